@@ -4,18 +4,19 @@ A *word* is a number with an embedding. A *symbol* is a number that a generator 
 those, the first place in the table at which some other word stands. So equal spellings have equal symbols.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from itertools import chain, count
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from schemas.rows import TITLE_KEY, Field, Mention, Row, Table
+from schemas.rows import Field, Mention, Row, Table
 from schemas.scripts import lower
 from training.plans import gold_plan_table
 from training.ranges import Count
+from training.traits import traits
 from training.vocabulary import END, UNKNOWN, Vocabulary, owners
 
 Numbers = NDArray[np.int32]
@@ -35,25 +36,6 @@ class Limits:
     max_target_tokens: Count = 100
     sort_fields: bool = False
     """Whether fields are read in the alphabetical order of their keys."""
-
-
-class Traits(NamedTuple):
-    """What can be seen of a token without knowing the word."""
-
-    capitalized: bool
-    acronym: bool
-    punctuation: bool
-    numeric: bool
-    like_day: bool
-    like_year: bool
-    starts_item: bool
-    before_comma: bool
-    in_title: bool
-    in_two_fields: bool
-    in_three_fields: bool
-
-
-TRAITS = len(Traits._fields)
 
 
 @dataclass(frozen=True)
@@ -97,19 +79,18 @@ class Numbering:
         if self.limits.sort_fields:
             fields = dict(sorted(fields.items(), key=lambda item: item[1].key))
         lengths = _shorten([len(field.tokens) for field in fields.values()], self.limits)
-        places = [(index, token) for index, length in zip(fields, lengths, strict=True) for token in range(length)]
-        words = [lower(fields[index].tokens[token]) for index, token in places]
-        numbers = [vocabulary.word_number(word) for word in words]
+        shown = [field.tokens[:length] for field, length in zip(fields.values(), lengths, strict=True)]
+        words = [lower(token) for tokens in shown for token in tokens]
+        numbers, sayable = vocabulary.word_numbers(words), vocabulary.sayable
 
         symbols: dict[str, int] = {}
         for index, (word, number) in enumerate(zip(words, numbers, strict=True)):
-            symbols.setdefault(word, number if UNKNOWN < number < vocabulary.sayable else vocabulary.sayable + index)
+            symbols.setdefault(word, number if UNKNOWN < number < sayable else sayable + index)
+        said = [lower(token) for token in sentence[:longest]]
+        unshown = [number if number < sayable else UNKNOWN for number in vocabulary.word_numbers(said)]
 
-        def symbol(word: str) -> int:
-            number = vocabulary.word_number(word)
-            return symbols.get(word, number if number < vocabulary.sayable else UNKNOWN)
-
-        pointers = {place: 1 + index for index, place in enumerate(places)}
+        places = [(index, token) for index, length in zip(fields, lengths, strict=True) for token in range(length)]
+        pointers = dict(zip(places, count(1)))
         mentioned = dict.fromkeys((mention.field, mention.token) for mention in plan)
         return Example(
             lang=vocabulary.langs.index(table.lang),
@@ -121,9 +102,9 @@ class Numbering:
             length_M=_array(lengths),
             word_W=_array(numbers),
             symbol_W=_array([symbols[word] for word in words]),
-            trait_WK=np.array(_traits(list(fields.values()), lengths)),
-            place_W2=np.array(places, np.int32),
-            sentence_T=_array([*(symbol(lower(token)) for token in sentence[:longest]), END]),
+            trait_WK=traits(list(fields.values()), lengths, words),
+            place_W2=_array(list(chain.from_iterable(places))).reshape(-1, 2),
+            sentence_T=_array([*map(symbols.get, said, unshown), END]),
             capital_T=np.array([*(token != token.lower() for token in sentence[:longest]), False]),
             plan_T=_array([*[pointers[place] for place in mentioned if place in pointers][:longest], END]),
         )
@@ -135,33 +116,6 @@ def _shorten(lengths: Sequence[int], limits: Limits) -> list[int]:
     while cap > 1 and sum(min(length, cap) for length in lengths) > limits.max_table_tokens:
         cap -= 1
     return [min(length, cap) for length in lengths]
-
-
-def _traits(fields: Sequence[Field], lengths: Sequence[int]) -> list[Traits]:
-    shown = [field.tokens[:length] for field, length in zip(fields, lengths, strict=True)]
-    spread = Counter(word for tokens in shown for word in {lower(token) for token in tokens})
-    title = {lower(token) for field in fields if field.key == TITLE_KEY for token in field.tokens}
-    traits = []
-    for field, tokens in zip(fields, shown, strict=True):
-        comma = tokens.index(",") if "," in tokens else len(tokens)
-        for index, token in enumerate(tokens):
-            word = lower(token)
-            traits.append(
-                Traits(
-                    capitalized=token != token.lower(),
-                    acronym=token.isupper(),
-                    punctuation=not any(map(str.isalnum, token)),
-                    numeric=token[:1].isdigit(),
-                    like_day=token.isdigit() and len(token) <= 2,
-                    like_year=token.isdigit() and len(token) in (3, 4),
-                    starts_item=index in field.item_starts,
-                    before_comma=index < comma,
-                    in_title=word in title,
-                    in_two_fields=spread[word] >= 2,
-                    in_three_fields=spread[word] >= 3,
-                )
-            )
-    return traits
 
 
 def _array(numbers: Sequence[int]) -> Numbers:

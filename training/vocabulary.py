@@ -1,6 +1,7 @@
 """The words and keys that a model has an embedding for."""
 
 import dataclasses
+import itertools
 import string
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -117,8 +118,8 @@ class Vocabulary:
     def sizes(self) -> Sizes:
         return Sizes(len(self.langs), len(self.keys), len(self.words), self.sayable, self.repeatable)
 
-    def word_number(self, word: str) -> int:
-        return self._word_numbers.get(word, UNKNOWN)
+    def word_numbers(self, words: Iterable[str]) -> list[int]:
+        return list(map(self._word_numbers.get, words, itertools.repeat(UNKNOWN)))
 
     def key_number(self, key: str) -> int:
         """A rare `office14` is read as `office`."""

@@ -2,7 +2,8 @@ import dataclasses
 
 from schemas.rows import Mention
 from tests.training.people import people, table
-from training.examples import Limits, Numbering, Traits
+from training.examples import Limits, Numbering
+from training.traits import TRAIT_NAMES
 from training.vocabulary import END, UNKNOWN, Vocabulary, VocabularyConfig
 
 
@@ -31,7 +32,7 @@ def test_a_rare_numbered_key_falls_back_on_its_stem():
 
 def test_a_word_outside_the_vocabulary_has_the_symbol_of_its_first_place():
     vocabulary = vocabulary_of("poet")
-    poet, past = vocabulary.word_number("poet"), vocabulary.sayable
+    [poet], past = vocabulary.word_numbers(["poet"]), vocabulary.sayable
     example = Numbering(vocabulary, Limits()).table(table(a="Poet Ana", b="ANA"), ["Ana", "poet", "else"])
     assert example.word_W.tolist() == [poet, UNKNOWN, UNKNOWN]
     assert example.symbol_W.tolist() == [poet, past + 1, past + 1]
@@ -49,7 +50,7 @@ def test_a_large_table_loses_the_ends_of_its_longest_fields():
 
 def test_traits():
     example = Numbering(vocabulary_of("a"), Limits()).table(table(article_title="Ana", born="ana, 1950"))
-    assert [{name for name, has in zip(Traits._fields, row, strict=True) if has} for row in example.trait_WK] == [
+    assert [{name for name, has in zip(TRAIT_NAMES, row, strict=True) if has} for row in example.trait_WK] == [
         {"capitalized", "starts_item", "before_comma", "in_title", "in_two_fields"},
         {"starts_item", "before_comma", "in_title", "in_two_fields"},
         {"punctuation"},

@@ -49,7 +49,7 @@ def test_faithful_decoding_forbids_what_the_table_lacks(name, copying):
     vocabulary = specimen.numbering.vocabulary
     [bias_V] = [weight for key, weight in specimen.model.named_parameters() if key.endswith("word_bias")]
     with torch.no_grad():
-        bias_V[[vocabulary.word_number("may"), vocabulary.word_number("5")]] = 30
+        bias_V[vocabulary.word_numbers(["may", "5"])] = 30
     tables = [table(article_title="Ana Bo"), table(birth_date="5 May")]
 
     free, supported = specimen.predict(tables)

@@ -30,7 +30,8 @@ def train(datasets, out, **options):
 
 
 def embedding_of(run, word):
-    return run.predictor.model.embedding.word.weight[run.predictor.numbering.vocabulary.word_number(word)]
+    [number] = run.predictor.numbering.vocabulary.word_numbers([word])
+    return run.predictor.model.embedding.word.weight[number]
 
 
 def write_people(folder, monkeypatch, change, **sizes):

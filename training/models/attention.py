@@ -4,6 +4,8 @@ import math
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
+from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from training.models.kernels import is_plain_cpu
 
@@ -19,13 +21,17 @@ class AdditiveAttention(nn.Module):
 
     def forward(self, query_BH: Tensor, key_BWA: Tensor, mask_BW: Tensor) -> Tensor:
         """Scores, −∞ where masked. Further dimensions after B broadcast."""
-        query_B1A = self.query(query_BH).unsqueeze(-2)
-        if is_plain_cpu(key_BWA):  # `kernels.tanh`, with all but the sigmoid moved off the large tensor.
-            v_A = self.v.weight[0]
-            score_BW = torch.add(2 * query_B1A, key_BWA, alpha=2).sigmoid_() @ (2 * v_A) - v_A.sum()
-        else:
-            score_BW = self.v((key_BWA + query_B1A).tanh_()).squeeze(-1)
-        return score_BW.masked_fill(~mask_BW, -math.inf)
+        return additive_scores(self.query(query_BH), key_BWA, self.v.weight).masked_fill(~mask_BW, -math.inf)
+
+
+def additive_scores(query_BA: Tensor, key_BWA: Tensor, v_1A: Tensor) -> Tensor:
+    if has_torch_function_unary(query_BA):  # For `DeferredGradients`.
+        score_BW: Tensor = handle_torch_function(additive_scores, (query_BA,), query_BA, key_BWA, v_1A)
+        return score_BW
+    query_B1A = query_BA.unsqueeze(-2)
+    if is_plain_cpu(key_BWA):  # `kernels.tanh`, with all but the sigmoid moved off the large tensor.
+        return torch.add(2 * query_B1A, key_BWA, alpha=2).sigmoid_() @ (2 * v_1A[0]) - v_1A.sum()
+    return linear((key_BWA + query_B1A).tanh_(), v_1A).squeeze(-1)
 
 
 def weighted_sum(weight_BW: Tensor, value_BWH: Tensor) -> Tensor:

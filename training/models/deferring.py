@@ -13,9 +13,11 @@ from torch import Tensor
 from torch.nn.functional import linear
 from torch.overrides import TorchFunctionMode
 
-from training.models.kernels import is_plain_cpu, matmul, tanh
+from training.models.attention import additive_scores
+from training.models.kernels import is_plain_cpu, matmul
+from training.models.shared_keys import SharedKeys
 
-_FROM_ROWS = 32
+_FROM_ROWS = 16
 
 Uses = list[tuple[Tensor, Tensor]]
 """For each step, what multiplied the matrix, and the product's gradient."""
@@ -27,17 +29,20 @@ def gains_by_deferring(input_BTE: Tensor) -> bool:
 
 
 class DeferredGradients(TorchFunctionMode):
-    """Takes over linear layers and GRU cells, and `bmm` by its second operand."""
+    """Takes over linear layers, GRU cells and additive attention, and `bmm` by its second operand."""
 
     def __init__(self) -> None:
         super().__init__()
         self._shared: dict[Tensor, tuple[Tensor, Uses]] = {}
+        self._keys: dict[tuple[Tensor, Tensor], SharedKeys] = {}
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func is torch.bmm:
             return self._multiply(args[0], args[1], transposed=False)
         if func is torch.gru_cell:
             return self._gru_cell(*args)
+        if func is additive_scores:
+            return self._additive_scores(*args)
         if func is linear and args[0].ndim == 2:
             return self._linear(*args)
         return func(*args, **(kwargs or {}))
@@ -47,7 +52,12 @@ class DeferredGradients(TorchFunctionMode):
         gate_input, new_input = self._linear(input_BE, *weights[0::2]).split_with_sizes(sizes, 1)
         gate_recall, new_recall = self._linear(last_BH, *weights[1::2]).split_with_sizes(sizes, 1)
         reset, keep = (gate_input + gate_recall).sigmoid_().chunk(2, 1)
-        return tanh(torch.addcmul(new_input, reset, new_recall)).lerp(last_BH, keep)
+        return torch.addcmul(new_input, reset, new_recall).tanh_().lerp(last_BH, keep)
+
+    def _additive_scores(self, query_BA: Tensor, key_BWA: Tensor, v_1A: Tensor) -> Tensor:
+        if (key_BWA, v_1A) not in self._keys:
+            self._keys[key_BWA, v_1A] = SharedKeys(key_BWA, v_1A[0])
+        return self._keys[key_BWA, v_1A].score(query_BA)
 
     def _linear(self, input_BE: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         product = self._multiply(input_BE, weight, transposed=True)

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from training.batches import Batch
-from training.examples import TRAITS
 from training.ranges import Count, Fraction
+from training.traits import TRAITS
 from training.vocabulary import UNKNOWN, Sizes
 
 _POSITIONS = 30

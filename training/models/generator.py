@@ -13,17 +13,17 @@ from typing import Generic, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, pad
+from torch.nn.functional import binary_cross_entropy_with_logits, linear, pad
 
 from training.batches import Batch
-from training.examples import TRAITS
 from training.models.base import Choice, Loss, Model
 from training.models.copying import Copying, copy_hints, mean_where
 from training.models.deferring import DeferredGradients, gains_by_deferring
 from training.models.embedding import EmbeddingConfig, TableEmbedding, embedding
-from training.models.kernels import Dropout, wide_linear
+from training.models.kernels import Dropout, pick_and_normalize
 from training.models.search import Memory, SearchConfig, State, beam_search, repeats_trigram
 from training.ranges import Count, Fraction
+from training.traits import TRAITS
 from training.vocabulary import END, UNKNOWN, Sizes
 
 _CASE_SIZE = 32
@@ -205,21 +205,25 @@ class Generator(Model, Generic[Memory, State]):
         hint_BTWK = copy_hints(_matches(last_BT, source.symbol_BW), source.position_BW, steps=feature_BTF.shape[1])
         return readout_BTE, self.copying(readout_BTE, attention_BTW, source.token_BWH, hint_BTWK)
 
+    def _output_layer(self) -> tuple[Tensor, Tensor]:
+        """Its weights are the sayable words' embeddings."""
+        return self.embedding.word.weight[: self.sizes.sayable], self.word_bias
+
     def _word_scores(self, readout_NE: Tensor) -> Tensor:
-        return wide_linear(self.dropout(readout_NE), self.embedding.word.weight[: self.sizes.sayable], self.word_bias)
+        return linear(self.dropout(readout_NE), *self._output_layer())
 
     def _log_likelihood(
         self, target_N: Tensor, readout_NE: Tensor, token_score_NW: Tensor, symbol_NW: Tensor
     ) -> Tensor:
         """The targets' entries of `_symbol_log_probabilities`, without the cost of all the others."""
-        word_score_NV, word_N1 = self._word_scores(readout_NE), self._word(target_N)[:, None]
+        word_N1 = self._word(target_N)[:, None]
+        word_score_N1, all_words_N1 = pick_and_normalize(self.dropout(readout_NE), *self._output_layer(), word_N1)
         if not self.copying:
-            return word_score_NV.log_softmax(-1).gather(1, word_N1)
+            return word_score_N1 - all_words_N1
         # Every way to say the target: as a word of the vocabulary, and as each token of the table.
-        token_NW = self.sizes.sayable + torch.arange(symbol_NW.shape[1], device=symbol_NW.device).expand_as(symbol_NW)
         open_NW = torch.cat([word_N1 == target_N[:, None], _matches(target_N[:, None], symbol_NW)[:, 0]], 1)
-        log_p_NS = torch.cat([word_score_NV, token_score_NW], 1).log_softmax(-1)
-        return log_p_NS.gather(1, torch.cat([word_N1, token_NW], 1)).masked_fill(~open_NW, -math.inf).logsumexp(-1)
+        way_NW = torch.cat([word_score_N1, token_score_NW], 1).masked_fill(~open_NW, -math.inf)
+        return way_NW.logsumexp(-1) - torch.cat([all_words_N1, token_score_NW], 1).logsumexp(-1)
 
     def _stand_ins(self, symbol_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
         """For each step, the token that would replace an unknown word."""

@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from training.batches import Batch
-from training.examples import TRAITS
 from training.models.base import Presets
 from training.models.embedding import rows_at
 from training.models.generator import CPU, TINY, Generator, GeneratorConfig, Glance, Source
 from training.ranges import Count
+from training.traits import TRAITS
 from training.vocabulary import END, UNKNOWN, Sizes
 
 _POSITIONS = 10

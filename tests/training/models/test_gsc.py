@@ -30,7 +30,7 @@ def test_embedding_eq_1_to_4():
     model, vocabulary = specimen.model, specimen.numbering.vocabulary
     tokens, fields = model.embed(batch_of(specimen, table(occupation="Poet and judge")))
     key = model.embedding.key.weight[vocabulary.key_number("occupation")]
-    word = model.embedding.word.weight[vocabulary.word_number("poet")]
+    word = model.embedding.word.weight[vocabulary.word_numbers(["poet"])[0]]
     places = [model.embedding.from_start.weight[0], model.embedding.from_end.weight[2]]
     k, v = model.key_part(torch.cat([key, *places])).tanh(), model.value_part(torch.cat([word, *places])).tanh()
     assert_close(tokens[0, 0], torch.tanh(k + v))

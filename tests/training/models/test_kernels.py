@@ -3,7 +3,8 @@ import torch
 from torch.nn.functional import linear
 from torch.testing import assert_close
 
-from training.models.kernels import Dropout, tanh, wide_linear
+from training.models import kernels
+from training.models.kernels import Dropout, pick_and_normalize, tanh
 
 
 def test_tanh():
@@ -11,11 +12,13 @@ def test_tanh():
     assert_close(tanh(x), x.tanh())
 
 
-@pytest.mark.parametrize("words", [5, 1000])
-def test_wide_linear_and_its_gradients(words):
+@pytest.mark.parametrize("onednn", [False, True] if torch.backends.mkldnn.is_available() else [False])
+def test_the_output_layer_and_its_gradients(onednn, monkeypatch, words=1000):
+    monkeypatch.setattr(kernels, "_ONEDNN_GAINS", onednn)
     leaves = [torch.randn(shape, requires_grad=True) for shape in [(70, 64), (words, 64), (words,)]]
-    ours, theirs, upstream = wide_linear(*leaves), linear(*leaves), torch.randn(70, words)
-    assert_close(*([out, *torch.autograd.grad(out, leaves, upstream)] for out in (ours, theirs)), atol=1e-3, rtol=1e-4)
+    index, scores, upstream = torch.randint(words, (70, 1)), linear(*leaves), list(torch.randn(2, 70, 1))
+    ours, theirs = pick_and_normalize(*leaves, index), (scores.gather(1, index), scores.logsumexp(1, keepdim=True))
+    assert_close(*([*out, *torch.autograd.grad(out, leaves, upstream)] for out in (ours, theirs)), atol=1e-3, rtol=1e-4)
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
