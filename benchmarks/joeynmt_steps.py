@@ -1,9 +1,10 @@
 """Time JoeyNMT's training step. `training_speed` runs this file in JoeyNMT's own environment.
 
-It reads a job as JSON. Then, for each line on its input, it trains on the job's batches and prints the seconds.
+It reads a job as JSON. Then, for each line on its input, it trains on the job's next batch and prints the seconds.
 The step is that of JoeyNMT's `TrainManager`, without its data loading, logging and validation.
 """
 
+import itertools
 import json
 import sys
 import time
@@ -64,14 +65,13 @@ def main() -> None:
     model, batches = make_model(job), [make_batch(*batch) for batch in job["batches"]]
     optimizer = torch.optim.Adam(model.parameters())
     print(sum(weight.numel() for weight in model.parameters()), flush=True)
-    for _ in sys.stdin:
+    for _, batch in zip(sys.stdin, itertools.cycle(batches)):
         start = time.process_time()
-        for batch in batches:
-            loss, *_ = model(return_type="loss", **vars(batch))
-            batch.normalize(loss, "tokens").backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-            optimizer.step()
-            model.zero_grad(set_to_none=True)
+        loss, *_ = model(return_type="loss", **vars(batch))
+        batch.normalize(loss, "tokens").backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+        model.zero_grad(set_to_none=True)
         print(time.process_time() - start, flush=True)
 
 

@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import torch
 import typer
 
@@ -53,35 +53,45 @@ def main(
         )
 
     race(loop("seq2seq", **EQUAL_SIZES), joeynmt_python(environment), steps, rounds)
-    time_steps([loop(model) for model in GENERATORS], steps)
+    time_steps([loop(model) for model in GENERATORS])
     if run:
         time_decoding(Run.open(run), data)
 
 
 def race(loop: Loop, python: Path, steps: int, rounds: int) -> None:
-    """Both train on the same batches, in turns. The first turn warms up."""
+    """They take turns at each batch, so that a machine whose speed wanders slows both. The first round warms up."""
     shares = list(itertools.islice(loop.stream.epoch(0, Worker()), steps))
     with joeynmt(python, loop, shares) as (their_weights, their_turn):
-        turns = [(seconds(partial(train, loop, shares)), their_turn()) for _ in range(rounds + 1)]
-    ours, theirs = map(statistics.median, zip(*turns[1:], strict=True))
+        turns = [(seconds(partial(train, loop, share)), their_turn()) for share in shares * (rounds + 1)]
+    ours, theirs = np.reshape(turns, (rounds + 1, -1, 2))[1:].sum(1).T
     our_weights = sum(weight.numel() for weight in loop.model.parameters())
-    print("| System | Weights | Target tokens/s | Relative |\n|---|--:|--:|--:|")
+    print("| System | Weights | Target tokens/s | Relative | By round |\n|---|--:|--:|--:|--:|")
     for name, weights, taken in [(JOEYNMT, their_weights, theirs), ("boxscribe `seq2seq`", our_weights, ours)]:
-        print(f"| {name} | {weights:,} | {tokens(shares) / taken:,.0f} | {theirs / taken:.2f} |")
+        rate, relative = tokens(shares) / taken.mean(), theirs.sum() / taken.sum()
+        by_round = ", ".join(f"{ratio:.2f}" for ratio in theirs / taken)
+        print(f"| {name} | {weights:,} | {rate:,.0f} | {relative:.2f} | {by_round} |")
 
 
-def time_steps(loops: Sequence[Loop], steps: int) -> None:
-    """Loading is timed over whole epochs: the first, which numbers the rows, and the second, which remembers them."""
-    stream, epoch_steps = loops[0].stream, loops[0].recipe.epoch_steps
-    loading = [seconds(partial(all, stream.epoch(epoch, Worker()))) / epoch_steps for epoch in range(2)]
-    shares = list(itertools.islice(stream.epoch(0, Worker()), steps))
+def time_steps(loops: Sequence[Loop]) -> None:
+    """Loading is timed over two whole epochs: the first numbers the rows, and the second remembers them.
+
+    The models train on every fifth batch of the first, as it is loaded.
+    """
+    stream, steps = loops[0].stream, loops[0].recipe.epoch_steps
+    shares, first, taken, trained = stream.epoch(0, Worker()), 0.0, np.zeros(len(loops)), []
+    for number in range(steps):
+        start = time.process_time()
+        share = next(shares)
+        first += time.process_time() - start
+        if number % 5 == 0:
+            taken += [seconds(partial(train, loop, share)) for loop in loops]
+            trained.append(share)
+    later = seconds(partial(all, stream.epoch(1, Worker())))
     print("\n| Model | ms a step | Target tokens/s | Loading, first epoch | Loading, later |\n|---|--:|--:|--:|--:|")
-    for loop in loops:
-        train(loop, shares[:2])
-        step = seconds(partial(train, loop, shares)) / len(shares)
-        first, later = (load / (load + step) for load in loading)
-        rate = tokens(shares) / len(shares) / step
-        print(f"| `{loop.recipe.settings.model}` | {1000 * step:.0f} | {rate:,.0f} | {first:.1%} | {later:.1%} |")
+    for loop, total in zip(loops, taken, strict=True):
+        step, rate = total / len(trained), tokens(trained) / total
+        loading = " | ".join(f"{load / (load + step * steps):.1%}" for load in (first, later))
+        print(f"| `{loop.recipe.settings.model}` | {1000 * step:.0f} | {rate:,.0f} | {loading} |")
 
 
 def time_decoding(run: Run, data: Dataset) -> None:
@@ -97,10 +107,9 @@ def time_decoding(run: Run, data: Dataset) -> None:
         print(f"| {beam_size} | {len(tables) / taken:,.0f} | {said / taken:,.0f} |")
 
 
-def train(loop: Loop, shares: Sequence[Share]) -> None:
-    for share in shares:
-        backpropagate(loop.model, share, loop.device)
-        update(loop.model, loop.optimizer, rate=1e-3, max_gradient_norm=1.0)
+def train(loop: Loop, share: Share) -> None:
+    backpropagate(loop.model, share, loop.device)
+    update(loop.model, loop.optimizer, rate=1e-3, max_gradient_norm=1.0)
 
 
 def tokens(shares: Sequence[Share]) -> int:
@@ -129,7 +138,7 @@ def joeynmt_python(environment: Path) -> Path:
 
 @contextmanager
 def joeynmt(python: Path, loop: Loop, shares: Sequence[Share]) -> Iterator[tuple[int, Callable[[], float]]]:
-    """Its number of weights, and a function that has it train on the batches and gives the seconds."""
+    """Its number of weights, and a function that has it train on the next batch, round and round, and gives the seconds."""
     config, sizes = loop.recipe.settings.architecture, loop.model.sizes
 
     def unpadded(number_BW: torch.Tensor) -> list[list[int]]:
