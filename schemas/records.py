@@ -17,6 +17,9 @@ from pydantic_core import ErrorDetails
 from schemas.errors import InputError
 from schemas.storage import Location
 
+_QUOTED = 120
+"""So many characters of a wrong value stand in its message."""
+
 
 class Record(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -118,7 +121,8 @@ def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:
     message = fault["msg"].removeprefix("Value error, ").rstrip(".")
     if isinstance(fault["input"], Mapping) or not key:
         return f"{key}: {message}." if key else f"{message}."
-    return f"{key} = {fault['input']!r}: {message}."
+    value = repr(fault["input"])
+    return f"{key} = {value if len(value) <= _QUOTED else value[:_QUOTED] + '…'}: {message}."
 
 
 def _keys_at(annotation: Any, path: tuple[int | str, ...]) -> list[str]:

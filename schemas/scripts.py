@@ -38,7 +38,7 @@ def unstressed(token: str) -> str:
 
 def lower(token: str) -> str:
     """The form in which models and metrics take a token."""
-    return unstressed(token).lower()
+    return token.lower() if token.isascii() else unstressed(token).lower()
 
 
 def share_of_word(token: str) -> float:
