@@ -138,7 +138,7 @@ def joeynmt_python(environment: Path) -> Path:
 
 @contextmanager
 def joeynmt(python: Path, loop: Loop, shares: Sequence[Share]) -> Iterator[tuple[int, Callable[[], float]]]:
-    """Its number of weights, and a function that has it train on the next batch, round and round, and gives the seconds."""
+    """Its number of weights, and a function that has it train on the next batch in the cycle and gives the seconds."""
     config, sizes = loop.recipe.settings.architecture, loop.model.sizes
 
     def unpadded(number_BW: torch.Tensor) -> list[list[int]]:

@@ -52,7 +52,7 @@ class Claims:
         forbidden_V = np.zeros(self.vocabulary.sayable, np.bool_)
         words = [word for word, held in self._numbers.items() if not held <= support.numbers]
         words += [word for word, folded in self._names.items() if folded not in support.words]
-        forbidden_V[list(map(self.vocabulary.word_number, words))] = True
+        forbidden_V[self.vocabulary.word_numbers(words)] = True
         return forbidden_V
 
     @cached_property

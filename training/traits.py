@@ -33,13 +33,8 @@ def traits(fields: Sequence[Field], lengths: Sequence[int], words: Sequence[str]
     fields_W = np.array(list(map(Counter(spread).get, words)))
     shape_WK = np.frombuffer(b"".join(shapes), np.bool_).reshape(len(words), -1)
     in_title = [word in title for word in words]
-    return np.column_stack(
-        [shape_WK, *map(_flags, (starts_item, before_comma, in_title)), fields_W >= 2, fields_W >= 3]
-    )
-
-
-def _flags(values: list[bool]) -> NDArray[np.bool_]:
-    return np.frombuffer(bytes(values), np.bool_)
+    place_KW = np.frombuffer(bytes(starts_item + before_comma + in_title), np.bool_).reshape(-1, len(words))
+    return np.column_stack([shape_WK, place_KW.T, fields_W >= 2, fields_W >= 3])
 
 
 @lru_cache(maxsize=2**15)

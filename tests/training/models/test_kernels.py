@@ -13,10 +13,10 @@ def test_tanh():
 
 
 @pytest.mark.parametrize("onednn", [False, True] if torch.backends.mkldnn.is_available() else [False])
-def test_the_output_layer_and_its_gradients(onednn, monkeypatch, words=1000):
+def test_the_output_layer_and_its_gradients(onednn, monkeypatch):
     monkeypatch.setattr(kernels, "_ONEDNN_GAINS", onednn)
-    leaves = [torch.randn(shape, requires_grad=True) for shape in [(70, 64), (words, 64), (words,)]]
-    index, scores, upstream = torch.randint(words, (70, 1)), linear(*leaves), list(torch.randn(2, 70, 1))
+    leaves = [torch.randn(shape, requires_grad=True) for shape in [(70, 64), (1000, 64), (1000,)]]
+    index, scores, upstream = torch.randint(1000, (70, 1)), linear(*leaves), list(torch.randn(2, 70, 1))
     ours, theirs = pick_and_normalize(*leaves, index), (scores.gather(1, index), scores.logsumexp(1, keepdim=True))
     assert_close(*([*out, *torch.autograd.grad(out, leaves, upstream)] for out in (ours, theirs)), atol=1e-3, rtol=1e-4)
 
