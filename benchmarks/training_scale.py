@@ -21,11 +21,11 @@ from pipelines.shards import PART_ROWS, ROW_GROUP_ROWS, PartWriter
 from schemas.dataset import MANIFEST, PACK, Dataset
 from schemas.manifest import Counts, Manifest, Shard
 from schemas.rows import ROW_SCHEMA, TITLE_KEY, Split
+from schemas.runs import HISTORY
 from schemas.storage import Location
 from training import job
 from training.cluster import ray_cluster
 from training.history import History
-from training.run import HISTORY
 from training.subset import RowFilter
 
 _VALID_ROWS = 128

@@ -10,6 +10,7 @@ from pipelines.given import make_table, read_tables
 from pipelines.pack import Pack
 from pipelines.tabular.streams import Piped, Readable, TextFile
 from schemas.errors import InputError
+from schemas.messages import say
 from schemas.rows import Table
 from schemas.storage import Location, PathLike
 from training.outputs import Prediction
@@ -35,7 +36,7 @@ def describe(
     predictions = list(run.predict(tables, planner, faithful))
     for prediction, file in zip(predictions, files, strict=True):
         save_figure(prediction, file)
-        print(f"Attention: {file}", file=sys.stderr)
+        say(f"Attention: {file}")
     return predictions
 
 

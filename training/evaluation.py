@@ -8,9 +8,10 @@ from schemas.dataset import Dataset
 from schemas.errors import InputError
 from schemas.records import Document
 from schemas.rows import Split
+from schemas.runs import EVALUATIONS
 from schemas.storage import Location
 from training.report import Evaluation, report, scorable_split
-from training.run import EVALUATIONS, Run
+from training.run import Run
 from training.scoring import SCORERS
 
 __all__ = ["Evaluation", "evaluate"]

@@ -8,26 +8,17 @@ import safetensors.torch
 
 from schemas.dataset import Dataset
 from schemas.errors import InputError
+from schemas.messages import counted, say
 from schemas.outputs import claim
 from schemas.records import fingerprint
+from schemas.runs import CHECKPOINTS, CONTENTS, MARKER, PACKS, VOCABULARY, WEIGHTS
 from schemas.storage import Location
 from training.cluster import ray_cluster
 from training.loop import Recipe
 from training.overlap import overlap_warnings
-from training.progress import following, plural, say
+from training.progress import following
 from training.resources import Backend, Resources
-from training.run import (
-    CHECKPOINTS,
-    CONTENTS,
-    MARKER,
-    PACKS,
-    VOCABULARY,
-    WEIGHTS,
-    Run,
-    RunManifest,
-    StoredVocabulary,
-    TrainedOn,
-)
+from training.run import Run, RunManifest, StoredVocabulary, TrainedOn
 from training.settings import inherit_settings
 from training.solo import STARTING_POINT, fit_here
 from training.subset import RowFilter
@@ -79,7 +70,7 @@ def train(
     for warning in overlap_warnings(chosen):
         say(warning)
     recipe = Recipe(chosen, resolved, _prepare(chosen, origin, out))
-    say(f"Training {resolved.model} ({preset}) on {recipe.rows('train'):,} rows with {plural(workers, 'worker')}")
+    say(f"Training {resolved.model} ({preset}) on {recipe.rows('train'):,} rows with {counted(workers, 'worker')}")
     if in_process:
         with following(out, recipe.epochs):
             last = fit_here(recipe, out, accumulate)

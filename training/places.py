@@ -15,8 +15,8 @@ import ray
 from ray.util import get_placement_group, placement_group, placement_group_table, remove_placement_group
 
 from schemas.errors import InfrastructureError
+from schemas.messages import counted, say
 from training.cluster import is_private
-from training.progress import plural, say
 from training.resources import Resources
 
 Place = Mapping[str, float]
@@ -86,7 +86,7 @@ def find_room(resources: Resources, place: Place, deadline: float) -> int:
 
 
 def describe(workers: int, place: Place) -> str:
-    return f"{plural(workers, 'worker')} with {_amounts(place)}{' each' * (workers > 1)}"
+    return f"{counted(workers, 'worker')} with {_amounts(place)}{' each' * (workers > 1)}"
 
 
 @contextmanager
@@ -109,13 +109,13 @@ def _holding_room(resources: Resources, place: Place, deadline: float) -> Iterat
 
 
 def _inventory() -> str:
-    nodes = plural(sum(node["Alive"] for node in ray.nodes()), "node")
+    nodes = counted(sum(node["Alive"] for node in ray.nodes()), "node")
     total, free = ({"CPU": 0, "GPU": 0} | there for there in (ray.cluster_resources(), ray.available_resources()))
     return f"It has {nodes} with {_amounts(total)}, of which {_amounts(free)} are free."
 
 
 def _amounts(resources: Place) -> str:
-    return " and ".join(plural(resources[name], name) for name in ("CPU", "GPU") if name in resources)
+    return " and ".join(counted(resources[name], name) for name in ("CPU", "GPU") if name in resources)
 
 
 def _requestable(amount: float) -> float:

@@ -1,6 +1,5 @@
 """Showing a training's progress. The first worker writes the history to the run folder, and the driver follows it."""
 
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -11,9 +10,10 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from schemas.errors import InputError
+from schemas.messages import say
+from schemas.runs import HISTORY, TENSORBOARD
 from schemas.storage import Location
 from training.history import Epoch, History
-from training.run import HISTORY, TENSORBOARD
 
 _POLL_SECONDS = 0.5
 
@@ -53,14 +53,6 @@ def following(run: Location, epochs: int) -> Iterator[None]:
     finally:
         stop.set()
         thread.join()
-
-
-def say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
-
-
-def plural(count: float, noun: str) -> str:
-    return f"{count:g} {noun}{'s' * (count != 1)}"
 
 
 def _epochs(run: Location) -> tuple[Epoch, ...]:

@@ -15,6 +15,7 @@ from schemas.errors import InputError
 from schemas.pointer import follow
 from schemas.records import Document, Record
 from schemas.rows import Row, Table
+from schemas.runs import MARKER, PACKS, VOCABULARY, WEIGHTS
 from schemas.storage import Location, PathLike
 from training.examples import Reads
 from training.history import Epoch
@@ -27,16 +28,6 @@ from training.settings import Settings, parse_settings
 from training.vocabulary import Vocabulary
 
 __all__ = ["PlanStep", "Prediction", "Run"]
-
-MARKER = "run.json"
-WEIGHTS = "weights.safetensors"
-VOCABULARY = "vocabulary.json"
-HISTORY = "history.json"
-PACKS = "packs"
-TENSORBOARD = "tensorboard"
-CHECKPOINTS = "checkpoints"
-EVALUATIONS = "evaluations"
-CONTENTS = (MARKER, WEIGHTS, VOCABULARY, HISTORY, PACKS, TENSORBOARD, CHECKPOINTS, EVALUATIONS)
 
 
 class TrainedOn(Record):

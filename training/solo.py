@@ -2,11 +2,11 @@
 
 import torch
 
+from schemas.runs import CHECKPOINTS
 from schemas.storage import Location
 from training.checkpoint import CHECKPOINT, Checkpoint
 from training.loop import Loop, Recipe
 from training.progress import record
-from training.run import CHECKPOINTS
 from training.stream import Worker
 
 STARTING_POINT = f"{CHECKPOINTS}/{CHECKPOINT}"

@@ -24,15 +24,16 @@ from ray.train.torch import TorchConfig, TorchTrainer, get_device
 from schemas.credentials import redact
 from schemas.dataset import MANIFEST
 from schemas.errors import InfrastructureError, InputError
+from schemas.messages import say
+from schemas.runs import CHECKPOINTS, VOCABULARY
 from schemas.storage import Location
 from training.checkpoint import CHECKPOINT, Checkpoint
 from training.cluster import is_private
 from training.loop import Loop, Recipe
 from training.places import Place, Vacancies, choose_place, describe, find_room
-from training.progress import record, say
+from training.progress import record
 from training.rendezvous import FileRendezvousConfig, is_on_loopback
 from training.resources import Backend, Resources
-from training.run import CHECKPOINTS, VOCABULARY
 from training.solo import open_loop
 from training.stream import Worker
 

@@ -10,10 +10,11 @@ import torch
 from torch import Tensor
 
 from schemas.errors import InputError
+from schemas.messages import say
+from schemas.runs import WEIGHTS
 from schemas.storage import Location
 from training.checkpoint import Checkpoint, Position
-from training.progress import say
-from training.run import WEIGHTS, Run
+from training.run import Run
 from training.settings import Settings
 from training.vectors import VectorFile
 from training.vocabulary import Vocabulary

@@ -15,9 +15,9 @@ from benchmarks.papers.tables import comparisons
 from benchmarks.papers.tasks import Bench, Result
 from schemas.dataset import Dataset
 from schemas.errors import BoxscribeError, InputError
+from schemas.messages import say
 from schemas.records import suggest
 from schemas.storage import Location
-from training.progress import say
 
 _DATASETS = {"en": "English biographies", "fr": "French ones", "de": "German ones", "rotowire": "RotoWire"}
 

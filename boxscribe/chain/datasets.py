@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from boxscribe import api
-from boxscribe.chain.messages import say
 from boxscribe.config import DatasetConfig
 from boxscribe.registry.history import Event
 from boxscribe.registry.retention import DUMPS
@@ -20,6 +19,7 @@ from pipelines.dumps.files import find_dumps
 from pipelines.fetch.job import fetch_by_date
 from schemas.dataset import CHECKS, MANIFEST, Dataset
 from schemas.errors import OutputConflictError
+from schemas.messages import say
 from schemas.records import Document
 from schemas.storage import Location
 from schemas.verdict import Finding

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from boxscribe.chain.datasets import Updated, update_dataset
-from boxscribe.chain.messages import say
 from boxscribe.chain.preflight import refuse_mistakes
 from boxscribe.config import Config
 from boxscribe.registry.lock import Lock, locked
@@ -14,6 +13,7 @@ from boxscribe.registry.shelf import Shelf
 from boxscribe.summary import Failure, ModelSummary, Summary
 from schemas.credentials import redact
 from schemas.errors import BoxscribeError, InputError
+from schemas.messages import say
 from schemas.storage import Location
 
 LOCK = "lock"

@@ -8,7 +8,6 @@ from importlib.metadata import version as installed_version
 
 from boxscribe import api
 from boxscribe.chain.datasets import Updated
-from boxscribe.chain.messages import say
 from boxscribe.config import ModelConfig
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import DatasetLineage, Lineage
@@ -17,6 +16,7 @@ from boxscribe.registry.shelf import Shelf
 from boxscribe.registry.versions import add_version, lineage_of
 from boxscribe.summary import ModelSummary, Scores
 from schemas.errors import OutputConflictError
+from schemas.messages import say
 from schemas.pointer import CURRENT
 from schemas.records import fingerprint
 from schemas.storage import Location

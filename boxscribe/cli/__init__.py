@@ -9,6 +9,7 @@ import typer
 from boxscribe.cli import audits, chains, datasets, exchange, languages, models, registry
 from schemas.credentials import redact
 from schemas.errors import BoxscribeError, InfrastructureError
+from schemas.messages import say
 
 _CLOSED_PIPE = 141
 
@@ -44,11 +45,11 @@ def main() -> None:
             sys.exit(_CLOSED_PIPE)
         raise
     except BoxscribeError as error:
-        print(f"boxscribe: {error}", file=sys.stderr)
+        say(f"boxscribe: {error}")
         sys.exit(error.exit_code)
     except OSError as error:
-        print(f"boxscribe: {redact(str(error))}", file=sys.stderr)
+        say(f"boxscribe: {redact(str(error))}")
         sys.exit(InfrastructureError.exit_code)
     except Exception:
-        print(redact(traceback.format_exc()), end="", file=sys.stderr)
+        say(redact(traceback.format_exc()).rstrip())
         sys.exit(InfrastructureError.exit_code)

@@ -1,6 +1,5 @@
 """The commands that find what is wrong with a dataset, and leave it out."""
 
-import sys
 from typing import Annotated
 
 from typer import Exit, Option, Typer
@@ -8,6 +7,7 @@ from typer import Exit, Option, Typer
 from boxscribe import api
 from boxscribe.cli.options import AsJson, DatasetPath, Overwrite, Thresholds
 from schemas.errors import CheckFailedError
+from schemas.messages import say
 
 app = Typer()
 
@@ -32,7 +32,7 @@ def audit(
         print(result.model_dump_json(indent=2))
     else:
         print_verdict(result)
-    print(f"Report: {Location.of(out)}", file=sys.stderr)
+    say(f"Report: {Location.of(out)}")
     if not result.passed:
         raise Exit(CheckFailedError.exit_code)
 

@@ -1,13 +1,13 @@
 """The commands that train models and use them."""
 
 import json
-import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 from boxscribe import api
 from boxscribe.cli.options import AsJson, DatasetPath, Overwrite, RunPath
+from schemas.messages import say
 
 if TYPE_CHECKING:
     from training.report import Evaluation
@@ -93,7 +93,7 @@ def evaluate(
     opened = Run.open(run)
     _print(api.evaluate(opened, dataset, split=split, planner=planner, faithful=faithful), as_json)
     if opened.reads == "plan" and planner is None:
-        print("These scores are from the dataset's own plans. Add --planner to start from tables.", file=sys.stderr)
+        say("These scores are from the dataset's own plans. Add --planner to start from tables.")
 
 
 @app.command()

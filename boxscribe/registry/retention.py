@@ -10,11 +10,10 @@ from boxscribe.registry.shelf import Shelf
 from boxscribe.registry.versions import lineage_of
 from pipelines.fetch.folder import RECORD
 from schemas.dataset import MANIFEST, Dataset
+from schemas.runs import MARKER
 from schemas.storage import Location
 
 DUMPS = "dumps"
-
-_RUN_MARKER = "run.json"
 
 
 def prune(
@@ -45,7 +44,7 @@ def _prune_model(shelf: Shelf, keep: int, pinned: Collection[Location]) -> Itera
         if version in history.stored or names_in(folder) == [LINEAGE]:
             continue
         # Without its marker, what a crash leaves is no run. The lineage stays, and keeps the number taken.
-        for name in sorted(set(names_in(folder)) - {LINEAGE}, key=lambda name: name != _RUN_MARKER):
+        for name in sorted(set(names_in(folder)) - {LINEAGE}, key=lambda name: name != MARKER):
             (folder / name).remove()
         yield folder
 

@@ -9,9 +9,8 @@ from boxscribe.registry.numbered import create_once
 from boxscribe.registry.shelf import Shelf
 from schemas.errors import InputError
 from schemas.records import Record, suggest
+from schemas.runs import WEIGHTS
 from schemas.storage import Location
-
-_WEIGHTS = "weights.safetensors"
 
 
 class ModelVersion(Record):
@@ -97,7 +96,7 @@ def _versions(shelf: Shelf) -> list[ModelVersion]:
 
 
 def _require_whole(shelf: Shelf, version: int) -> None:
-    weights = shelf.folder(version) / _WEIGHTS
+    weights = shelf.folder(version) / WEIGHTS
     if not weights.is_file() or weights.sha256() != lineage_of(shelf, version).weights_sha256:
         raise InputError(f"{weights} is missing or has changed. Restore it, or choose another version.")
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import get_args
@@ -24,6 +23,7 @@ from pipelines.shards import DATASET_FILES, finished
 from schemas.dataset import MANIFEST, Dataset
 from schemas.errors import InputError
 from schemas.manifest import Damage
+from schemas.messages import say
 from schemas.outputs import claim
 from schemas.records import suggest
 from schemas.storage import Location, PathLike
@@ -115,7 +115,7 @@ def _complete(request: Request, overwrite: bool) -> None:
             supervise(request)
     if (plan.out / MANIFEST).is_file():
         if report := settle(plan, workspace, was_cached):
-            print(report, file=sys.stderr)
+            say(report)
         return
     for phase in (shelf, workspace):
         if obstacle := Scope.of(phase, phase.receipts(), plan.limit).obstacle(plan.allow_damaged):

@@ -12,8 +12,9 @@ from babel.dates import get_month_names, tokenize_pattern
 from pipelines.dates import has_months
 from pipelines.drafting.articles import Article, bare_text
 from pipelines.drafting.calls import Call
-from pipelines.drafting.entries import Entry, counted
+from pipelines.drafting.entries import Entry
 from pipelines.names import any_of
+from schemas.messages import counted
 
 MONTH_NUMBER = "month_number"
 

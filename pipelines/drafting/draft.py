@@ -11,7 +11,7 @@ from pipelines.dates import Calendar, has_months
 from pipelines.drafting import dates
 from pipelines.drafting.articles import Article, read_articles
 from pipelines.drafting.document import Document, Section
-from pipelines.drafting.entries import Entry, counted, values
+from pipelines.drafting.entries import Entry, values
 from pipelines.drafting.fields import Fields
 from pipelines.drafting.guesses import Guesser
 from pipelines.drafting.infoboxes import find_infoboxes
@@ -25,6 +25,7 @@ from pipelines.pages import CATEGORY_NAMESPACE, FILE_NAMESPACE, TEMPLATE_NAMESPA
 from pipelines.tables import infobox_type
 from pipelines.templates.table import TemplateTable
 from pipelines.wikitext.rendering import Dialect
+from schemas.messages import counted
 
 _NAMESPACES = {"file": FILE_NAMESPACE, "category": CATEGORY_NAMESPACE, "template": TEMPLATE_NAMESPACE}
 

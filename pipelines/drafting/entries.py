@@ -21,7 +21,3 @@ def values(entries: Iterable[Entry]) -> list[str]:
 
 def share(items: Collection[T], holds: Callable[[T], object]) -> float:
     return sum(bool(holds(item)) for item in items) / len(items) if items else 0.0
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

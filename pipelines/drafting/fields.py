@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from pipelines.drafting.articles import PICTURE, Article
 from pipelines.drafting.calls import Call, can_be_named
-from pipelines.drafting.entries import Entry, counted, share
+from pipelines.drafting.entries import Entry, share
+from schemas.messages import counted
 
 _MIN_USES = 3
 _CAPTION_WITHIN = 3

@@ -7,7 +7,8 @@ from statistics import median_low
 
 from pipelines.drafting.articles import PICTURE, Article
 from pipelines.drafting.calls import Call
-from pipelines.drafting.entries import Entry, counted, share
+from pipelines.drafting.entries import Entry, share
+from schemas.messages import counted
 
 _MIN_FIELDS = 5
 _MIN_FAMILY = 3

@@ -13,7 +13,8 @@ from statistics import median_low
 
 from pipelines.drafting.articles import Article, first_year
 from pipelines.drafting.calls import Call, can_be_named
-from pipelines.drafting.entries import Entry, counted, share
+from pipelines.drafting.entries import Entry, share
+from schemas.messages import counted
 
 Years = Mapping[str, int]
 """A page's years, by the field or the pattern of categories that holds each."""

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from pipelines.drafting.articles import Article
 from pipelines.drafting.calls import Call, all_calls
-from pipelines.drafting.entries import Entry, counted
+from pipelines.drafting.entries import Entry
 from pipelines.drafting.guesses import IMAGE, LANGUAGE_CODES, NOTICE, PRONUNCIATION, Guess, Guesser, Usage
 from pipelines.wikitext import marks
 from pipelines.wikitext.limits import PastLimitError
 from pipelines.wikitext.rendering import Dialect, Renderer
+from schemas.messages import counted
 
 _MIN_FAMILY = 3
 _MIN_PATTERN = 10

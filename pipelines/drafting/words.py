@@ -9,7 +9,8 @@ import regex
 
 from pipelines.drafting.articles import GAP, Article, bare_text
 from pipelines.drafting.calls import Call
-from pipelines.drafting.entries import Entry, counted, share
+from pipelines.drafting.entries import Entry, share
+from schemas.messages import counted
 from schemas.tokens import tokenize
 
 _Sequel = Literal["end", "opener", "continued", "other"]

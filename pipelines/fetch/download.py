@@ -1,6 +1,5 @@
 """Download parts side by side, and verify each."""
 
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import BinaryIO
@@ -11,6 +10,7 @@ from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 from pipelines.fetch.folder import ChecksumError, Folder
 from pipelines.fetch.mirror import Mirror
 from pipelines.fetch.releases import Part, Release
+from schemas.messages import say
 
 CONNECTIONS = 3
 """The most that Wikimedia allows."""
@@ -46,10 +46,6 @@ def download(mirror: Mirror, release: Release, parts: Sequence[Part], folder: Fo
             pool.shutdown(wait=False, cancel_futures=True)
             mirror.close()
             raise
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 def _append(mirror: Mirror, path: str, part: Part, file: BinaryIO, report: Callable[[int], None]) -> None:

@@ -3,12 +3,13 @@
 import datetime
 from contextlib import closing
 
-from pipelines.fetch.download import download, say
+from pipelines.fetch.download import download
 from pipelines.fetch.folder import Folder
 from pipelines.fetch.layouts import find_releases
 from pipelines.fetch.mirror import Mirror
 from pipelines.fetch.releases import Release
 from schemas.errors import OutputConflictError
+from schemas.messages import say
 from schemas.storage import Location
 
 

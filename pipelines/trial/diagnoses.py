@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pipelines.drafting.entries import Entry, counted, values
+from pipelines.drafting.entries import Entry, values
 from pipelines.drafting.infoboxes import find_infoboxes
 from pipelines.drafting.openings import find_writers
 from pipelines.names import name_set, normalise
 from pipelines.pack import Pack
 from pipelines.pages import CATEGORY_NAMESPACE, TEMPLATE_NAMESPACE, Site
 from pipelines.trial.pages import Trial
+from schemas.messages import counted
 
 _SHOWN_INFOBOXES = 8
 _MIN_PAGES = 3

@@ -9,11 +9,12 @@ import torch
 import boxscribe
 from boxscribe.attention import draw
 from boxscribe.plans import plan_line, read_plans
+from schemas.runs import MARKER, PACKS, VOCABULARY, WEIGHTS
 from schemas.storage import Location
 from tests.training.people import people, person, write_dataset
 from tests.training.specimens import Specimen
 from training.history import Epoch
-from training.run import MARKER, PACKS, VOCABULARY, WEIGHTS, RunManifest, StoredVocabulary, TrainedOn
+from training.run import RunManifest, StoredVocabulary, TrainedOn
 
 ROW = person(0)
 TABLE = {field.key: field.value for field in ROW.fields}

@@ -9,13 +9,14 @@ import safetensors.torch
 
 import boxscribe
 from schemas.dataset import Dataset
+from schemas.runs import MARKER, PACKS, VOCABULARY, WEIGHTS
 from schemas.storage import Location
 from tests.pipelines.fetch.server import serving
 from tests.pipelines.imports.catalogue import delimited
 from tests.training.people import people
 from tests.training.specimens import Specimen
 from training.history import Epoch
-from training.run import MARKER, PACKS, VOCABULARY, WEIGHTS, RunManifest, StoredVocabulary, TrainedOn
+from training.run import RunManifest, StoredVocabulary, TrainedOn
 
 
 def write_run(run, dataset):

@@ -1,0 +1,11 @@
+"""What a run's folder holds. The registry needs the names, and shouldn't import PyTorch for them."""
+
+MARKER = "run.json"
+WEIGHTS = "weights.safetensors"
+VOCABULARY = "vocabulary.json"
+HISTORY = "history.json"
+PACKS = "packs"
+TENSORBOARD = "tensorboard"
+CHECKPOINTS = "checkpoints"
+EVALUATIONS = "evaluations"
+CONTENTS = (MARKER, WEIGHTS, VOCABULARY, HISTORY, PACKS, TENSORBOARD, CHECKPOINTS, EVALUATIONS)
