@@ -12,6 +12,7 @@ from training.traits import TRAITS
 from training.vocabulary import UNKNOWN, Sizes
 
 _POSITIONS = 30
+_LENGTH = 3
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,12 @@ class TableEmbedding(nn.Module):
 
 
 def embedding(count: int, size: int) -> nn.Embedding:
-    """Small at first, so that what a rare word has learned outweighs the noise it started with."""
+    """Vectors start at one length, whatever their size.
+
+    Longer, and their noise outweighs what a rare word learns. Shorter, and attention is slow to tell tokens apart.
+    """
     table = nn.Embedding(count, size)
-    nn.init.normal_(table.weight, std=size**-0.5)
+    nn.init.normal_(table.weight, std=_LENGTH / size**0.5)
     return table
 
 

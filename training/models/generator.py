@@ -90,7 +90,8 @@ class Generator(Model, Generic[Memory, State]):
         self.start = embedding(sizes.langs, config.word_size)
         self.dropout = Dropout(config.dropout)
         self.readout = nn.Sequential(nn.Linear(feature_size, config.word_size), nn.Tanh())
-        self.word_bias = nn.Parameter(torch.zeros(sizes.sayable))
+        # Zipf's law, as common words have low numbers. From zeros, the readout saturates to learn their frequencies.
+        self.word_bias = nn.Parameter(-torch.arange(2, 2 + sizes.sayable).log())
         self.copying = Copying(token_size, config.word_size) if config.copying else None
         self.case_word = nn.Embedding(sizes.sayable, _CASE_SIZE)
         self.case = nn.Sequential(
