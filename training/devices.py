@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Literal
 
 import torch
@@ -13,17 +12,11 @@ from training.stream import Share
 Precision = Literal["auto", "float32", "bfloat16"]
 
 
-@contextmanager
-def autocast(device: torch.device, precision: Precision) -> Iterator[None]:
+def autocast(device: torch.device, precision: Precision) -> torch.autocast:
     """`auto` is bfloat16 on a GPU that computes in it. Weights and gradients stay in float32."""
     native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     halved = precision == "bfloat16" or (precision == "auto" and native)
-    with ExitStack() as stack:
-        # Autocast hands an LSTM to oneDNN even on a processor for which that has no bfloat16 kernel.
-        if halved and device.type == "cpu":
-            stack.enter_context(torch.backends.mkldnn.flags(enabled=False, allow_tf32=None, fp32_precision=None))
-        stack.enter_context(torch.autocast(device.type, torch.bfloat16, halved))
-        yield
+    return torch.autocast(device.type, torch.bfloat16, halved)
 
 
 def prefetch(shares: Iterable[Share], device: torch.device) -> Iterator[Share]:

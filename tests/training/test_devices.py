@@ -79,3 +79,12 @@ def test_a_step_of_the_decoder_compiles_as_one_graph(monkeypatch):
     torch.testing.assert_close(model(batch), expected)
     assert graphs
     assert list(model.state_dict()) == names
+
+
+def test_recurrent_layers_stay_in_float32():
+    specimen, seen = Specimen.of("ncp"), []
+    for module in specimen.model.modules():
+        if isinstance(module, torch.nn.RNNBase):
+            module.register_forward_hook(lambda _module, _inputs, outputs: seen.append(outputs[0].dtype))
+    backpropagate(specimen.model, Share(specimen.batch(people(3))), CPU, "bfloat16")
+    assert set(seen) == {torch.float32}

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from training.batches import Batch
 from training.models.embedding import rows_at
 from training.models.planner import Planner, PlannerConfig, field_means
+from training.models.recurrence import in_float32
 from training.vocabulary import Sizes
 
 
@@ -29,8 +30,8 @@ class BidirectionalLstm(nn.Module):
     def forward(self, input_BWH: Tensor, mask_BW: Tensor) -> Tensor:
         place_W = torch.arange(mask_BW.shape[1], device=mask_BW.device)
         mirror_BW = torch.where(mask_BW, mask_BW.sum(1, keepdim=True) - 1 - place_W, place_W)
-        onward_BWH, _ = self.onward(input_BWH)
-        back_BWH, _ = self.back(rows_at(input_BWH, mirror_BW))
+        onward_BWH, _ = in_float32(self.onward, input_BWH)
+        back_BWH, _ = in_float32(self.back, rows_at(input_BWH, mirror_BW))
         return torch.cat([onward_BWH, rows_at(back_BWH, mirror_BW)], -1)
 
 

@@ -17,12 +17,14 @@ from training.models.attention import AdditiveAttention
 from training.models.base import Choice, Loss, Model, Presets
 from training.models.copying import mean_where
 from training.models.embedding import Embedded, EmbeddingConfig, TableEmbedding, rows_at
+from training.models.recurrence import in_float32
 from training.models.search import SearchConfig, beam_search
 from training.ranges import Count, Fraction
 from training.vocabulary import END, Sizes
 
 _FIELD_HINTS = 4
 _ENTITY_HINTS = 2
+_TIE_BREAK = 1e-5
 
 
 @dataclass(frozen=True)
@@ -159,14 +161,17 @@ class Planner(Model):
 
     def _advance(self, history_NT: Tensor, candidates: Candidates, state: PointerState) -> tuple[Tensor, PointerState]:
         log_p_N1S, state = self._point(pad(history_NT, (1, 0), value=END), 1, candidates, state)
-        return log_p_N1S[:, 0], state
+        log_p_NS = log_p_N1S[:, 0]
+        if self.config.selection == "multiply":  # Zeroed scores tie. The first token wins, whatever the batch's width.
+            log_p_NS = log_p_NS - _TIE_BREAK * torch.arange(log_p_NS.shape[1], device=log_p_NS.device)
+        return log_p_NS, state
 
     def _point(
         self, last_BT: Tensor, steps: int, candidates: Candidates, state: PointerState
     ) -> tuple[Tensor, PointerState]:
         """Log-probabilities for the last `steps` steps, where `last_BT` has the pointer before each step."""
         input_BTH = self.dropout(rows_at(candidates.value_BSH, last_BT[:, -steps:]))
-        query_BTH, (hidden_1BH, cell_1BH) = self.decoder(input_BTH, (state.hidden_BH[None], state.cell_BH[None]))
+        query_BTH, (hidden_1BH, cell_1BH) = in_float32(self.decoder, input_BTH, *(part[None] for part in state))
 
         pointer_BS = torch.arange(candidates.real_BS.shape[1], device=last_BT.device).expand_as(candidates.real_BS)
         visited_BTS = _ever(_shares(pointer_BS, last_BT), steps) & (pointer_BS[:, None] != END)

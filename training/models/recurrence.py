@@ -15,6 +15,15 @@ from training.models.kernels import tanh
 from training.packing import Packing
 
 
+def in_float32(rnn: nn.RNNBase, inputs: Tensor | PackedSequence, *state: Tensor) -> Any:
+    """Autocast may run cuDNN in float16, in which small gradients vanish, and oneDNN may have no bfloat16 LSTM."""
+    device = inputs.data.device.type
+    if not (torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)):
+        return rnn(inputs, state or None)
+    with torch.autocast(device, enabled=False):
+        return rnn(inputs.float(), tuple(part.float() for part in state) or None)
+
+
 class SegmentRnn(nn.Module):
     """Reads each segment of a row on its own, and never the padding."""
 
@@ -36,7 +45,8 @@ class SegmentRnn(nn.Module):
     def read_natively(self, input_NE: Tensor, packing: Packing) -> Tensor:
         """Each direction's states, in the order in which it reads."""
         forwards_N, backwards_N = packing.token_2N
-        output, _ = self.rnn(PackedSequence(input_NE.index_select(0, forwards_N), torch.tensor(packing.step_sizes)))
+        packed = PackedSequence(input_NE.index_select(0, forwards_N), torch.tensor(packing.step_sizes))
+        output, _ = in_float32(self.rnn, packed)
         ahead_NH, behind_NH = output.data.chunk(2, -1)
         behind_NH = behind_NH.new_zeros(len(input_NE), behind_NH.shape[1]).index_copy(0, forwards_N, behind_NH)
         return torch.stack([ahead_NH, behind_NH.index_select(0, backwards_N)])

@@ -109,7 +109,7 @@ def test_pointer_eq_13_and_14(selection, unselected):
     scores[1] = -math.inf  # Visited.
     if unselected is not None:
         scores[2] = unselected
-    assert_close(log_p[0], scores.log_softmax(0))
+    assert_close(log_p[0], scores.log_softmax(0), atol=1e-4, rtol=0)
 
 
 def test_the_loss_is_that_of_selection_plus_that_of_the_plan_eq_15_and_16():
