@@ -38,9 +38,13 @@ def plain_and_accumulated(recipes):
 
 @pytest.fixture(scope="module")
 def recipes(tmp_path_factory):
-    """Batches of 5, 5 and 1: two workers have unequal shares and numbers of passes, and in one step one has no row."""
+    """Batches of 5, 5 and 1: two workers have unequal shares and numbers of passes, and in one step one has no row.
+
+    The last recipe has one batch, large enough for each of two workers to defer its gradients.
+    """
+    large = recipe(write_dataset(tmp_path_factory.mktemp("data"), train=[32]), "bifocal", batch_size=32)
     dataset = write_dataset(tmp_path_factory.mktemp("data"), train=[11])
-    return [recipe(dataset, model, batch_size=5) for model in MODELS]
+    return [*(recipe(dataset, model, batch_size=5) for model in MODELS), large]
 
 
 def test_accumulation_gives_the_gradient_of_one_pass(recipes):
@@ -52,7 +56,7 @@ def test_two_workers_give_the_gradient_of_one(cluster, recipes, tmp_path):
 
     result = run_workers(partial(plain_and_accumulated, recipes), Location.of(tmp_path), workers=2, place={"CPU": 0.5})
     expected = gradients(recipes)
-    assert len(expected) == 3 * len(MODELS)
+    assert len(expected) == 3 * len(MODELS) + 1
     torch.testing.assert_close(result.return_value, (expected, expected))
 
 

@@ -97,5 +97,5 @@ class _Multiply(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
         left, matrix = ctx.saved_tensors
-        ctx.uses.append((left, grad))
+        ctx.uses.append((left.detach(), grad))
         return matmul(grad, matrix.mT), None, None
