@@ -28,6 +28,7 @@ SYMBOLS = SimpleNamespace(
 def make_model(job: dict[str, Any]) -> Any:
     shared = {"type": "recurrent", "rnn_type": "gru", "num_layers": 1, "dropout": job["dropout"]}
     config = {
+        "tied_softmax": True,
         "encoder": {
             **shared,
             "embeddings": {"embedding_dim": job["word_size"]},

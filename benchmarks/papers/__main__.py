@@ -25,6 +25,9 @@ _DATASETS = {"en": "English biographies", "fr": "French ones", "de": "German one
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     datasets = {name: Dataset.open(folder) for name in _DATASETS if (folder := getattr(options, name))}
+    for name, dataset in datasets.items():
+        if dataset.manifest.settings.get("resplit") is False:
+            raise InputError(f"--{name}: this corpus's own splits share rows. Import it again with --resplit.")
     scale = SCALES[options.scale]
     scale = dataclasses.replace(scale, epochs=options.epochs or scale.epochs)
     pending = _choose(comparisons(scale), options.only, set(datasets))

@@ -17,10 +17,10 @@ _SHARED = {
     "beam_size": 1, "length_penalty": 1, "length_reward": 0, "max_output_tokens": 50,
 }  # fmt: skip
 _BY_TASK: Mapping[str, Mapping[str, Any]] = {
-    "sentence": {"encoder_size": 32, "decoder_size": 96, "hidden_size": 128, "batch_size": 32, "learning_rate": 0.015},
+    "sentence": {"encoder_size": 32, "decoder_size": 96, "hidden_size": 128, "batch_size": 16, "learning_rate": 1e-2},
     "plan": {"word_size": 32, "hidden_size": 64, "layers": 2, "heads": 4, "batch_size": 16, "learning_rate": 5e-3},
 }
-_ADDITIONS = ("copying", "traits", "block_repeats", "pointer_hints", "selection_threshold")
+_ADDITIONS = ("copying", "traits", "word_dropout", "block_repeats", "pointer_hints", "selection_threshold")
 
 BOX_SCORES = {
     "entity_hints": True, "min_count": 1, "layers": 1, "heads": 2, "attention_size": 16, "batch_size": 4,
@@ -66,7 +66,7 @@ SCALES = {
     ),
     "small": Scale(
         epochs=5,
-        train={"en": 4000, "fr": 2000, "de": 2000, "rotowire": 400},
+        train={"en": 3500, "fr": 2000, "de": 2000, "rotowire": 400},
         valid={"en": 96, "fr": 96, "de": 96, "rotowire": 16},
         scored={"en": 1000, "fr": 500, "de": 500, "rotowire": 100},
     ),

@@ -125,7 +125,8 @@ def trisedya_3(scale: Scale) -> Comparison:
     ]
     lines.append(Line("`gsc` †", _cells(scale, realizer, _TEXT, scale.system("gsc", "en", "gsc"))))
     lines.append(Line("Gold plans", _cells(scale, realizer, _TEXT), "46.32"))
-    columns, note = [*_TEXT.values(), "Paper: BLEU"], f"One `realizer` words the plans of each planner. {_ADDED}"
+    columns = [*_TEXT.values(), "Paper: BLEU"]
+    note = f"One `realizer`, with our additions, words the plans of each planner. Of those, {_ADDED}"
     return Comparison("trisedya-3", "Sentences from plans (Trisedya's Table 3)", columns, lines, note)
 
 

@@ -8,6 +8,7 @@ from benchmarks.papers.schedule import with_needs
 from benchmarks.papers.systems import SCALES
 from benchmarks.papers.tables import DOMAINS, comparisons
 from benchmarks.papers.tasks import FREQUENCY, Result, Training
+from schemas.dataset import MANIFEST
 from schemas.errors import InputError
 from tests.training.people import people, table, write_dataset
 from training.models import MODELS
@@ -68,3 +69,10 @@ def test_the_command_stops_on_time_and_resumes(tmp_path):
     assert "Training rows: 32. Epochs: 1. Scored on 8 rows of the test split." in (out / "masking.md").read_text()
     with pytest.raises(InputError, match="no such table"):
         main([*command, "rotowire"])
+
+
+def test_a_corpus_with_its_own_splits_is_refused(tmp_path):
+    data = write_dataset(tmp_path / "de")
+    data.manifest.model_copy(update={"settings": {"resplit": False}}).write(data.location / MANIFEST)
+    with pytest.raises(InputError, match="--resplit"):
+        main(["--de", data.location.url, "--out", str(tmp_path / "out")])
