@@ -19,6 +19,7 @@ import typer
 
 from schemas.dataset import Dataset
 from training.loop import Loop, Recipe
+from training.models import MODELS
 from training.run import Run
 from training.settings import resolve_settings
 from training.step import backpropagate, update
@@ -33,7 +34,6 @@ EQUAL_SIZES = {
     "word_size": 192, "decoder_size": 192, "attention_size": 192, "encoder_size": 96,
     "copying": False, "traits": False, "word_dropout": 0.0,
 }  # fmt: skip
-GENERATORS = ("bifocal", "seq2seq", "mei", "lebret")
 
 
 def main(
@@ -45,15 +45,16 @@ def main(
 ) -> None:
     torch.set_num_threads(1)
     data = Dataset.open(dataset)
-    vocabulary = Vocabulary.count(data.rows("train"), resolve_settings("seq2seq").vocabulary)
 
     def loop(model: str, **overrides: object) -> Loop:
-        return Loop(
-            Recipe([data], resolve_settings(model, "cpu", overrides), vocabulary), Worker(), torch.device("cpu")
-        )
+        settings = resolve_settings(model, "cpu", overrides)
+        vocabulary = Vocabulary.count(data.rows("train"), settings.vocabulary)
+        return Loop(Recipe([data], settings, vocabulary), Worker(), torch.device("cpu"))
 
     race(loop("seq2seq", **EQUAL_SIZES), joeynmt_python(environment), steps, rounds)
-    time_steps([loop(model) for model in GENERATORS])
+    print("\n| Model | ms a step | Loading, first epoch | Loading, later |\n|---|--:|--:|--:|")
+    for model in MODELS:
+        time_steps(loop(model))
     if run:
         time_decoding(Run.open(run), data)
 
@@ -72,26 +73,22 @@ def race(loop: Loop, python: Path, steps: int, rounds: int) -> None:
         print(f"| {name} | {weights:,} | {rate:,.0f} | {relative:.2f} | {by_round} |")
 
 
-def time_steps(loops: Sequence[Loop]) -> None:
+def time_steps(loop: Loop) -> None:
     """Loading is timed over two whole epochs: the first numbers the rows, and the second remembers them.
 
-    The models train on every fifth batch of the first, as it is loaded.
+    The model trains on every fifth batch of the first, as it is loaded.
     """
-    stream, steps = loops[0].stream, loops[0].recipe.epoch_steps
-    shares, first, taken, trained = stream.epoch(0, Worker()), 0.0, np.zeros(len(loops)), []
+    steps, shares = loop.recipe.epoch_steps, loop.stream.epoch(0, Worker())
+    first, taken = 0.0, []
     for number in range(steps):
         start = time.process_time()
         share = next(shares)
         first += time.process_time() - start
         if number % 5 == 0:
-            taken += [seconds(partial(train, loop, share)) for loop in loops]
-            trained.append(share)
-    later = seconds(partial(all, stream.epoch(1, Worker())))
-    print("\n| Model | ms a step | Target tokens/s | Loading, first epoch | Loading, later |\n|---|--:|--:|--:|--:|")
-    for loop, total in zip(loops, taken, strict=True):
-        step, rate = total / len(trained), tokens(trained) / total
-        loading = " | ".join(f"{load / (load + step * steps):.1%}" for load in (first, later))
-        print(f"| `{loop.recipe.settings.model}` | {1000 * step:.0f} | {rate:,.0f} | {loading} |")
+            taken.append(seconds(partial(train, loop, share)))
+    later, step = seconds(partial(all, loop.stream.epoch(1, Worker()))), np.mean(taken)
+    loading = " | ".join(f"{load / (load + step * steps):.1%}" for load in (first, later))
+    print(f"| `{loop.recipe.settings.model}` | {1000 * step:.0f} | {loading} |")
 
 
 def time_decoding(run: Run, data: Dataset) -> None:
