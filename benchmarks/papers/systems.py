@@ -66,8 +66,8 @@ SCALES = {
     ),
     "small": Scale(
         epochs=5,
-        train={"en": 3500, "fr": 2000, "de": 2000, "rotowire": 400},
-        valid={"en": 96, "fr": 96, "de": 96, "rotowire": 16},
-        scored={"en": 1000, "fr": 500, "de": 500, "rotowire": 100},
+        train={"en": 8000, "fr": 8000, "de": 8000, "rotowire": 1200},
+        valid={"en": 256, "fr": 256, "de": 256, "rotowire": 32},
+        scored={"en": 1000, "fr": 1000, "de": 1000, "rotowire": 150},
     ),
 }
