@@ -66,8 +66,8 @@ SCALES = {
     ),
     "small": Scale(
         epochs=5,
-        train={"en": 8000, "fr": 8000, "de": 8000, "rotowire": 1200},
-        valid={"en": 256, "fr": 256, "de": 256, "rotowire": 32},
+        train={"en": 4000, "fr": 4000, "de": 4000, "rotowire": 600},
+        valid={"en": 192, "fr": 192, "de": 192, "rotowire": 24},
         scored={"en": 1000, "fr": 1000, "de": 1000, "rotowire": 150},
     ),
 }
