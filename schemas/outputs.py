@@ -22,12 +22,23 @@ def claim(folder: Location, kind: str, fingerprint: str, owned: Sequence[str], o
     `owned` names the files and folders that such an output consists of, the completion marker first. Only those are
     ever deleted, and only from a folder that boxscribe made.
     """
+    if would_resume(folder, kind, fingerprint, owned, overwrite):
+        return
+    try:
+        for name in owned:
+            (folder / name).remove()
+        Claim(kind=kind, fingerprint=fingerprint).write(folder / CLAIM)
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(f"{folder} can't be written to ({error.strerror}). Choose another --out.") from error
+
+
+def would_resume(folder: Location, kind: str, fingerprint: str, owned: Sequence[str], overwrite: bool) -> bool:
+    """Whether `claim` would keep what the folder holds. It refuses the same folders, and changes nothing."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder as --out.")
-    wanted = Claim(kind=kind, fingerprint=fingerprint)
     found = Claim.read(folder / CLAIM) if (folder / CLAIM).is_file() else None
-    if found == wanted and not overwrite:
-        return
+    if found == Claim(kind=kind, fingerprint=fingerprint) and not overwrite:
+        return True
     # A copy made with `cp folder/*` has lost the claim, but not the marker.
     ours = found.kind == kind if found else (folder / owned[0]).is_file() and _is_document(folder / owned[0])
     if ours and not overwrite:
@@ -37,12 +48,7 @@ def claim(folder: Location, kind: str, fingerprint: str, owned: Sequence[str], o
         )
     if not ours and not all(is_partial(name) for name in folder.files()):
         raise InputError(f"{folder} holds files that are no boxscribe {kind}. Choose a new or empty folder as --out.")
-    try:
-        for name in owned:
-            (folder / name).remove()
-        wanted.write(folder / CLAIM)
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"{folder} can't be written to ({error.strerror}). Choose another --out.") from error
+    return False
 
 
 def require_claim(folder: Location, fingerprint: str) -> None:

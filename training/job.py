@@ -9,7 +9,7 @@ import safetensors.torch
 from schemas.dataset import Dataset
 from schemas.errors import InputError
 from schemas.messages import counted, say
-from schemas.outputs import claim
+from schemas.outputs import claim, would_resume
 from schemas.records import fingerprint
 from schemas.runs import CHECKPOINTS, CONTENTS, MARKER, PACKS, VOCABULARY, WEIGHTS
 from schemas.storage import Location
@@ -63,13 +63,15 @@ def train(
     checksums = origin.checksums()
     # Files count by their content, wherever they lie.
     identity = fingerprint([resolved.model, resolved.flat() | checksums, [d.manifest.fingerprint for d in chosen]])
-    claim(out, "run", identity, CONTENTS, overwrite)
-    if (out / MARKER).is_file():
+    resumes = would_resume(out, "run", identity, CONTENTS, overwrite)
+    if resumes and (out / MARKER).is_file():
         return Run.open(out)
+    if not (resumes and (out / VOCABULARY).is_file()):
+        _begin(chosen, origin, out, identity, overwrite)
 
     for warning in overlap_warnings(chosen):
         say(warning)
-    recipe = Recipe(chosen, resolved, _prepare(chosen, origin, out))
+    recipe = Recipe(chosen, resolved, StoredVocabulary.read(out / VOCABULARY).vocabulary)
     say(f"Training {resolved.model} ({preset}) on {recipe.rows('train'):,} rows with {counted(workers, 'worker')}")
     if in_process:
         with following(out, recipe.epochs):
@@ -124,12 +126,12 @@ def _has_training_rows(dataset: Dataset) -> bool:
     return any(shard.rows for shard in dataset.shards("train"))
 
 
-def _prepare(datasets: Sequence[Dataset], origin: Origin, out: Location) -> Vocabulary:
-    """Store the first weights and then the vocabulary, unless an earlier attempt has."""
-    if not (out / VOCABULARY).is_file():
-        rows = (row for dataset in datasets for row in dataset.rows("train"))
-        vocabulary = origin.extend(Vocabulary.count(rows, origin.settings.vocabulary))
-        if start := origin.checkpoint(vocabulary):
-            (out / STARTING_POINT).write_bytes(start.to_bytes())
-        StoredVocabulary(vocabulary=vocabulary).write(out / VOCABULARY)
-    return StoredVocabulary.read(out / VOCABULARY).vocabulary
+def _begin(datasets: Sequence[Dataset], origin: Origin, out: Location, identity: str, overwrite: bool) -> None:
+    """Store the first weights and then the vocabulary. Vectors may yet be refused, so `out` is claimed only after."""
+    rows = (row for dataset in datasets for row in dataset.rows("train"))
+    vocabulary = origin.extend(Vocabulary.count(rows, origin.settings.vocabulary))
+    start = origin.checkpoint(vocabulary)
+    claim(out, "run", identity, CONTENTS, overwrite)
+    if start:
+        (out / STARTING_POINT).write_bytes(start.to_bytes())
+    StoredVocabulary(vocabulary=vocabulary).write(out / VOCABULARY)

@@ -40,7 +40,7 @@ class Origin:
         if self.parent:
             self.parent.predictor  # noqa: B018 (Loading it finds a missing or damaged file.)
         if self.vectors:
-            self.vectors.check()
+            self.vectors.check(can_resize=not self.parent)
 
     def checksums(self) -> dict[str, str]:
         files = {

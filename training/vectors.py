@@ -22,15 +22,16 @@ class VectorFile:
     size: int
     """That the model needs."""
 
-    def check(self) -> None:
+    def check(self, can_resize: bool = True) -> None:
         """As much as the first vector tells."""
         if not self.location.is_file():
             raise InputError(f"vectors = {self.location}: no such file. Check the path.")
         for number, line in itertools.islice(self._lines(), 1):
             if (size := len(self._numbers(number, line))) != self.size:
+                resize = f", or set word_size={size}" if can_resize else ""
                 raise InputError(
                     f"{self.location} has vectors of size {size}, and the model's word_size is {self.size}. "
-                    f"Set word_size={size}, or use other vectors."
+                    f"Use vectors of size {self.size}{resize}."
                 )
             return
         raise InputError(f"{self.location} has no vectors. {_FORMAT}")

@@ -16,6 +16,7 @@ from tests.training.specimens import Specimen
 from training import job, solo
 from training.models import MODELS
 from training.overlap import overlap_warnings
+from training.run import Run
 from training.subset import RowFilter
 from training.transfer import inherit
 from training.vectors import VectorFile
@@ -67,8 +68,8 @@ class TestVectors:
         [
             (None, "no such file"),
             (b"", "has no vectors"),
-            (b"2 2\npoet 1 2\n", "size 2, and the model's word_size is 3. Set word_size=2"),
-            (b"poet 1 2 3 4\n", "Set word_size=4"),
+            (b"2 2\npoet 1 2\n", "size 2, and the model's word_size is 3. Use vectors of size 3, or set word_size=2"),
+            (b"poet 1 2 3 4\n", "set word_size=4"),
             (b"\xba\x16O/\x0c\x00 \xff", "line 1: this is no word vector"),
             (b"may 1 2 3\npoet 1 nan 3\n", "line 2: this is no word vector"),
             (b"may 1 2 3\npoet 1 2", "line 2: 2 numbers in place of 3"),
@@ -82,6 +83,19 @@ class TestVectors:
         settings = {"word_size": 3, "vectors": str(tmp_path / "vectors")}
         with pytest.raises(InputError, match=message):
             train([english], tmp_path / "run", model="gsc", settings=settings)
+        assert not (tmp_path / "run").exists()
+
+    def test_a_bad_file_overwrites_no_run(self, english, parent, tmp_path):
+        (tmp_path / "vectors").write_text("zebra 1 2 3\n")
+        settings = {"word_size": 3, "vectors": str(tmp_path / "vectors")}
+        with pytest.raises(InputError, match="no word of the vocabulary"):
+            train([english], parent.location.url, model="gsc", settings=settings, overwrite=True)
+        assert Run.open(parent.location) == parent
+
+    def test_a_parent_fixes_their_size(self, english, parent, tmp_path):
+        (tmp_path / "vectors").write_text(GLOVE)
+        with pytest.raises(InputError, match=r"Use vectors of size \d+\.$"):
+            train([english], tmp_path / "run", init_from=parent, settings={"vectors": str(tmp_path / "vectors")})
 
     def test_a_run_starts_from_them_and_knows_them_by_content(self, english, tmp_path):
         def with_vectors(name, text):
