@@ -20,6 +20,7 @@ from pipelines.overlap import is_within
 from pipelines.shards import DATASET_FILES, PartWriter, finished, publish
 from schemas.dataset import MANIFEST, Dataset
 from schemas.errors import InputError
+from schemas.infoboxes import matches, require_matches
 from schemas.manifest import Counts, Shard
 from schemas.outputs import claim
 from schemas.records import fingerprint, suggest
@@ -116,14 +117,12 @@ def _criteria(source: Dataset, min_coverage: float | None, infoboxes: Sequence[s
     if min_coverage is not None:
         yield "below_min_coverage", ~to_mask(pc.greater_equal(rows["coverage"], pa.scalar(min_coverage, pa.float32())))
     if infoboxes:
-        types = pc.utf8_lower(rows["infobox"])
-        known = [name for name, _ in Counter(types.drop_null().to_pylist()).most_common()]
-        if not any(known):
+        types = Counter(rows["infobox"].drop_null().to_pylist())
+        if not any(types):
             raise InputError(f"--infobox: {source.location} has no infobox types, as imports have none. Leave it out.")
-        for name in infoboxes:
-            if name.lower() not in known:
-                raise InputError(f"--infobox {name}: no row has this type. {suggest(name, known[:40])}")
-        yield "other_infobox", ~to_mask(pc.is_in(types, pa.array([name.lower() for name in infoboxes])))
+        require_matches("--infobox", infoboxes, types)
+        wanted = pa.array([name for name in types if matches(name, infoboxes)])
+        yield "other_infobox", ~to_mask(pc.is_in(rows["infobox"], wanted))
 
 
 def _write(source: Dataset, out: Location, fates: Integers, reasons: Sequence[str]) -> Iterator[Shard]:

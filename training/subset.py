@@ -5,7 +5,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +12,10 @@ from numpy.typing import NDArray
 
 from schemas.dataset import Dataset
 from schemas.errors import InputError
+from schemas.infoboxes import matches, require_matches
 from schemas.manifest import Shard
-from schemas.records import fingerprint, suggest
+from schemas.records import fingerprint
 from schemas.rows import SPLITS, Split
-
-_SUGGESTED_TYPES = 40
 
 
 @dataclass(frozen=True)
@@ -33,22 +31,17 @@ class RowFilter:
         return bool(self.infobox or self.exclude_infobox or self.max_rows)
 
     def admits(self, infobox: str) -> bool:
-        is_wanted = not self.infobox or _matches(infobox, self.infobox)
-        return is_wanted and not _matches(infobox, self.exclude_infobox)
+        is_wanted = not self.infobox or matches(infobox, self.infobox)
+        return is_wanted and not matches(infobox, self.exclude_infobox)
 
     def check(self, datasets: Sequence[Dataset]) -> None:
-        """A misspelt exclusion would silently exclude nothing."""
         for count in self.max_rows.values():
             if count < 1:
                 raise InputError(f"--max-rows {count}: give 1 or more.")
-        if not (self.infobox or self.exclude_infobox):
-            return
-        types = infobox_types(datasets)
-        for option, patterns in {"--infobox": self.infobox, "--exclude-infobox": self.exclude_infobox}.items():
-            for pattern in patterns:
-                if not any(_matches(name, [pattern]) for name in types):
-                    commonest = (name for name, _ in types.most_common(_SUGGESTED_TYPES))
-                    raise InputError(f"{option} {pattern}: no row has this type. {suggest(pattern, commonest)}")
+        if self.infobox or self.exclude_infobox:
+            types = infobox_types(datasets)
+            require_matches("--infobox", self.infobox, types)
+            require_matches("--exclude-infobox", self.exclude_infobox, types)
 
     def apply(self, dataset: Dataset) -> Dataset:
         """The result's fingerprint follows from the rows that are kept, however they were asked for."""
@@ -113,10 +106,6 @@ def _filtered(batches: Iterable[pa.RecordBatch], kept: NDArray[np.bool_]) -> Ite
         mask, kept = kept[: len(batch)], kept[len(batch) :]
         if mask.any():
             yield batch.filter(mask)
-
-
-def _matches(infobox: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(infobox.lower(), pattern.lower()) for pattern in patterns)
 
 
 def _lot(row_id: str) -> int:

@@ -63,7 +63,7 @@ def test_running_again_does_nothing_or_mends_and_other_settings_need_overwrite(s
     assert dropped(source, filter_dataset(source, out, drop="markup_in_table")) == {MARKED_UP.id}
     with pytest.raises(InputError, match="--overwrite"):
         filter_dataset(source, out, infoboxes="person")
-    assert dropped(source, filter_dataset(source, out, infoboxes="person", overwrite=True)) == {ATHLETE.id}
+    assert dropped(source, filter_dataset(source, out, infoboxes="p*N", overwrite=True)) == {ATHLETE.id}
 
 
 @pytest.mark.parametrize(
