@@ -69,7 +69,7 @@ class Vocabulary:
             keys.update({name for field in row.fields for name in (field.key, *owners(field)) if name})
             table = {lower(token) for field in row.fields for token in field.tokens}
             shown.update(table)
-            evidence[row.lang].add(row.sentence_tokens, table)
+            evidence[row.lang].add(row, table)
             said.update(sentence.keys())
             repeated.update(word for word, count in sentence.items() if count > 1)
             spellings.update(unstressed(token) for token in row.sentence_tokens if token != token.lower())

@@ -23,6 +23,13 @@ def test_names_are_capitalized_words_that_sentences_take_from_their_tables():
     assert claims.forbidden(support).tolist() == [bool(claims.unsupported(word, support)) for word in sayable]
 
 
+def test_a_word_of_peoples_titles_is_a_name_though_most_tables_lack_it():
+    titles = ["Douglas Marl (American judge)", *["Una Marl"] * 4]
+    said = {"sentence_tokens": ["Douglas", "was", "American"]}
+    rows = [dataclasses.replace(people(1)[0], fields=table(article_title=title).fields, **said) for title in titles]
+    assert Vocabulary.count(rows, VocabularyConfig()).names == {"en": ["douglas"]}
+
+
 def test_one_languages_name_may_be_anothers_plain_word():
     def rows(lang, sentence, **fields):
         said = {"lang": lang, "sentence_tokens": sentence.split(), "fields": table(**fields).fields}
