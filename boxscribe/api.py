@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     import datetime
 
+    from boxscribe.describing import Given
     from boxscribe.registry.versions import ModelVersion
     from boxscribe.summary import Summary
     from pipelines.drafting.draft import Draft
@@ -261,26 +262,28 @@ def evaluate(
 
 
 def score(
-    predictions: PathLike, dataset: PathLike | Dataset, *, split: Literal["train", "valid", "test"] = "test"
+    predictions: PathLike | Sequence[str | Sequence[str] | Mapping[str, Any]],
+    dataset: PathLike | Dataset,
+    *,
+    split: Literal["train", "valid", "test"] = "test",
 ) -> Evaluation:
-    """Score any system's output: a file of lines in the split's order, or of JSON Lines with ids."""
+    """Score any system's output: a file ("-" is standard input) or a list, in the split's order or with ids."""
+    from boxscribe import submitted
     from schemas.dataset import Dataset
-    from schemas.storage import Location
-    from training import submissions
 
-    return submissions.score(Location.of(predictions), Dataset.open(dataset), split)
+    return submitted.score(predictions, Dataset.open(dataset), split)
 
 
 def describe(
     run: PathLike | Run,
-    tables: PathLike | Mapping[str, Any] | Prediction | Iterable[Mapping[str, Any] | Prediction | str],
+    tables: Given,
     *,
     lang: str | None = None,
     planner: PathLike | Run | None = None,
     faithful: bool = False,
     attention: PathLike | None = None,
 ) -> list[Prediction]:
-    """A sentence or a plan for each table: one mapping, several, or a file ("-" is standard input).
+    """A sentence or a plan for each table: one mapping or row, several, or a file ("-" is standard input).
 
     A realizer without a `planner` takes plans instead: a planner's predictions, a list of lines, or a file.
     `faithful` forbids numbers and names that the table lacks, and `attention` names a figure to draw.

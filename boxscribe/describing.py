@@ -1,23 +1,32 @@
 """`describe`: tables or plans, read in the language and with the pack of the run, and what a model makes of them."""
 
+import difflib
+import logging
 import os
-import sys
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from boxscribe.plans import make_plan, read_plans
 from pipelines.given import make_table, read_tables
 from pipelines.pack import Pack
-from pipelines.tabular.streams import Piped, Readable, TextFile
+from pipelines.tabular.records import abridged
+from pipelines.tabular.streams import TextFile, given_file
 from schemas.errors import InputError
 from schemas.messages import say
-from schemas.rows import Table
+from schemas.rows import TITLE_KEY, Row, Table
 from schemas.storage import Location, PathLike
 from training.outputs import Prediction
 from training.plans import plan_table
 from training.run import Run
+from training.vocabulary import UNKNOWN, Vocabulary
 
-Given = PathLike | Mapping[str, Any] | Prediction | Iterable[Mapping[str, Any] | Prediction | str]
+One = Mapping[str, Any] | Row | Table | Prediction
+Given = PathLike | One | Iterable[One | str]
+
+_HINTED = 6
+_MARKUP = re.compile(r"\[\[.+]]|\{\{.+}}|<br\s*/?>")
+_log = logging.getLogger(__name__)
 
 
 def describe(
@@ -26,7 +35,9 @@ def describe(
     run.require_options(planner, faithful)
     if attention is not None and run.task == "plan":
         raise InputError(f"{run.location} makes plans, and --attention draws how a sentence is written. Leave it out.")
-    tables = read_given(planner or run, given, lang)
+    reader = planner or run
+    tables = read_given(reader, given, lang or _only_lang(run, reader))
+    _warn_of_oddities(tables, reader.predictor.numbering.vocabulary)
     if attention is None:
         return list(run.predict(tables, planner, faithful))
 
@@ -40,26 +51,43 @@ def describe(
     return predictions
 
 
-def read_given(run: Run, given: Given, lang: str | None) -> list[Table]:
-    if lang is None and len(run.langs) > 1:
-        raise InputError(f"{run.location} was trained on {', '.join(run.langs)}. Choose one with --lang.")
-    lang = lang or run.langs[0]
+def read_given(run: Run, given: Given, lang: str) -> list[Table]:
     pack = Pack.load(run.pack_text(lang), f"the pack of {run.location}")
     if isinstance(given, str | os.PathLike):
-        file = _file(given)
+        file = given_file(given)
         if run.reads == "plan":
             return [plan_table(lang, plan) for plan in read_plans(TextFile.of(file).read(), file)]
         return read_tables(file, pack)
-    records = enumerate([given] if isinstance(given, Mapping | Prediction) else given, start=1)
-    if run.reads == "plan":
-        return [plan_table(lang, make_plan(record, f"item {number}")) for number, record in records]
-    return [make_table(record, pack, f"table {number}") for number, record in records]
+
+    def table(number: int, record: object) -> Table:
+        if isinstance(record, Row | Table):
+            return run.source(record) if isinstance(record, Row) else record
+        if run.reads == "plan":
+            return plan_table(lang, make_plan(record, f"item {number}"))
+        return make_table(record, pack, f"table {number}")
+
+    records = [given] if isinstance(given, Mapping | Row | Table | Prediction) else given
+    return [table(number, record) for number, record in enumerate(records, start=1)]
 
 
-def _file(path: PathLike) -> Readable:
-    if path == "-":
-        return Piped("standard input", sys.stdin.buffer.read())
-    file = Location.of(path)
-    if not file.is_file():
-        raise InputError(f"{file}: no such file. Check the path.")
-    return file
+def _only_lang(run: Run, reader: Run) -> str:
+    shared = [lang for lang in run.langs if lang in reader.langs] or run.langs[:1]
+    if len(shared) > 1:
+        raise InputError(f"{run.location} was trained on {', '.join(shared)}. Choose one with --lang.")
+    return shared[0]
+
+
+def _warn_of_oddities(tables: Sequence[Table], vocabulary: Vocabulary) -> None:
+    fields = [field for table in tables for field in table.fields if field.key != TITLE_KEY]
+    if unknown := [key for key in dict.fromkeys(f.key for f in fields) if vocabulary.key_number(key) == UNKNOWN]:
+        hinted = [_with_hint(key, vocabulary.keys) for key in unknown[:_HINTED]] + unknown[_HINTED:]
+        _log.warning(
+            "The model hasn't learned these keys, and may pass over their values: %s", abridged(hinted, _HINTED)
+        )
+    if marked := list(dict.fromkeys(field.key for field in fields if _MARKUP.search(field.value))):
+        _log.warning("Wiki markup is read as text in %s. Give plain values, or the page's wikitext.", abridged(marked))
+
+
+def _with_hint(key: str, known: Sequence[str]) -> str:
+    close = difflib.get_close_matches(key, known, n=1, cutoff=0.8)
+    return f"{key} (did you mean {close[0]}?)" if close else key

@@ -18,7 +18,8 @@ _REMEDY = (
     "To give it tables, add --planner."
 )
 _RUN = re.compile(r"\s*([^|]+?)\s*:(?:\s+|$|(?<!\d:))(.*)", re.DOTALL)
-_BAR = re.compile(r"\s\|\s|\|(?=[^|]+?:(?:\s|$))")
+_BAR = re.compile(r"\s\|\s|\|(?=[^|]+?:(?:\s|$)|\s*[^\W\d][\w ]*:)|(?<=\S)[,;]\s+(?=[^\W\d]\w*:\s)")
+"""People also write `a: x|b:y` and `a: x, b: y`. A planner sets spaces around a comma that is a token."""
 
 
 def plan_line(steps: Iterable[tuple[str, str]]) -> str:
@@ -31,7 +32,7 @@ def read_plans(text: str, source: object) -> list[Steps]:
     if not text.strip():
         raise InputError(f"{source} holds no plan. {_REMEDY}")
     if text.lstrip()[0] in "{[":
-        records = enumerate(_json_records(text, source), start=1)
+        records = enumerate(json_values(text, source), start=1)
         return [make_plan(record, f"{source}, plan {number}") for number, record in records]
     lines = text.removesuffix("\n").split("\n")
     return [_parse_line(line, f"{source}, line {number}") for number, line in enumerate(lines, start=1)]
@@ -49,7 +50,8 @@ def make_plan(given: object, place: str) -> Steps:
     raise InputError(f"{place} is no plan. {_REMEDY}")
 
 
-def _json_records(text: str, source: object) -> list[object]:
+def json_values(text: str, source: object) -> list[object]:
+    """One after another, however they are laid out. A list stands for its items."""
     records: list[object] = []
     decoder, at = json.JSONDecoder(), 0
     while rest := re.compile(r"\S").search(text, at):

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pipelines.extraction import Extractor
+from pipelines.imports.exported import exported_entry, is_exported_row
 from pipelines.pack import Pack
 from pipelines.pages import Site
 from pipelines.tables import UnclosedInfoboxError, field_key, make_field
@@ -20,6 +21,8 @@ from schemas.rows import TITLE_KEY, Field, Table
 from schemas.scripts import DIRECTION_MARKS
 
 _TEMPLATE_ON_ITS_OWN = re.compile(r"^[^,;\t\n]*\{\{|\{\{[^{}\n]*\n\s*\|", re.MULTILINE)
+_PLAN_LINE = re.compile(rf"{TITLE_KEY}: .* \| \S+: ")
+_SAMPLE = 4096
 _UNPRINTED = re.compile(rf"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\ufeff{DIRECTION_MARKS}]")
 _log = logging.getLogger(__name__)
 
@@ -29,11 +32,18 @@ def read_tables(file: Readable, pack: Pack) -> list[Table]:
     if is_parquet(file):
         return _from_rows(read_parquet(file), pack, file)
     text = TextFile.of(file)
+    if _PLAN_LINE.match(text.read(_SAMPLE)):
+        raise InputError(f"{file} holds plans, and this run reads tables. Give plans to a realizer, without --planner.")
     records = None if _is_wikitext(text, pack) else text_records(text, pack.columns.text if pack.columns else "")
     return _from_rows(records(), pack, file) if records else [_from_wikitext(text.read(), pack, file)]
 
 
 def make_table(record: object, pack: Pack, source: object) -> Table:
+    """Of a dataset's row, only the fields count: the rest would give its sentence away."""
+    if isinstance(record, Mapping | Pairs):
+        row = Placed(str(source), Pairs(record.items()) if isinstance(record, Mapping) else record)
+        if is_exported_row(row):
+            return Table(pack.lang, exported_entry(row, None).fields)
     table = table_of(record_fields(record, source), pack)
     if not table.fields:
         raise InputError(f"{source} has no values. Write it as {EXAMPLE}.")

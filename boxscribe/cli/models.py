@@ -99,7 +99,7 @@ def evaluate(
 @app.command()
 def score(
     predictions: Annotated[
-        str, Argument(metavar="PREDICTIONS", help="A line for each row of the split, or JSON Lines with ids.")
+        str, Argument(metavar="PREDICTIONS", help="A line for each row, or JSON or CSV with ids; - for standard input.")
     ],
     dataset: DatasetPath,
     split: ScoredSplit = "test",

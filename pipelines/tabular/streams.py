@@ -5,6 +5,7 @@ import gzip
 import io
 import logging
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, Protocol, Self, TextIO, cast
 
 from schemas.errors import InputError
+from schemas.storage import Location, PathLike
 
 _log = logging.getLogger(__name__)
 
@@ -59,6 +61,18 @@ class Piped:
 
     def __str__(self) -> str:
         return self.name
+
+
+def given_file(path: PathLike) -> Readable:
+    """`-` is standard input."""
+    if path == "-":
+        return Piped("standard input", sys.stdin.buffer.read())
+    file = Location.of(path)
+    if file.is_folder():
+        raise InputError(f"{file} is a folder. Give one of its files.")
+    if not file.is_file():
+        raise InputError(f"{file}: no such file. Check the path.")
+    return file
 
 
 @contextmanager

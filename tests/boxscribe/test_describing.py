@@ -70,6 +70,7 @@ def test_plans_are_read_as_people_write_them():
     steps = [("birth_place", "Paris"), ("birth_place", "France"), ("time", "3:05")]
     assert read_plans(f"{plan_line(steps)}\n\nBirth Place: Paris, France|time: 3:05 |\n", "") == [steps, [], steps]
     assert read_plans("time:3:05 | birth_place:Paris", "") == [[steps[2], steps[0]]]
+    assert read_plans("birth_place: Paris, France, time: 3:05\nbirth_place: Paris France|time:3:05", "") == [steps] * 2
     with pytest.raises(boxscribe.InputError, match="'Paris' has no key"):
         read_plans("time: 3:05 | Paris", "")
     laid_out = json.dumps({"plan": [{"key": key, "text": text} for key, text in steps]}, indent=2)
@@ -86,6 +87,24 @@ def test_the_chain_is_scored_beside_gold_plans_and_its_files_score_alike(cli, ru
     assert "with gold plans" in cli("evaluate", realizer, data, "--planner", planner).out
     for evaluation in (chain, json.loads(cli("evaluate", planner, data, "--json").out)):
         assert json.loads(cli("score", evaluation["predictions"], data, "--json").out) == evaluation
+
+
+def test_of_a_datasets_rows_only_the_tables_are_read(cli, runs, tmp_path):
+    data = write_dataset(tmp_path / "data")
+    boxscribe.export("jsonl", data, tmp_path / "out")
+    (tmp_path / "plans").write_text(cli("describe", runs[0], tmp_path / "out/test.jsonl").out)
+    assert boxscribe.score(tmp_path / "plans", data).scores == boxscribe.evaluate(runs[0], data).scores
+    assert "Give plans to a realizer" in cli("describe", runs[0], tmp_path / "plans").err
+    assert boxscribe.describe(runs[0], [ROW, ROW.table]) == boxscribe.describe(runs[0], [TABLE, TABLE])
+    assert boxscribe.describe(runs[1], ROW)[0].sentence == ROW.sentence
+
+
+def test_unknown_keys_and_markup_are_pointed_out(runs, caplog):
+    boxscribe.describe(runs[0], TABLE)
+    assert not caplog.text
+    boxscribe.describe(runs[0], TABLE | {"ocupation": "[[Poetry|poet]]"})
+    assert "ocupation (did you mean occupation?)" in caplog.text
+    assert "markup is read as text in ocupation" in caplog.text
 
 
 def test_each_table_gets_a_figure(runs, tmp_path):
