@@ -6,11 +6,13 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import zip_longest
 
 from boxscribe.plans import json_values, make_plan
 from pipelines.tabular.streams import TextFile, given_file
 from schemas.dataset import Dataset
 from schemas.errors import InputError
+from schemas.messages import counted
 from schemas.rows import Row
 from schemas.storage import Location, PathLike
 from training import submissions
@@ -21,6 +23,8 @@ _JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{\["])')
 _JSON_STRING = re.compile(r'\s*"(?:[^"\\]|\\["\\/bfnrtu])*"\s*')
 _PLAN_LINE = re.compile(r"\s*(\S+): .* \| \S+: ")
 _DELIMITERS = "\t,;"
+_COLUMNS = ("id", "prediction")
+_TITLE_ROWS = 8
 
 Cells = list[tuple[str, list[str]]]
 """Each row of a file with columns, after its place."""
@@ -81,36 +85,33 @@ def _from_lines(lines: Sequence[str], source: object) -> list[Entry]:
 
 
 def _cells(text: str, delimiter: str, source: object) -> Cells:
-    """Spreadsheets quote cells, and most other writers leave a quotation mark as it is."""
-    lines = text.split("\n")
-    rows = [line.split(delimiter) for line in lines]
+    """Most writers of TSV leave a quotation mark as it is, so there it joins no lines."""
+    rows = [line.split(delimiter) for line in text.removesuffix("\n").split("\n")]
     with suppress(csv.Error):
         quoted = list(csv.reader(io.StringIO(text), delimiter=delimiter, strict=True))
-        rows = quoted if len(quoted) >= len(lines) - 1 else rows
-    return [(f"{source}, line {number}", cells) for number, cells in enumerate(rows, start=1) if any(cells)]
+        rows = rows if delimiter == "\t" and len(quoted) < len(rows) else quoted
+    stripped = enumerate(([cell.strip() for cell in cells] for cells in rows), start=1)
+    return [(f"{source}, line {number}", cells) for number, cells in stripped if any(cells)]
 
 
 def _from_columns(rows: Cells, ids: set[str]) -> list[Entry]:
-    """Nothing, unless the first row is a header or starts with an id."""
-    if not rows:
-        return []
-    place, names = rows[0][0], [cell.strip().lower() for cell in rows[0][1]]
-    if len(names) > 1 and rows[0][1][0].strip() in ids:
-        names = ["id", "prediction"]
-    elif "id" in names or "prediction" in names:
-        names, rows = _with_prediction(names, place), rows[1:]
-    else:
-        return []
-    entries = []
-    for place, cells in rows:
-        if any(cells[len(names) :]):
-            raise InputError(
-                f"{place} has {len(cells)} cells in place of {len(names)}. Put quotes around a sentence that holds "
-                "the separator, or add a header that names the columns `id` and `prediction`."
-            )
-        named = {name: cell.strip() for name, cell in zip(names, [*cells, *[""] * len(names)], strict=False)}
-        entries.append(Entry(place, {name: named[name] for name in ("id", "prediction") if name in named}))
-    return entries
+    """Nothing, unless a row near the top is a header or starts with an id."""
+    for at, (place, cells) in enumerate(rows[:_TITLE_ROWS]):
+        if len(cells) > 1 and cells[0] in ids:
+            return [_named(_COLUMNS, *row) for row in rows]
+        if not set(_COLUMNS).isdisjoint(names := [cell.lower() for cell in cells]):
+            names = _with_prediction(names, place)
+            return [_named(names, *row) for row in rows[at + 1 :]]
+    return []
+
+
+def _named(names: Sequence[str], place: str, cells: Sequence[str]) -> Entry:
+    if any(cells[len(names) :]):
+        raise InputError(
+            f"{place} has {len(cells)} cells in place of {len(names)}. Put quotes around a sentence that holds "
+            "the separator, or add a header that names the columns `id` and `prediction`."
+        )
+    return Entry(place, {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name in _COLUMNS})
 
 
 def _with_prediction(names: list[str], place: str) -> list[str]:
@@ -125,8 +126,10 @@ def _with_prediction(names: list[str], place: str) -> list[str]:
 
 def _in_order(entries: Sequence[Entry], rows: Sequence[Row], source: object, split: str) -> Sequence[Entry]:
     if len(entries) < len(rows) or not all(map(_is_blank, entries[len(rows) :])):
+        opening = entries and entries[0].record.get("prediction")
+        first = f", of which the first is {opening[:30]!r}" if isinstance(opening, str) else ""
         raise InputError(
-            f"{source} has {len(entries):,} predictions, but {split} has {len(rows):,} rows. "
+            f"{source} has {counted(len(entries), 'prediction')}{first}, but {split} has {len(rows):,} rows. "
             "Give one line for each row, in order, or JSON Lines with ids, and check --split."
         )
     return entries[: len(rows)]

@@ -44,7 +44,7 @@ FORMS = {
     "object": [{row.id: row.sentence for row in reversed(ROWS)}],
     "tabs": [f"{row.id}\t{row.sentence}" for row in reversed(ROWS)],
     "csv": [f'{row.id},"{row.sentence}"' for row in ROWS],
-    "header": ["ID;Output", *(f'{row.id};"{row.sentence}"' for row in reversed(ROWS))],
+    "header": ["Results;", "ID;Output", " ", *(f'{row.id};"{row.sentence}"' for row in reversed(ROWS))],
     "data frame": [",reference,prediction", *(f'{n},other,"{row.sentence}"' for n, row in enumerate(ROWS))],
 }
 
@@ -84,7 +84,7 @@ def test_plans_may_be_tokens_or_places(scored):
     ("lines", "message"),
     [
         ([], "has 0 predictions, but the test split .* has 3 rows"),
-        (list("abcd"), "has 4 predictions"),
+        (list("abcd"), "has 4 predictions, of which the first is 'a'"),
         ([{"id": "en:0", "prediction": ""}], "item 1: the id 'en:0' isn't in the test split"),
         ([{"id": "en:1", "prediction": ""}] * 2, "item 2: the id 'en:1' comes twice"),
         ([{"id": "en:1", "prediction": ""}], "lacks 2 of the 3 ids .* such as 'en:2'"),
