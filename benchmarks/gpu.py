@@ -14,11 +14,12 @@ import torch
 from schemas.rows import Field, Mention, Table
 from training.batches import Batch
 from training.devices import Precision, prefetch
-from training.examples import Example, Limits, Numbering
+from training.examples import Example, Numbering
 from training.models import MODELS
 from training.models.base import Model
 from training.step import Optimization, backpropagate, make_optimizer, update
 from training.stream import Share
+from training.view import Limits
 from training.vocabulary import Vocabulary
 
 WORDS = [f"w{number}" for number in range(20_000)]

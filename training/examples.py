@@ -6,17 +6,19 @@ those, the first place in the table at which some other word stands. So equal sp
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, count
-from typing import Literal
+from itertools import islice
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
 
-from schemas.rows import Field, Mention, Row, Table
-from schemas.scripts import lower
+from schemas.rows import Field, Mention, Row, Table, rows_from_arrow
+from training.columns import Columns
 from training.plans import gold_plan_table
-from training.ranges import Count
+from training.ragged import Integers, split
 from training.traits import traits
+from training.view import Limits, View
 from training.vocabulary import END, UNKNOWN, Vocabulary, owners
 
 Numbers = NDArray[np.int32]
@@ -24,18 +26,6 @@ Reads = Literal["table", "plan"]
 
 _BLANK = Field(key="", value="", tokens=[""])
 """Stands in for an empty table, as attention needs something to attend to."""
-
-
-@dataclass(frozen=True)
-class Limits:
-    """How much of a row a model reads."""
-
-    max_fields: Count = 100
-    max_field_tokens: Count = 50
-    max_table_tokens: Count = 500
-    max_target_tokens: Count = 100
-    sort_fields: bool = False
-    """Whether fields are read in the alphabetical order of their keys."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +49,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Numbering:
-    """Turns tables and rows into examples."""
+    """Turns tables and rows into examples. A call has a fixed cost of several rows, so give it many."""
 
     vocabulary: Vocabulary
     limits: Limits
@@ -69,54 +59,89 @@ class Numbering:
         """What the model is given of a row."""
         return gold_plan_table(row) if self.reads == "plan" else row.table
 
+    def arrow(self, rows: pa.Table) -> list[Example]:
+        """As `rows`, but about three times as fast where the tables can be read as they are stored."""
+        if self.reads == "table" and not (columns := Columns.from_arrow(rows)).has_empty_table:
+            return self._examples(columns)
+        return self.rows(rows_from_arrow(rows))
+
+    def rows(self, rows: Sequence[Row]) -> list[Example]:
+        tables, sentences = [_filled(self.source(row)) for row in rows], [row.sentence_tokens for row in rows]
+        plans = [row.plan if self.reads == "table" else () for row in rows]
+        return self._examples(Columns.of(tables, sentences, plans))
+
+    def tables(self, tables: Sequence[Table]) -> list[Example]:
+        nothing = [()] * len(tables)
+        return self._examples(Columns.of(list(map(_filled, tables)), nothing, nothing))
+
     def row(self, row: Row) -> Example:
-        return self.table(self.source(row), row.sentence_tokens, row.plan if self.reads == "table" else ())
+        return self.rows([row])[0]
 
     def table(self, table: Table, sentence: Sequence[str] = (), plan: Sequence[Mention] = ()) -> Example:
-        vocabulary, longest = self.vocabulary, self.limits.max_target_tokens
-        filled = [(index, field) for index, field in enumerate(table.fields) if field.tokens]
-        fields = dict(filled[: self.limits.max_fields]) or {0: _BLANK}
-        if self.limits.sort_fields:
-            fields = dict(sorted(fields.items(), key=lambda item: item[1].key))
-        lengths = _shorten([len(field.tokens) for field in fields.values()], self.limits)
-        shown = [field.tokens[:length] for field, length in zip(fields.values(), lengths, strict=True)]
-        words = [lower(token) for tokens in shown for token in tokens]
-        numbers, sayable = vocabulary.word_numbers(words), vocabulary.sayable
+        return self._examples(Columns.of([_filled(table)], [sentence], [plan]))[0]
 
-        symbols: dict[str, int] = {}
-        for index, (word, number) in enumerate(zip(words, numbers, strict=True)):
-            symbols.setdefault(word, number if UNKNOWN < number < sayable else sayable + index)
-        said = [lower(token) for token in sentence[:longest]]
-        unshown = [number if number < sayable else UNKNOWN for number in vocabulary.word_numbers(said)]
+    def _examples(self, columns: Columns) -> list[Example]:
+        if not columns.lang_B:
+            return []
+        view, vocabulary = View(columns, self.limits), self.vocabulary
+        word_D = _array(vocabulary.word_numbers(view.word_D))
+        word_W = word_D[view.tokens.value_N]
+        is_sayable_W = (word_W > UNKNOWN) & (word_W < vocabulary.sayable)
+        symbol_W = np.where(is_sayable_W, word_W, vocabulary.sayable + view.tables.position_N[view.first_W])
+        field_W = columns.keys.position_N[view.fields.value_N][view.tokens.list_N]
 
-        places = [(index, token) for index, length in zip(fields, lengths, strict=True) for token in range(length)]
-        pointers = dict(zip(places, count(1)))
-        mentioned = dict.fromkeys((mention.field, mention.token) for mention in plan)
-        return Example(
-            lang=vocabulary.langs.index(table.lang),
-            key_M=_array([vocabulary.key_number(field.key) for field in fields.values()]),
-            owner_M2=np.array(
-                [[vocabulary.key_number(name) if name else END for name in owners(field)] for field in fields.values()],
-                np.int32,
-            ),
-            length_M=_array(lengths),
-            word_W=_array(numbers),
-            symbol_W=_array([symbols[word] for word in words]),
-            trait_WK=traits(list(fields.values()), lengths, words),
-            place_W2=_array(list(chain.from_iterable(places))).reshape(-1, 2),
-            sentence_T=_array([*map(symbols.get, said, unshown), END]),
-            capital_T=np.array([*(token != token.lower() for token in sentence[:longest]), False]),
-            plan_T=_array([*[pointers[place] for place in mentioned if place in pointers][:longest], END]),
-        )
+        of_fields = {
+            "key_M": _array(list(map(vocabulary.key_number, columns.keys.value_N[view.fields.value_N]))),
+            "owner_M2": self._owners(view),
+            "length_M": _array(view.tokens.length_L),
+        }
+        of_tokens = {
+            "word_W": word_W,
+            "symbol_W": _array(symbol_W),
+            "trait_WK": traits(view),
+            "place_W2": _array(np.column_stack([field_W, view.tokens.position_N])),
+        }
+        parts: dict[str, Sequence[Any]] = {
+            "lang": list(map(vocabulary.langs.index, columns.lang_B)),
+            **{name: split(part, view.fields.length_L) for name, part in of_fields.items()},
+            **{name: split(part, view.tables.length_L) for name, part in of_tokens.items()},
+            **self._sentences(view, word_D, symbol_W),
+            "plan_T": self._plans(view),
+        }
+        return [Example(**dict(zip(parts, row, strict=True))) for row in zip(*parts.values(), strict=True)]
+
+    def _owners(self, view: View) -> Numbers:
+        fields, number = view.fields.value_N, self.vocabulary.key_number
+        pairs = list(zip(view.columns.entity_M[fields], view.columns.group_M[fields], strict=True))
+        numbers = {pair: [number(name) if name else END for name in owners(*pair)] for pair in set(pairs)}
+        return _array([numbers[pair] for pair in pairs])
+
+    def _sentences(self, view: View, word_D: Numbers, symbol_W: Integers) -> dict[str, list[NDArray[Any]]]:
+        whole = view.columns.sentences
+        length_B = whole.length_L.clip(max=self.limits.max_target_tokens)
+        said = whole.take(np.arange(len(length_B)), length_B)
+        word_N, found_N = word_D[said.value_N], view.find_words(said)
+        unshown_N = np.where(word_N < self.vocabulary.sayable, word_N, UNKNOWN)
+        symbol_N = _array(np.where(found_N >= 0, symbol_W[found_N], unshown_N))
+        capital_N = np.array([token != token.lower() for token in view.columns.spelling_D])[said.value_N]
+        ends = length_B.cumsum()
+        return {
+            "sentence_T": split(np.insert(symbol_N, ends, END), length_B + 1),
+            "capital_T": split(np.insert(capital_N, ends, False), length_B + 1),
+        }
+
+    def _plans(self, view: View) -> list[Numbers]:
+        """A token counts where it is first mentioned, and only if it is read."""
+        fields, tokens = view.columns.mentioned_fields, view.columns.mentioned_tokens
+        found_N = view.find_tokens(view.columns.keys.find(fields.list_N, fields.value_N), tokens.value_N)
+        pointer_N = np.where(found_N >= 0, 1 + view.tables.position_N[found_N], END)
+        plans = (dict.fromkeys(filter(None, plan.tolist())) for plan in split(pointer_N, fields.length_L))
+        return [_array([*islice(plan, self.limits.max_target_tokens), END]) for plan in plans]
 
 
-def _shorten(lengths: Sequence[int], limits: Limits) -> list[int]:
-    """Cut the longest fields until the table fits, so that where a field stands doesn't decide its fate."""
-    cap = min(max(lengths), limits.max_field_tokens)
-    while cap > 1 and sum(min(length, cap) for length in lengths) > limits.max_table_tokens:
-        cap -= 1
-    return [min(length, cap) for length in lengths]
+def _filled(table: Table) -> Table:
+    return table if any(field.tokens for field in table.fields) else Table(table.lang, [_BLANK])
 
 
-def _array(numbers: Sequence[int]) -> Numbers:
-    return np.array(numbers, np.int32)
+def _array(numbers: ArrayLike) -> Numbers:
+    return np.asarray(numbers, np.int32)

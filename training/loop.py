@@ -137,7 +137,7 @@ class Loop:
         self.model.eval()
         for rows in validation_batches(self.recipe.shards("valid"), _VALIDATION_ROWS, self.worker):
             with torch.inference_mode():
-                loss = self.model(Batch.of([self.numbering.row(row) for row in rows]).to(self.device))
+                loss = self.model(Batch.of(self.numbering.rows(rows)).to(self.device))
             comparisons = list(map(scorer.compare, rows, predict(map(self.numbering.source, rows))))
             tallies.append([float(loss.total), float(loss.tokens), *scorer.tally(comparisons)])
         if self.worker.world_size > 1:

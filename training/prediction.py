@@ -37,7 +37,7 @@ class Predictor:
         """In the order of the tables, though those of like size are decoded together."""
         remaining = iter(tables)
         while chunk := list(itertools.islice(remaining, _SORTED_TOGETHER)):
-            examples = [self.numbering.table(table) for table in chunk]
+            examples = self.numbering.tables(chunk)
             order = sorted(range(len(chunk)), key=lambda index: len(examples[index].word_W))
             choices: dict[int, list[Choice]] = {}
             for start in range(0, len(order), _BATCH_SIZE):

@@ -10,11 +10,12 @@ from pydantic import Field, create_model
 
 from schemas.errors import InputError
 from schemas.records import Record, suggest
-from training.examples import Limits, Numbering
+from training.examples import Numbering
 from training.models import MODELS
 from training.models.base import Model
 from training.models.search import SearchConfig
 from training.step import Optimization
+from training.view import Limits
 from training.vocabulary import Sizes, Vocabulary, VocabularyConfig
 
 

@@ -118,8 +118,8 @@ class TrainingStream:
     def _examples(self, window: pa.Table, indices: Indices) -> list[Example]:
         serials = window[SERIAL].take(indices).to_pylist()
         new = {serial: index for serial, index in zip(serials, indices, strict=True) if serial not in self._cache}
-        rows = _rows(window.take(list(new.values()))) if new else []
-        numbered = dict(zip(new, map(self._numbering.row, rows), strict=True))
+        examples = self._numbering.arrow(window.take(list(new.values())).drop_columns(SERIAL)) if new else []
+        numbered = dict(zip(new, examples, strict=True))
         if len(self._cache) < _CACHED_EXAMPLES:
             self._cache.update(numbered)
         return [numbered.get(serial) or self._cache[serial] for serial in serials]
@@ -127,7 +127,7 @@ class TrainingStream:
     @cached_property
     def _filler(self) -> Batch:
         [piece] = stretch(self._shards, 0, 1)
-        return Batch.of([self._numbering.row(row) for row in _rows(piece)])
+        return Batch.of(self._numbering.rows(_rows(piece)))
 
 
 def validation_batches(shards: Sequence[Span], batch_size: int, worker: Worker) -> Iterator[list[Row]]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from schemas.rows import Field, Row
+from schemas.rows import Row
 from schemas.scripts import lower, unstressed
 from training.forgetting import forget_rarest
 from training.names import NameEvidence, names_by_language
@@ -66,7 +66,7 @@ class Vocabulary:
         keys, shown, said, repeated, spellings = (Counter[str]() for _ in range(5))
         for row in rows:
             sentence = Counter(lower(token) for token in row.sentence_tokens)
-            keys.update({name for field in row.fields for name in (field.key, *owners(field)) if name})
+            keys.update({name for one in row.fields for name in (one.key, *owners(one.entity, one.group)) if name})
             table = {lower(token) for field in row.fields for token in field.tokens}
             shown.update(table)
             evidence[row.lang].add(row, table)
@@ -134,9 +134,9 @@ class Vocabulary:
         return _numbers(self.keys)
 
 
-def owners(field: Field) -> tuple[str, str]:
+def owners(entity: str | None, group: str | None) -> tuple[str, str]:
     """In a table of several entities, whose attribute this is, and on which side. Both are embedded as keys are."""
-    return f"entity={field.entity}" if field.entity else "", f"group={field.group}" if field.group else ""
+    return f"entity={entity}" if entity else "", f"group={group}" if group else ""
 
 
 def _union(*lists: Sequence[str]) -> list[str]:

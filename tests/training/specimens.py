@@ -53,7 +53,7 @@ class Specimen:
         return cls(settings, settings.make_numbering(vocabulary), settings.make_model(vocabulary.sizes).eval())
 
     def batch(self, rows):
-        return Batch.of([self.numbering.row(row) for row in rows])
+        return Batch.of(self.numbering.rows(rows))
 
     def predict(self, tables):
         return list(Predictor(self.model, self.numbering, self.settings.search)(tables))

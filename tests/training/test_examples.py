@@ -1,9 +1,14 @@
 import dataclasses
 
-from schemas.rows import Mention
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from schemas.rows import TITLE_KEY, Field, Mention, rows_to_arrow
 from tests.training.people import people, table
-from training.examples import Limits, Numbering
+from training.examples import Numbering
 from training.traits import TRAIT_NAMES
+from training.view import Limits
 from training.vocabulary import END, UNKNOWN, Vocabulary, VocabularyConfig
 
 
@@ -56,3 +61,34 @@ def test_traits():
         {"punctuation"},
         {"numeric", "like_year"},
     ]
+
+
+def test_a_title_that_is_cut_short_still_marks_its_words():
+    numbering = Numbering(vocabulary_of("a"), Limits(max_field_tokens=1))
+    example = numbering.table(table(article_title="Ana Voss", spouse="Voss", born="1950"))
+    assert example.trait_WK[:, TRAIT_NAMES.index("in_title")].tolist() == [True, True, False]
+
+
+def test_a_mention_of_what_the_table_lacks_is_left_out():
+    plan = [Mention(field, token, 0, "exact") for field, token in [(2, 0), (-1, 0), (0, 1), (1, -1), (1, 0), (1, 0)]]
+    assert Numbering(vocabulary_of("a"), Limits()).table(table(a="x", b="y"), plan=plan).plan_T.tolist() == [2, END]
+
+
+TOKENS = st.lists(st.sampled_from(["Ana", "ana", "poet", ",", "1950", "Voss"]), max_size=4)
+PLACES = st.integers(-1, 3)
+KEYS, OWNERS = st.sampled_from([TITLE_KEY, "born", "a"]), st.sampled_from([None, "Reds"])
+ROWS = st.builds(
+    dataclasses.replace,
+    st.just(people(1)[0]),
+    fields=st.lists(st.builds(Field, KEYS, st.just(""), TOKENS, st.lists(PLACES), OWNERS, OWNERS), max_size=4),
+    sentence_tokens=TOKENS,
+    plan=st.lists(st.builds(Mention, PLACES, PLACES, st.none(), st.just("given")), max_size=5),
+)
+
+
+@given(st.lists(ROWS, max_size=4), st.sampled_from([Limits(), Limits(2, 3, 4, 2, sort_fields=True)]))
+def test_rows_are_numbered_alike_alone_together_and_from_arrow(rows, limits):
+    numbering = Numbering(vocabulary_of("poet ,", born="1950"), limits)
+    alone = [vars(numbering.row(row)) for row in rows]
+    np.testing.assert_equal(list(map(vars, numbering.rows(rows))), alone)
+    np.testing.assert_equal(list(map(vars, numbering.arrow(rows_to_arrow(rows)))), alone)

@@ -4,11 +4,12 @@ import dataclasses
 
 from schemas.tokens import tokenize
 from tests.training.people import people, table
-from training.examples import Limits, Numbering
+from training.examples import Numbering
 from training.outputs import Prediction
 from training.scoring import SCORERS
 from training.submissions import Cutter
 from training.support import Claims, Support
+from training.view import Limits
 from training.vocabulary import Vocabulary, VocabularyConfig
 
 [ROW] = people(1)

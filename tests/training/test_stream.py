@@ -11,10 +11,11 @@ from schemas.rows import rows_to_arrow
 from tests.training.people import people, write_dataset
 from tests.training.specimens import recipe
 from training import spans, stream
-from training.examples import Limits, Numbering
+from training.examples import Numbering
 from training.spans import Span
 from training.stream import TrainingStream, Worker, validation_batches
 from training.subset import RowFilter
+from training.view import Limits
 from training.vocabulary import Vocabulary, VocabularyConfig
 
 ROWS = people(401)
