@@ -17,13 +17,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.measuring import measure
-from pipelines.dates import Calendar
-from pipelines.pack import Pack
-from pipelines.shards import PART_ROWS, PartWriter, publish
-from schemas.dataset import Dataset
-from schemas.manifest import Counts, Shard
-from schemas.rows import SPLITS
-from schemas.storage import Location
+from boxscribe.pipelines.languages.date_finder import Calendar
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, publish
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.manifest import Counts, Shard
+from boxscribe.schemas.rows import SPLITS
+from boxscribe.storage.location import Location
 
 _TEXTS = ("title", "fields", "value", "tokens", "sentence", "sentence_tokens")
 # Short rows stay the same in every copy, and a word that the labels match to a shorter one no longer does.

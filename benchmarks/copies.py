@@ -4,7 +4,7 @@ import bz2
 import re
 from pathlib import Path
 
-from schemas.storage import Location
+from boxscribe.storage.location import Location
 
 _PAGES_A_STREAM = 100
 _PAGE = re.compile(rb"[ \t]*<page>.*?</page>\n?", re.DOTALL)

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
-from pipelines.outcomes import Example
-from pipelines.tables import make_field
-from schemas.rows import Field
+from boxscribe.pipelines.extract.infoboxes import make_field
+from boxscribe.pipelines.extract.results import Example
+from boxscribe.schemas.rows import Field
 
 Form = Callable[[Example, Random], Example | None]
 

@@ -11,16 +11,16 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from schemas.rows import Field, Mention, Table
-from training.batches import Batch
-from training.devices import Precision, prefetch
-from training.examples import Example, Numbering
-from training.models import MODELS
-from training.models.base import Model
-from training.step import Optimization, backpropagate, make_optimizer, update
-from training.stream import Share
-from training.view import Limits
-from training.vocabulary import Vocabulary
+from boxscribe.schemas.rows import Field, Mention, Table
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.encoding import Example, Numbering
+from boxscribe.training.data.loader import Share
+from boxscribe.training.data.truncation import Limits
+from boxscribe.training.data.vocabulary import Vocabulary
+from boxscribe.training.models import MODELS
+from boxscribe.training.models.base import Model
+from boxscribe.training.optim.devices import Precision, prefetch
+from boxscribe.training.optim.step import Optimization, backpropagate, make_optimizer, update
 
 WORDS = [f"w{number}" for number in range(20_000)]
 KEYS = [f"k{number}_" for number in range(1_000)]

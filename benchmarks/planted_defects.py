@@ -12,14 +12,14 @@ from dataclasses import dataclass, fields, replace
 from random import Random
 
 from benchmarks.defects import IN_ONE_ROW, NEAR_SENTENCE, NEAR_TABLE, SAME, Form
-from pipelines.audit.examination import examine
-from pipelines.labels import Labeller
-from pipelines.outcomes import Example
-from pipelines.pack import Pack
-from pipelines.shards import PartWriter, publish
-from schemas.dataset import Dataset
-from schemas.rows import SPLITS, Row, Split, rows_to_arrow
-from schemas.storage import Location
+from boxscribe.pipelines.audit.scan import examine
+from boxscribe.pipelines.extract.labels import Labeller
+from boxscribe.pipelines.extract.results import Example
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.pipelines.writer.shards import PartWriter, publish
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.rows import SPLITS, Row, Split, rows_to_arrow
+from boxscribe.storage.location import Location
 
 SHARE = 0.02
 

@@ -11,14 +11,14 @@ import typer
 
 from benchmarks.copies import repeated
 from benchmarks.measuring import Usage, measure
-from pipelines.build.plan import templates_fingerprint
-from pipelines.dumps.files import find_dumps
-from pipelines.dumps.reader import Reader, Unit
-from pipelines.pages import TEMPLATE_NAMESPACE, Page
-from pipelines.templates.cache import CACHE, TemplateCache
-from pipelines.templates.table import Entry
-from schemas.dataset import Dataset
-from schemas.storage import Location
+from boxscribe.pipelines.build.spec import templates_fingerprint
+from boxscribe.pipelines.dumps.files import find_dumps
+from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page
+from boxscribe.pipelines.dumps.reader import Reader, Unit
+from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
+from boxscribe.pipelines.wikitext.templates.store import Entry
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.storage.location import Location
 
 BASELINE = "One pass that ignores template pages"
 

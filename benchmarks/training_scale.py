@@ -17,16 +17,16 @@ import psutil
 import pyarrow as pa
 import typer
 
-from pipelines.shards import PART_ROWS, ROW_GROUP_ROWS, PartWriter
-from schemas.dataset import MANIFEST, PACK, Dataset
-from schemas.manifest import Counts, Manifest, Shard
-from schemas.rows import ROW_SCHEMA, TITLE_KEY, Split
-from schemas.runs import HISTORY
-from schemas.storage import Location
-from training import job
-from training.cluster import ray_cluster
-from training.history import History
-from training.subset import RowFilter
+from boxscribe.pipelines.writer.shards import PART_ROWS, ROW_GROUP_ROWS, PartWriter
+from boxscribe.schemas.dataset import MANIFEST, PACK, Dataset
+from boxscribe.schemas.manifest import Counts, Manifest, Shard
+from boxscribe.schemas.rows import ROW_SCHEMA, TITLE_KEY, Split
+from boxscribe.schemas.run_files import HISTORY
+from boxscribe.storage.location import Location
+from boxscribe.training import train as job
+from boxscribe.training.data.subset import RowFilter
+from boxscribe.training.history import History
+from boxscribe.training.ray_train.cluster import ray_cluster
 
 _VALID_ROWS = 128
 _JOBS = ("poet", "judge", "painter", "chemist", "singer")

@@ -17,14 +17,14 @@ import numpy as np
 import torch
 import typer
 
-from schemas.dataset import Dataset
-from training.loop import Loop, Recipe
-from training.models import MODELS
-from training.run import Run
-from training.settings import resolve_settings
-from training.step import backpropagate, update
-from training.stream import Share, Worker
-from training.vocabulary import END, UNKNOWN, Vocabulary
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.training.config import resolve_settings
+from boxscribe.training.data.loader import Share, Worker
+from boxscribe.training.data.vocabulary import END, UNKNOWN, Vocabulary
+from boxscribe.training.engine.loop import Loop, Recipe
+from boxscribe.training.inference.run import Run
+from boxscribe.training.models import MODELS
+from boxscribe.training.optim.step import backpropagate, update
 
 JOEYNMT = "joeynmt==2.3.0"
 # What its model's code imports. Its declared requirements also have linters, and a protobuf of 2022.

@@ -5,8 +5,8 @@ from statistics import fmean
 
 import typer
 
-from pipelines.markup import MARKUP
-from schemas.dataset import Dataset
+from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
+from boxscribe.schemas.dataset import Dataset
 
 
 def main(datasets: list[str]) -> None:

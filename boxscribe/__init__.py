@@ -25,19 +25,19 @@ from boxscribe.api import (
     score,
     train,
 )
-from schemas.errors import BoxscribeError, CheckFailedError, InfrastructureError, InputError
+from boxscribe.errors import BoxscribeError, CheckFailedError, InfrastructureError, InputError
 
 if TYPE_CHECKING:
+    from boxscribe.pipelines.lang_check.report import PackReport
+    from boxscribe.pipelines.lang_init.draft import Draft
     from boxscribe.registry.versions import ModelVersion
-    from boxscribe.summary import Summary
-    from pipelines.drafting.draft import Draft
-    from pipelines.trial.report import PackReport
-    from schemas.dataset import Dataset
-    from schemas.rows import Row
-    from schemas.verdict import Audit, Finding, Verdict
-    from training.outputs import Prediction
-    from training.report import Evaluation
-    from training.run import Run
+    from boxscribe.schemas.check_results import Audit, Finding, Verdict
+    from boxscribe.schemas.dataset import Dataset
+    from boxscribe.schemas.rows import Row
+    from boxscribe.training.evaluation.report import Evaluation
+    from boxscribe.training.inference.run import Run
+    from boxscribe.training.predictions import Prediction
+    from boxscribe.workflow.summary import Summary
 
 __all__ = [
     "Audit",
@@ -76,18 +76,18 @@ __all__ = [
 ]
 
 _IMPORTED_ON_USE = {
-    "Audit": "schemas.verdict",
-    "Dataset": "schemas.dataset",
-    "Draft": "pipelines.drafting.draft",
-    "Evaluation": "training.report",
-    "Finding": "schemas.verdict",
+    "Audit": "boxscribe.schemas.check_results",
+    "Dataset": "boxscribe.schemas.dataset",
+    "Draft": "boxscribe.pipelines.lang_init.draft",
+    "Evaluation": "boxscribe.training.evaluation.report",
+    "Finding": "boxscribe.schemas.check_results",
     "ModelVersion": "boxscribe.registry.versions",
-    "PackReport": "pipelines.trial.report",
-    "Prediction": "training.outputs",
-    "Row": "schemas.rows",
-    "Run": "training.run",
-    "Summary": "boxscribe.summary",
-    "Verdict": "schemas.verdict",
+    "PackReport": "boxscribe.pipelines.lang_check.report",
+    "Prediction": "boxscribe.training.predictions",
+    "Row": "boxscribe.schemas.rows",
+    "Run": "boxscribe.training.inference.run",
+    "Summary": "boxscribe.workflow.summary",
+    "Verdict": "boxscribe.schemas.check_results",
 }
 
 if not TYPE_CHECKING:

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     import datetime
 
-    from boxscribe.describing import Given
+    from boxscribe.pipelines.lang_check.report import PackReport
+    from boxscribe.pipelines.lang_init.draft import Draft
+    from boxscribe.predict.describe import Given
     from boxscribe.registry.versions import ModelVersion
-    from boxscribe.summary import Summary
-    from pipelines.drafting.draft import Draft
-    from pipelines.trial.report import PackReport
-    from schemas.dataset import Dataset
-    from schemas.storage import PathLike
-    from schemas.verdict import Audit, Verdict
-    from training.outputs import Prediction
-    from training.report import Evaluation
-    from training.run import Run
+    from boxscribe.schemas.check_results import Audit, Verdict
+    from boxscribe.schemas.dataset import Dataset
+    from boxscribe.storage.location import PathLike
+    from boxscribe.training.evaluation.report import Evaluation
+    from boxscribe.training.inference.run import Run
+    from boxscribe.training.predictions import Prediction
+    from boxscribe.workflow.summary import Summary
 
 
 def fetch(
@@ -30,9 +30,9 @@ def fetch(
     overwrite: bool = False,
 ) -> list[str]:
     """Download a wiki's newest complete dump, or that of `date`, and return its files."""
-    from pipelines.fetch import job
-    from pipelines.fetch.releases import parse_date
-    from schemas.storage import Location
+    from boxscribe.pipelines.fetch import fetch as job
+    from boxscribe.pipelines.fetch.releases import parse_date
+    from boxscribe.storage.location import Location
 
     day = None if date is None else parse_date(date)
     return [file.url for file in job.fetch(wiki, Location.of(out), date=day, mirror_url=mirror, overwrite=overwrite)]
@@ -52,8 +52,8 @@ def build(
     beam_options: Sequence[str] = (),
 ) -> Dataset:
     """Extract a dataset from dumps: files, folders, globs or URLs."""
-    from pipelines.build import job
-    from schemas.storage import Location
+    from boxscribe.pipelines.build import build as job
+    from boxscribe.storage.location import Location
 
     return job.build(
         _listed(dumps),
@@ -78,10 +78,10 @@ def draft_pack(
     overwrite: bool = False,
 ) -> Draft:
     """Draft a language pack from a sample of the dumps, and write it to `out`, a TOML file."""
-    from pipelines.build.inputs import language_of
-    from pipelines.drafting.job import draft_file
-    from pipelines.dumps.files import find_dumps
-    from schemas.storage import Location
+    from boxscribe.pipelines.build.inputs import language_of
+    from boxscribe.pipelines.dumps.files import find_dumps
+    from boxscribe.pipelines.lang_init.init import draft_file
+    from boxscribe.storage.location import Location
 
     found = find_dumps(_listed(dumps))
     return draft_file(found, language_of(found, lang), Location.of(out), allow_damaged, overwrite)
@@ -97,9 +97,9 @@ def check_pack(
     templates: PathLike | None = None,
 ) -> PackReport:
     """Try a language pack on a sample of the dumps. `templates` is a dataset whose template pages to use."""
-    from pipelines.dumps.files import find_dumps
-    from pipelines.trial import job
-    from schemas.storage import Location
+    from boxscribe.pipelines.dumps.files import find_dumps
+    from boxscribe.pipelines.lang_check import check as job
+    from boxscribe.storage.location import Location
 
     pack_file, dataset = (None if path is None else Location.of(path) for path in (pack, templates))
     return job.check_pack(find_dumps(_listed(dumps)), pack_file, lang, entities, allow_damaged, dataset)
@@ -117,8 +117,8 @@ def import_dataset(
     overwrite: bool = False,
 ) -> Dataset:
     """Make a dataset from the files of "wikibio", "nema" or "rotowire", or from a "table" of your own."""
-    from pipelines.imports import job
-    from schemas.storage import Location
+    from boxscribe.pipelines.imports import importer as job
+    from boxscribe.storage.location import Location
 
     return job.import_dataset(
         format,
@@ -134,17 +134,17 @@ def import_dataset(
 
 def export(format: str, dataset: PathLike | Dataset, out: PathLike, *, overwrite: bool = False) -> list[str]:
     """Write a dataset as "wikibio" or "jsonl" files, and return their paths."""
-    from pipelines import exports
-    from schemas.dataset import Dataset
-    from schemas.storage import Location
+    from boxscribe.pipelines import export as exports
+    from boxscribe.schemas.dataset import Dataset
+    from boxscribe.storage.location import Location
 
     return [str(file) for file in exports.export(format, Dataset.open(dataset), Location.of(out), overwrite)]
 
 
 def check(dataset: PathLike | Dataset, *, thresholds: Mapping[str, float] | None = None) -> Verdict:
     """Check a dataset, and store the verdict in it. A failure is in `Verdict.passed`, and raises nothing."""
-    from pipelines.checks import suite
-    from schemas.dataset import Dataset
+    from boxscribe.pipelines.checks import check as suite
+    from boxscribe.schemas.dataset import Dataset
 
     return suite.check(Dataset.open(dataset), thresholds)
 
@@ -158,9 +158,9 @@ def audit(
     overwrite: bool = False,
 ) -> Audit:
     """Write a dataset's report to `out`, an HTML file. A failure is in `Audit.passed`, and raises nothing."""
-    from pipelines.audit import job
-    from schemas.dataset import Dataset
-    from schemas.storage import Location
+    from boxscribe.pipelines.audit import audit as job
+    from boxscribe.schemas.dataset import Dataset
+    from boxscribe.storage.location import Location
 
     older = None if against is None else Dataset.open(against)
     return job.audit(Dataset.open(dataset), Location.of(out), older, thresholds, overwrite)
@@ -176,9 +176,9 @@ def filter_dataset(
     overwrite: bool = False,
 ) -> Dataset:
     """Copy a dataset without the rows of the findings in `drop`, below a coverage, or of other infobox types."""
-    from pipelines import filtering
-    from schemas.dataset import Dataset
-    from schemas.storage import Location
+    from boxscribe.pipelines import filter as filtering
+    from boxscribe.schemas.dataset import Dataset
+    from boxscribe.storage.location import Location
 
     return filtering.filter_dataset(
         Dataset.open(dataset), Location.of(out), _listed(drop), min_coverage, _listed(infoboxes), overwrite
@@ -210,14 +210,14 @@ def train(
 
     `init_from` fine-tunes a run, whose model and preset are then the defaults. Otherwise the preset is "cpu".
     """
-    from schemas.dataset import Dataset
-    from schemas.storage import Location
+    from boxscribe.schemas.dataset import Dataset
+    from boxscribe.storage.location import Location
 
     opened = [Dataset.open(dataset) for dataset in _listed(datasets)]
 
-    from training import job
-    from training.run import Run
-    from training.subset import RowFilter
+    from boxscribe.training import train as job
+    from boxscribe.training.data.subset import RowFilter
+    from boxscribe.training.inference.run import Run
 
     return job.train(
         opened,
@@ -253,9 +253,9 @@ def evaluate(
 
     A realizer is given the plans of `planner`, or else the dataset's own.
     """
-    from schemas.dataset import Dataset
-    from training import evaluation
-    from training.run import Run
+    from boxscribe.schemas.dataset import Dataset
+    from boxscribe.training.evaluation import evaluate as evaluation
+    from boxscribe.training.inference.run import Run
 
     planning = None if planner is None else Run.open(planner)
     return evaluation.evaluate(Run.open(run), Dataset.open(dataset), split, planning, faithful)
@@ -268,8 +268,8 @@ def score(
     split: Literal["train", "valid", "test"] = "test",
 ) -> Evaluation:
     """Score any system's output: a file ("-" is standard input) or a list, in the split's order or with ids."""
-    from boxscribe import submitted
-    from schemas.dataset import Dataset
+    from boxscribe.predict import prediction_files as submitted
+    from boxscribe.schemas.dataset import Dataset
 
     return submitted.score(predictions, Dataset.open(dataset), split)
 
@@ -289,8 +289,8 @@ def describe(
     `faithful` forbids numbers and names that the table lacks, and `attention` names a figure to draw.
     `lang` is needed only for a run that was trained on several languages.
     """
-    from boxscribe import describing
-    from training.run import Run
+    from boxscribe.predict import describe as describing
+    from boxscribe.training.inference.run import Run
 
     planning = None if planner is None else Run.open(planner)
     return describing.describe(Run.open(run), tables, lang, planning, faithful, attention)
@@ -301,9 +301,9 @@ def run(config: PathLike, *, accept_drift: bool = False) -> Summary:
 
     A mistake in the config raises, as does a registry that another run holds. All later failures are in the summary.
     """
-    from boxscribe.chain.job import run_chain
-    from boxscribe.config import Config
-    from schemas.storage import Location
+    from boxscribe.storage.location import Location
+    from boxscribe.workflow.config import Config
+    from boxscribe.workflow.runner import run_chain
 
     return run_chain(Config.read(Location.of(config)), accept_drift)
 
@@ -311,7 +311,7 @@ def run(config: PathLike, *, accept_drift: bool = False) -> Summary:
 def list_models(registry: PathLike, name: str | None = None) -> list[ModelVersion]:
     """Every version of a registry's models, or of one, the oldest first."""
     from boxscribe.registry import versions
-    from schemas.storage import Location
+    from boxscribe.storage.location import Location
 
     return versions.list_versions(Location.of(registry), name)
 
@@ -319,7 +319,7 @@ def list_models(registry: PathLike, name: str | None = None) -> list[ModelVersio
 def promote(registry: PathLike, name: str, version: int) -> ModelVersion:
     """Make a version the current one, whatever the gate said."""
     from boxscribe.registry import versions
-    from schemas.storage import Location
+    from boxscribe.storage.location import Location
 
     return versions.promote(Location.of(registry), name, version)
 
@@ -327,7 +327,7 @@ def promote(registry: PathLike, name: str, version: int) -> ModelVersion:
 def rollback(registry: PathLike, name: str | None = None) -> ModelVersion:
     """Go back to the version that was current before this one, and return it."""
     from boxscribe.registry import versions
-    from schemas.storage import Location
+    from boxscribe.storage.location import Location
 
     return versions.roll_back(Location.of(registry), name)
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from schemas.errors import CheckFailedError, InputError
-from schemas.manifest import Manifest, Shard, Source
-from schemas.pointer import follow
-from schemas.records import suggest
-from schemas.rows import SPLITS, Row, Split, rows_from_arrow
-from schemas.storage import Location, PathLike
-from schemas.verdict import Verdict
+from boxscribe.errors import CheckFailedError, InputError
+from boxscribe.schemas.base import suggest
+from boxscribe.schemas.check_results import Verdict
+from boxscribe.schemas.current_version import follow
+from boxscribe.schemas.manifest import Manifest, Shard, Source
+from boxscribe.schemas.rows import SPLITS, Row, Split, rows_from_arrow
+from boxscribe.storage.location import Location, PathLike
 
 MANIFEST = "manifest.json"
 CARD = "README.md"

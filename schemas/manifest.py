@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
-from schemas.records import Document, Record
-from schemas.rows import Split
+from boxscribe.schemas.base import Document, Record
+from boxscribe.schemas.rows import Split
 
 
 class InputFile(Record):

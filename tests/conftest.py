@@ -3,11 +3,11 @@ import uuid
 
 import pytest
 
-from schemas import faults
+from boxscribe.storage import retries as faults
 from tests.relay import relaying
 from tests.servers import s3_server
 
-LONGEST = ("test_nodes.py", "test_chain.py", "test_job.py", "test_schedule.py")
+LONGEST = ("test_nodes.py", "test_runner.py", "test_train.py", "test_build.py", "test_schedule.py")
 
 
 def pytest_collection_modifyitems(items):
@@ -18,7 +18,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def cluster():
     """One private Ray cluster for all tests, as starting one takes seconds."""
-    from training.cluster import ray_cluster
+    from boxscribe.training.ray_train.cluster import ray_cluster
 
     with ray_cluster():
         yield

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from schemas.records import Document, Record
+from boxscribe.schemas.base import Document, Record
 
 
 class Validation(Record):

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import torch
 
-from schemas.errors import InputError
+from boxscribe.errors import InputError
 
 Backend = Literal["nccl", "gloo"]
 

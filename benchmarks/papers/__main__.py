@@ -13,11 +13,11 @@ from benchmarks.papers.schedule import work_through
 from benchmarks.papers.systems import SCALES
 from benchmarks.papers.tables import comparisons
 from benchmarks.papers.tasks import Bench, Result
-from schemas.dataset import Dataset
-from schemas.errors import BoxscribeError, InputError
-from schemas.messages import say
-from schemas.records import suggest
-from schemas.storage import Location
+from boxscribe.errors import BoxscribeError, InputError
+from boxscribe.messages import say
+from boxscribe.schemas.base import suggest
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.storage.location import Location
 
 _DATASETS = {"en": "English biographies", "fr": "French ones", "de": "German ones", "rotowire": "RotoWire"}
 

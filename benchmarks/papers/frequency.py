@@ -12,10 +12,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from schemas.dataset import Dataset
-from schemas.rows import SPLITS, Row, Table
-from training.metrics.plans import plan_items
-from training.scoring import Comparison, PlanScorer
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.rows import SPLITS, Row, Table
+from boxscribe.training.metrics.plans import plan_items
+from boxscribe.training.metrics.scorers import Comparison, PlanScorer
 
 _THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 _TUNING_ROWS = 1000

@@ -12,7 +12,7 @@ import pyarrow as pa
 import torch
 
 from benchmarks.papers.tasks import Bench, Result, Task
-from schemas.messages import say
+from boxscribe.messages import say
 
 
 def with_needs(tasks: Iterable[Task]) -> dict[str, Task]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmarks.papers.tasks import FREQUENCY, Training
-from training.models import MODELS
-from training.settings import resolve_settings
-from training.subset import RowFilter
+from boxscribe.training.config import resolve_settings
+from boxscribe.training.data.subset import RowFilter
+from boxscribe.training.models import MODELS
 
 _SHARED = {
     "word_size": 64, "key_size": 32, "position_size": 8, "place_size": 16, "attention_size": 32, "dropout": 0.1,

@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.papers.markdown import Cell, Comparison, Line
 from benchmarks.papers.systems import BOX_SCORES, Scale
 from benchmarks.papers.tasks import FREQUENCY, Scoring, Training
-from training.subset import RowFilter
+from boxscribe.training.data.subset import RowFilter
 
 _TEXT = {"bleu": "BLEU-4", "nist": "NIST-4", "rouge4": "ROUGE-4", "parent": "PARENT"}
 _PLAN = {"precision": "Precision", "recall": "Recall", "dld": "DLD"}

@@ -6,12 +6,12 @@ from typing import Any
 
 import boxscribe
 from benchmarks.papers.frequency import FrequencyPlanner
-from schemas.dataset import Dataset
-from schemas.rows import Split
-from schemas.storage import Location
-from training import job
-from training.run import Run
-from training.subset import RowFilter, infobox_types
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.rows import Split
+from boxscribe.storage.location import Location
+from boxscribe.training import train as job
+from boxscribe.training.data.subset import RowFilter, infobox_types
+from boxscribe.training.inference.run import Run
 
 FREQUENCY = "frequency"
 

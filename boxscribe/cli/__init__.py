@@ -6,10 +6,15 @@ from typing import Annotated
 
 import typer
 
-from boxscribe.cli import audits, chains, datasets, exchange, languages, models, registry
-from schemas.credentials import redact
-from schemas.errors import BoxscribeError, InfrastructureError
-from schemas.messages import say
+from boxscribe.cli import audit as audits
+from boxscribe.cli import datasets, registry
+from boxscribe.cli import import_export as exchange
+from boxscribe.cli import lang as languages
+from boxscribe.cli import train as models
+from boxscribe.cli import workflow as chains
+from boxscribe.errors import BoxscribeError, InfrastructureError
+from boxscribe.messages import say
+from boxscribe.redaction import redact
 
 _CLOSED_PIPE = 141
 

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option, Typer
 
 from boxscribe import api
 from boxscribe.cli.options import AsJson, DatasetPath, Overwrite, Thresholds
-from schemas.errors import CheckFailedError
+from boxscribe.errors import CheckFailedError
 
 app = Typer()
 
@@ -21,7 +21,7 @@ def fetch(
     overwrite: Overwrite = False,
 ) -> None:
     """Download a wiki's dump, and print its files. Set BOXSCRIBE_CONTACT to tell the server how to reach you."""
-    from schemas.storage import Location
+    from boxscribe.storage.location import Location
 
     for file in api.fetch(wiki, out, date=date, mirror=mirror, overwrite=overwrite):
         print(Location(file))
@@ -43,7 +43,7 @@ def build(
     overwrite: Overwrite = False,
 ) -> None:
     """Extract a dataset from Wikipedia dumps."""
-    from boxscribe.display import print_dataset
+    from boxscribe.cli.display import print_dataset
 
     files = list(takewhile(lambda argument: not argument.startswith("--"), dumps))
     dataset = api.build(
@@ -67,9 +67,9 @@ def show(
     title: Annotated[str | None, Argument(metavar="[TITLE]", help="A page's title or a row's id.")] = None,
 ) -> None:
     """Print a row, with its table and sentence aligned in colour."""
-    from boxscribe.display import print_row
-    from boxscribe.lookup import find_row
-    from schemas.dataset import Dataset
+    from boxscribe.cli.display import print_row
+    from boxscribe.cli.row_lookup import find_row
+    from boxscribe.schemas.dataset import Dataset
 
     print_row(find_row(Dataset.open(dataset), title))
 
@@ -81,8 +81,8 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check a dataset. Errors fail it, and warnings don't."""
-    from boxscribe.display import print_verdict
-    from schemas.records import parse_assignments
+    from boxscribe.cli.display import print_verdict
+    from boxscribe.schemas.base import parse_assignments
 
     verdict = api.check(dataset, thresholds=parse_assignments(thresholds or (), "--threshold"))
     if as_json:

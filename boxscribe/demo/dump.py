@@ -8,9 +8,9 @@ from lxml import etree
 from lxml.builder import ElementMaker
 
 from boxscribe.demo.wiki import Page, Phrasebook, invent_pages
-from schemas.errors import InputError
-from schemas.records import suggest
-from schemas.storage import Location
+from boxscribe.errors import InputError
+from boxscribe.schemas.base import suggest
+from boxscribe.storage.location import Location
 
 LANGUAGES = ("en", "fr", "de")
 

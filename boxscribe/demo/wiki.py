@@ -12,7 +12,7 @@ from random import Random
 from string import Template
 from typing import Self
 
-from schemas.records import Record, parse_toml
+from boxscribe.schemas.base import Record, parse_toml
 
 Facts = dict[str, str]
 Word = str | tuple[str, str]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from schemas.records import Document
+from boxscribe.schemas.base import Document
 
 Action = Literal["added", "promoted", "refused", "rolled back", "deleted"]
 

@@ -2,9 +2,9 @@
 
 from typing import Any, Self
 
-from schemas.dataset import Dataset
-from schemas.manifest import InputFile
-from schemas.records import Document, Record
+from boxscribe.schemas.base import Document, Record
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.manifest import InputFile
 
 LINEAGE = "lineage.json"
 

@@ -14,10 +14,10 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from boxscribe.registry.numbered import create_once, numbered, numbers_in
-from schemas.errors import BoxscribeError, InfrastructureError, InputError
-from schemas.records import Document
-from schemas.storage import Location
+from boxscribe.errors import BoxscribeError, InfrastructureError, InputError
+from boxscribe.registry.atomic_files import create_once, numbered, numbers_in
+from boxscribe.schemas.base import Document
+from boxscribe.storage.location import Location
 
 _BEATS_PER_LEASE = 10
 

@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterator
 from functools import partial
 
+from boxscribe.pipelines.fetch.folder import RECORD
+from boxscribe.registry.atomic_files import names_in
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import LINEAGE
-from boxscribe.registry.numbered import names_in
-from boxscribe.registry.shelf import Shelf
+from boxscribe.registry.store import Shelf
 from boxscribe.registry.versions import lineage_of
-from pipelines.fetch.folder import RECORD
-from schemas.dataset import MANIFEST, Dataset
-from schemas.runs import MARKER
-from schemas.storage import Location
+from boxscribe.schemas.dataset import MANIFEST, Dataset
+from boxscribe.schemas.run_files import MARKER
+from boxscribe.storage.location import Location
 
 DUMPS = "dumps"
 

@@ -3,14 +3,14 @@
 import datetime
 import shutil
 
+from boxscribe.errors import InputError
+from boxscribe.registry.atomic_files import create_once
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import LINEAGE, Lineage
-from boxscribe.registry.numbered import create_once
-from boxscribe.registry.shelf import Shelf
-from schemas.errors import InputError
-from schemas.records import Record, suggest
-from schemas.runs import WEIGHTS
-from schemas.storage import Location
+from boxscribe.registry.store import Shelf
+from boxscribe.schemas.base import Record, suggest
+from boxscribe.schemas.run_files import WEIGHTS
+from boxscribe.storage.location import Location
 
 
 class ModelVersion(Record):

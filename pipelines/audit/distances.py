@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipelines.checks.kinds import EXAMPLES
+from boxscribe.pipelines.checks.base import EXAMPLES
 
 _KOLMOGOROV_99 = 1.63
 _NORMAL_99 = 2.58

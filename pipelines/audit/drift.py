@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipelines.audit.distances import Shift, categorical_shift, ordinal_shift
-from pipelines.audit.profile import Profile
-from pipelines.checks.batch import Mask
-from pipelines.checks.findings import errors_first
-from pipelines.checks.kinds import EXAMPLES, NOTABLE, Check
-from pipelines.checks.thresholds import resolve_thresholds
-from schemas.dataset import Dataset
-from schemas.verdict import Finding
+from boxscribe.pipelines.audit.distances import Shift, categorical_shift, ordinal_shift
+from boxscribe.pipelines.audit.profile import Profile
+from boxscribe.pipelines.checks.base import EXAMPLES, NOTABLE, Check
+from boxscribe.pipelines.checks.batch import Mask
+from boxscribe.pipelines.checks.findings import errors_first
+from boxscribe.pipelines.checks.thresholds import resolve_thresholds
+from boxscribe.schemas.check_results import Finding
+from boxscribe.schemas.dataset import Dataset
 
 SHIFTED = 0.1
 """The threshold of a change that a month's edits don't explain."""

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipelines.checks.batch import Batch, Integers, Lists
-from pipelines.checks.keys import KEY, Keys, keys_of
-from schemas.dataset import Dataset
+from boxscribe.pipelines.checks.batch import Batch, Integers, Lists
+from boxscribe.pipelines.checks.row_hashes import KEY, Keys, keys_of
+from boxscribe.schemas.dataset import Dataset
 
 PLACES = 10
 """A mention's place is the tenth of the sentence in which it stands."""

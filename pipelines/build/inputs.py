@@ -6,17 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from pipelines.build.progress import progress_bar
-from pipelines.build.workspace import WORK
-from pipelines.drafting.job import draft_for_build
-from pipelines.dumps.files import Dump, reading
-from pipelines.pack import Pack, shipped_languages
-from pipelines.pages import Site
-from schemas.dataset import MANIFEST
-from schemas.errors import InputError
-from schemas.manifest import InputFile, Manifest
-from schemas.records import Document
-from schemas.storage import Location
+from boxscribe.errors import InputError
+from boxscribe.pipelines.build.progress import progress_bar
+from boxscribe.pipelines.build.workspace import WORK
+from boxscribe.pipelines.dumps.files import Dump, reading
+from boxscribe.pipelines.dumps.page import Site
+from boxscribe.pipelines.lang_init.init import draft_for_build
+from boxscribe.pipelines.languages.pack import Pack, shipped_languages
+from boxscribe.schemas.base import Document
+from boxscribe.schemas.dataset import MANIFEST
+from boxscribe.schemas.manifest import InputFile, Manifest
+from boxscribe.storage.location import Location
 
 CHECKSUMS = f"{WORK}/inputs.json"
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn
 
-from pipelines.build.workspace import Receipt, Workspace
-from pipelines.dumps.reader import Unit
-from schemas.errors import InputError
+from boxscribe.errors import InputError
+from boxscribe.pipelines.build.workspace import Receipt, Workspace
+from boxscribe.pipelines.dumps.reader import Unit
 
 _POLL_SECONDS = 0.5
 

@@ -14,10 +14,10 @@ promises, and it lets a runner repeat any step.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipelines.dumps.reader import Unit
-from schemas.manifest import Damage
-from schemas.records import Document, Record, fingerprint
-from schemas.storage import Location, is_partial
+from boxscribe.pipelines.dumps.reader import Unit
+from boxscribe.schemas.base import Document, Record, fingerprint
+from boxscribe.schemas.manifest import Damage
+from boxscribe.storage.location import Location, is_partial
 
 WORK = ".work"
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pipelines.pack import Pack
+from boxscribe.pipelines.languages.pack import Pack
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
-from pipelines.checks.catalogue import CATALOGUE, Catalogue
-from pipelines.checks.kinds import EXAMPLES
-from pipelines.checks.scan import Scan
-from schemas.dataset import Dataset
-from schemas.verdict import Finding
+from boxscribe.pipelines.checks.base import EXAMPLES
+from boxscribe.pipelines.checks.registry import CATALOGUE, Catalogue
+from boxscribe.pipelines.checks.scan import Scan
+from boxscribe.schemas.check_results import Finding
+from boxscribe.schemas.dataset import Dataset
 
 
 def findings_of(

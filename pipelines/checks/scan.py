@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from pipelines.checks.batch import Batch, Integers
-from pipelines.checks.catalogue import CATALOGUE, Catalogue, checks_of
-from pipelines.checks.keys import KEY, Keys, keys_of
-from pipelines.checks.kinds import FileCheck, RowCheck, SpanningCheck
-from pipelines.checks.reading import Reading
-from schemas.dataset import Dataset
-from schemas.rows import REJECT_SCHEMA, ROW_SCHEMA, Split
+from boxscribe.pipelines.checks.base import FileCheck, RowCheck, SpanningCheck
+from boxscribe.pipelines.checks.batch import Batch, Integers
+from boxscribe.pipelines.checks.registry import CATALOGUE, Catalogue, checks_of
+from boxscribe.pipelines.checks.row_hashes import KEY, Keys, keys_of
+from boxscribe.pipelines.checks.tolerant_reader import Reading
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.rows import REJECT_SCHEMA, ROW_SCHEMA, Split
 
 VALIDATION_ROWS = 32_768
 """A validation costs about the same for ten rows as for this many, so measures are gathered first."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from pipelines.checks.catalogue import CATALOGUE, Catalogue
-from schemas.errors import InputError
-from schemas.records import suggest
+from boxscribe.errors import InputError
+from boxscribe.pipelines.checks.registry import CATALOGUE, Catalogue
+from boxscribe.schemas.base import suggest
 
 
 def resolve_thresholds(

@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from pipelines.dumps.chunks import CUT_SHORT, Chunk, Chunks, Gap
+from boxscribe.pipelines.dumps.decompress import CUT_SHORT, Chunk, Chunks, Gap
 
 BLOCK_MARK = 0x314159265359
 END_MARK = 0x177245385090

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, BinaryIO, Literal, cast
 
-from pipelines.dumps.bzip2 import bzip2_chunks
-from pipelines.dumps.chunks import CUT_SHORT, Chunk, Chunks, gzip_chunks, plain_chunks, xz_chunks
-from pipelines.dumps.elements import MalformedError, parse_site
-from pipelines.dumps.tags import Kind, find_tags
-from pipelines.pages import Site
-from schemas.errors import InfrastructureError, InputError
-from schemas.storage import Location, PathLike
+from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.pipelines.dumps.bzip2 import bzip2_chunks
+from boxscribe.pipelines.dumps.decompress import CUT_SHORT, Chunk, Chunks, gzip_chunks, plain_chunks, xz_chunks
+from boxscribe.pipelines.dumps.page import Site
+from boxscribe.pipelines.dumps.xml_elements import MalformedError, parse_site
+from boxscribe.pipelines.dumps.xml_splitter import Kind, find_tags
+from boxscribe.storage.location import Location, PathLike
 
 Container = Literal["bz2", "gz", "xz", "xml"]
 

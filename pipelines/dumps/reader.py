@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pipelines.dumps.assembly import Fault, assemble_pages
-from pipelines.dumps.chunks import Chunk, Chunks, Gap
-from pipelines.dumps.files import Dump
-from pipelines.dumps.tags import find_tags
-from pipelines.pages import Page
+from boxscribe.pipelines.dumps.decompress import Chunk, Chunks, Gap
+from boxscribe.pipelines.dumps.files import Dump
+from boxscribe.pipelines.dumps.page import Page
+from boxscribe.pipelines.dumps.page_parser import Fault, assemble_pages
+from boxscribe.pipelines.dumps.xml_splitter import find_tags
 
 MIN_UNIT_BYTES = 3 << 20
 """Two units both decompress the bzip2 block at their border, which is about 250 kB."""

@@ -7,10 +7,10 @@ from typing import BinaryIO
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 
-from pipelines.fetch.folder import ChecksumError, Folder
-from pipelines.fetch.mirror import Mirror
-from pipelines.fetch.releases import Part, Release
-from schemas.messages import say
+from boxscribe.messages import say
+from boxscribe.pipelines.fetch.folder import ChecksumError, Folder
+from boxscribe.pipelines.fetch.mirror import Mirror
+from boxscribe.pipelines.fetch.releases import Part, Release
 
 CONNECTIONS = 3
 """The most that Wikimedia allows."""

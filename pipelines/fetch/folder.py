@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from pipelines.fetch.releases import Part, Release
-from schemas.errors import InfrastructureError, InputError
-from schemas.storage import Location, is_partial
+from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.pipelines.fetch.releases import Part, Release
+from boxscribe.storage.location import Location, is_partial
 
 RECORD = "dump.json"
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pipelines.fetch.mirror import Mirror
-from pipelines.fetch.releases import Part, Release
-from schemas.errors import InfrastructureError, InputError
+from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.pipelines.fetch.mirror import Mirror
+from boxscribe.pipelines.fetch.releases import Part, Release
 
 _PAGES = re.compile(r"\.xml(-p\w+)?\.bz2$")
 _DATED_LINK = re.compile(r"""href=["'](?:[^"']*/)?(\d{8}|\d{4}-\d\d-\d\d)/?["']""", re.IGNORECASE)

@@ -13,8 +13,8 @@ import requests
 from urllib3.exceptions import InvalidHeader, MaxRetryError
 from urllib3.util import Retry
 
-from schemas.errors import InfrastructureError, InputError
-from schemas.storage import Location
+from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.storage.location import Location
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
 CONTACT_VARIABLE = "BOXSCRIBE_CONTACT"

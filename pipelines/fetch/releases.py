@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
-from schemas.errors import InputError
-from schemas.records import Document, Record
+from boxscribe.errors import InputError
+from boxscribe.schemas.base import Document, Record
 
 
 class Part(Record):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from pipelines.imports.entries import Entry, name_in, split_tokens, tokenized_field
-from pipelines.imports.sources import find_bundles
-from pipelines.pack import Pack
-from schemas.errors import InputError
-from schemas.rows import Field
-from schemas.storage import Location
+from boxscribe.errors import InputError
+from boxscribe.pipelines.imports.base import Entry, name_in, split_tokens, tokenized_field
+from boxscribe.pipelines.imports.split_files import find_bundles
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.schemas.rows import Field
+from boxscribe.storage.location import Location
 
 _NAMES, _CONTENT, _SUMMARY = _PATTERNS = ("*_field", "*_content", "*_summary")
 _FILLERS = frozenset(["<pad>", "<none>"])

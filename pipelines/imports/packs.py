@@ -4,8 +4,8 @@ import json
 import logging
 import re
 
-from pipelines.pack import PACK_FORMAT, Columns, Pack
-from schemas.errors import InputError
+from boxscribe.errors import InputError
+from boxscribe.pipelines.languages.pack import PACK_FORMAT, Columns, Pack
 
 _log = logging.getLogger(__name__)
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from pipelines.imports.entries import Entry, split_tokens, tokenized_field
-from pipelines.imports.sources import find_bundles
-from pipelines.pack import Pack
-from schemas.errors import InputError
-from schemas.rows import Field, Mention
-from schemas.storage import Location
+from boxscribe.errors import InputError
+from boxscribe.pipelines.imports.base import Entry, split_tokens, tokenized_field
+from boxscribe.pipelines.imports.split_files import find_bundles
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.schemas.rows import Field, Mention
+from boxscribe.storage.location import Location
 
 _RECORDS, _TEXTS, _PLANS = _PATTERNS = ("src_*.txt", "tgt_*.txt", "*_content_plan.txt")
 _BAR = "\uffe8"

@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from pipelines.given import record_fields, table_of
-from pipelines.imports.entries import Entry, name_in
-from pipelines.imports.exported import exported_entry, is_export_marker, is_exported_row
-from pipelines.imports.sources import SPLIT_NAMES, files_in, split_named
-from pipelines.pack import Columns, Pack
-from pipelines.tables import field_key
-from pipelines.tabular.reader import Records, open_records
-from pipelines.tabular.records import Placed
-from schemas.errors import InputError
-from schemas.records import suggest
-from schemas.rows import TITLE_KEY, Field, Split
-from schemas.storage import Location
-from schemas.tokens import chunks
+from boxscribe.errors import InputError
+from boxscribe.pipelines.extract.infoboxes import field_key
+from boxscribe.pipelines.imports.base import Entry, name_in
+from boxscribe.pipelines.imports.boxscribe_jsonl import exported_entry, is_export_marker, is_exported_row
+from boxscribe.pipelines.imports.split_files import SPLIT_NAMES, files_in, split_named
+from boxscribe.pipelines.imports.user_tables import record_fields, table_of
+from boxscribe.pipelines.languages.pack import Columns, Pack
+from boxscribe.pipelines.tabular.reader import Records, open_records
+from boxscribe.pipelines.tabular.records import Placed
+from boxscribe.schemas.base import suggest
+from boxscribe.schemas.rows import TITLE_KEY, Field, Split
+from boxscribe.schemas.tokenizer import chunks
+from boxscribe.storage.location import Location
 
 _TABLE_FILE = re.compile(r"\.(?:csv|tsv|tab|json|jsonl|ndjson|parquet)(?:\.gz)?$", re.IGNORECASE)
 _ROWS_TO_GUESS_FROM = 200

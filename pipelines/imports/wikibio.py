@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from pipelines.imports.entries import Entry, name_in, split_tokens, tokenized_field
-from pipelines.imports.sources import Bundle, find_bundles
-from pipelines.pack import Pack
-from schemas.errors import InputError
-from schemas.rows import TITLE_KEY, Field
-from schemas.storage import Location
+from boxscribe.errors import InputError
+from boxscribe.pipelines.imports.base import Entry, name_in, split_tokens, tokenized_field
+from boxscribe.pipelines.imports.split_files import Bundle, find_bundles
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.schemas.rows import TITLE_KEY, Field
+from boxscribe.storage.location import Location
 
 BOX, SUMMARY, SENTENCES, COUNTS, IDS, TITLES = "*.box", "*.summary", "*.sent", "*.nb", "*.id", "*.title"
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from pipelines.tabular.delimited import find_layout, read_rows
-from pipelines.tabular.objects import is_json, read_objects
-from pipelines.tabular.parquet import is_parquet, read_parquet
-from pipelines.tabular.records import Placed
-from pipelines.tabular.streams import Readable, TextFile
+from boxscribe.pipelines.tabular.csv_reader import find_layout, read_rows
+from boxscribe.pipelines.tabular.json_reader import is_json, read_objects
+from boxscribe.pipelines.tabular.parquet_reader import is_parquet, read_parquet
+from boxscribe.pipelines.tabular.records import Placed
+from boxscribe.pipelines.tabular.text import Readable, TextFile
 
 Records = Callable[[], Iterator[Placed]]
 """Each call reads the file from its start."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pipelines.wikitext.limits import MAX_NESTING, PastLimitError
+from boxscribe.pipelines.wikitext.limits import MAX_NESTING, PastLimitError
 
 _BRACKET = re.compile(r"\{\{|\}\}|\[\[|\]\]")
 _ANY_BRACKET = re.compile(r"\{\{?|\}\}?|\[\[?|\]\]?")

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from pipelines.wikitext import braces, marks
-from pipelines.wikitext.cleaning import strip_hidden
-from pipelines.wikitext.limits import MAX_LEAD_CHARACTERS, require_size
-from pipelines.wikitext.rendering import Dialect
+from boxscribe.pipelines import sentinels as marks
+from boxscribe.pipelines.wikitext import braces
+from boxscribe.pipelines.wikitext.limits import MAX_LEAD_CHARACTERS, require_size
+from boxscribe.pipelines.wikitext.preprocess import strip_hidden
+from boxscribe.pipelines.wikitext.renderer import Dialect
 
 _HEADING = re.compile(r"^=[^\n]*=[ \t]*(?:<!--[^\n]*)?$", re.M)
 _TABLE_END = re.compile(r"^[ \t]*\|\}", re.M)

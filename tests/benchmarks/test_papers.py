@@ -8,12 +8,12 @@ from benchmarks.papers.schedule import with_needs
 from benchmarks.papers.systems import SCALES
 from benchmarks.papers.tables import DOMAINS, comparisons
 from benchmarks.papers.tasks import FREQUENCY, Result, Training
-from schemas.dataset import MANIFEST
-from schemas.errors import InputError
+from boxscribe.errors import InputError
+from boxscribe.schemas.dataset import MANIFEST
+from boxscribe.training.config import resolve_settings
+from boxscribe.training.data.subset import RowFilter
+from boxscribe.training.models import MODELS
 from tests.training.people import people, table, write_dataset
-from training.models import MODELS
-from training.settings import resolve_settings
-from training.subset import RowFilter
 
 TABLES = comparisons(SCALES["small"])
 

@@ -6,7 +6,7 @@ import pytest
 import boxscribe
 from boxscribe.cli import main
 from boxscribe.demo.dump import write_dump
-from schemas.storage import Location
+from boxscribe.storage.location import Location
 
 
 @dataclass(frozen=True)

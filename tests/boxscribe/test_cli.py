@@ -7,7 +7,7 @@ import pytest
 from rich.console import Console
 
 import boxscribe
-from boxscribe import display
+from boxscribe.cli import display
 
 
 def test_help_imports_no_engine():

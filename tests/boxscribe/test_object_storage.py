@@ -8,15 +8,15 @@ import pytest
 import safetensors.torch
 
 import boxscribe
-from schemas.dataset import Dataset
-from schemas.runs import MARKER, PACKS, VOCABULARY, WEIGHTS
-from schemas.storage import Location
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
+from boxscribe.storage.location import Location
+from boxscribe.training.history import Epoch
+from boxscribe.training.inference.run import RunManifest, StoredVocabulary, TrainedOn
 from tests.pipelines.fetch.server import serving
 from tests.pipelines.imports.catalogue import delimited
 from tests.training.people import people
 from tests.training.specimens import Specimen
-from training.history import Epoch
-from training.run import RunManifest, StoredVocabulary, TrainedOn
 
 
 def write_run(run, dataset):

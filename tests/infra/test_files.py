@@ -10,10 +10,10 @@ import pytest
 import typer.main
 import yaml
 
-from boxscribe.chain.preflight import refuse_mistakes
 from boxscribe.cli import app
-from boxscribe.config import Config
-from schemas.storage import Location
+from boxscribe.storage.location import Location
+from boxscribe.workflow.config import Config
+from boxscribe.workflow.preflight import refuse_mistakes
 from tests.servers import program
 
 ROOT = Path(__file__).parents[2]

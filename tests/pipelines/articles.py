@@ -4,9 +4,9 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from pipelines.extraction import Extractor
-from pipelines.pack import Pack
-from pipelines.pages import Page, Site
+from boxscribe.pipelines.dumps.page import Page, Site
+from boxscribe.pipelines.extract.extractor import Extractor
+from boxscribe.pipelines.languages.pack import Pack
 
 TITLE = "Una Marl"
 CATEGORIES = {

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.extraction import Extractor
-from pipelines.pack import Pack
-from pipelines.pages import Page, Site
-from schemas.errors import InputError
+from boxscribe.errors import InputError
+from boxscribe.pipelines.dumps.page import Page, Site
+from boxscribe.pipelines.extract.extractor import Extractor
+from boxscribe.pipelines.languages.pack import Pack
 
 RULE = 'lang = "en"\n[[templates]]\nnames = "tin"\n'
 

@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 
-from pipelines.extraction import EXTRACTOR_VERSION
-from pipelines.labels import LABELLER_VERSION, Labeller
-from pipelines.pack import Pack
-from schemas.records import fingerprint
-from schemas.tokens import TOKENIZER_VERSION
+from boxscribe.pipelines.extract.extractor import EXTRACTOR_VERSION
+from boxscribe.pipelines.extract.labels import LABELLER_VERSION, Labeller
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.schemas.base import fingerprint
+from boxscribe.schemas.tokenizer import TOKENIZER_VERSION
 from tests.pipelines.articles import article, cases, extract
 
 OUTPUT_BY_VERSIONS = {(2, 2, 2): "a549c82246f4b7a4"}

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from schemas.dataset import MANIFEST, PACK, Dataset
-from schemas.manifest import Counts, Manifest, Shard
-from schemas.rows import SPLITS, TITLE_KEY, Field, Mention, Reject, Row, rejects_to_arrow, rows_to_arrow
-from schemas.storage import Location
-from schemas.tokens import tokenize
+from boxscribe.schemas.dataset import MANIFEST, PACK, Dataset
+from boxscribe.schemas.manifest import Counts, Manifest, Shard
+from boxscribe.schemas.rows import SPLITS, TITLE_KEY, Field, Mention, Reject, Row, rejects_to_arrow, rows_to_arrow
+from boxscribe.schemas.tokenizer import tokenize
+from boxscribe.storage.location import Location
 
 
 def invented_row(number):

@@ -1,8 +1,8 @@
 import pytest
 
-from schemas.dataset import MANIFEST, PACK, VERDICT, Dataset
-from schemas.errors import CheckFailedError, InputError
-from schemas.verdict import Finding, Verdict
+from boxscribe.errors import CheckFailedError, InputError
+from boxscribe.schemas.check_results import Finding, Verdict
+from boxscribe.schemas.dataset import MANIFEST, PACK, VERDICT, Dataset
 from tests.schemas.datasets import edit_manifest, invented_row, write_dataset
 
 ROWS = [invented_row(number) for number in range(4)]

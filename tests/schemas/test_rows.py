@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 import pyarrow.parquet as pq
 import pytest
 
-from schemas.rows import (
+from boxscribe.schemas.rows import (
     REJECT_SCHEMA,
     ROW_SCHEMA,
     Field,

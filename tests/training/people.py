@@ -5,13 +5,13 @@ from collections import Counter
 
 import pyarrow.parquet as pq
 
-from schemas.dataset import MANIFEST, PACK, VERDICT, Dataset
-from schemas.manifest import Counts, Manifest, Shard
-from schemas.records import fingerprint
-from schemas.rows import TITLE_KEY, Field, Mention, Row, Table, rows_to_arrow
-from schemas.storage import Location
-from schemas.tokens import tokenize
-from schemas.verdict import Verdict
+from boxscribe.schemas.base import fingerprint
+from boxscribe.schemas.check_results import Verdict
+from boxscribe.schemas.dataset import MANIFEST, PACK, VERDICT, Dataset
+from boxscribe.schemas.manifest import Counts, Manifest, Shard
+from boxscribe.schemas.rows import TITLE_KEY, Field, Mention, Row, Table, rows_to_arrow
+from boxscribe.schemas.tokenizer import tokenize
+from boxscribe.storage.location import Location
 
 SYLLABLES = ["ka", "lo", "mi", "ren", "tu", "vas", "zor", "bel", "qui", "dan"]
 MONTHS = ["January", "March", "May", "July"]

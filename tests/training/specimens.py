@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import torch
 
+from boxscribe.training.config import Settings, resolve_settings
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.encoding import Numbering
+from boxscribe.training.data.loader import Share
+from boxscribe.training.data.vocabulary import Vocabulary
+from boxscribe.training.engine.loop import Recipe
+from boxscribe.training.inference.predictor import Predictor
+from boxscribe.training.models.base import Model
+from boxscribe.training.optim.step import backpropagate, make_optimizer, update
 from tests.training.people import people
-from training.batches import Batch
-from training.examples import Numbering
-from training.loop import Recipe
-from training.models.base import Model
-from training.prediction import Predictor
-from training.settings import Settings, resolve_settings
-from training.step import backpropagate, make_optimizer, update
-from training.stream import Share
-from training.vocabulary import Vocabulary
 
 CPU = torch.device("cpu")
 

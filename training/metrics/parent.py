@@ -9,7 +9,7 @@ from statistics import fmean, geometric_mean
 
 from rapidfuzz.distance import LCSseq
 
-from training.metrics.text import ORDERS, Ngram, Tokens, ngrams
+from boxscribe.training.metrics.text import ORDERS, Ngram, Tokens, ngrams
 
 _SMOOTHING = 1e-5
 

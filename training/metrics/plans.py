@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from rapidfuzz.distance import OSA
 
-from schemas.rows import Field
-from schemas.scripts import lower
+from boxscribe.schemas.rows import Field
+from boxscribe.schemas.writing_systems import lower
 
 Plan = Sequence[str]
 

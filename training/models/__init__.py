@@ -1,17 +1,17 @@
-"""The models, by name. They need only torch. `training.batches` has the legend of the shapes."""
+"""The models, by name. They need only torch. `boxscribe.training.data.batch` has the legend of the shapes."""
 
 from collections.abc import Mapping
 
-from training.models.base import Model
-from training.models.bifocal import Bifocal
-from training.models.encdec import EncDec
-from training.models.gsc import Gsc
-from training.models.lebret import Lebret
-from training.models.mei import Mei
-from training.models.ncp import Ncp
-from training.models.realizer import Realizer
-from training.models.seq2seq import Seq2seq
-from training.models.transformer import Transformer
+from boxscribe.training.models.base import Model
+from boxscribe.training.models.generators.bifocal import Bifocal
+from boxscribe.training.models.generators.lebret import Lebret
+from boxscribe.training.models.generators.mei import Mei
+from boxscribe.training.models.generators.realizer import Realizer
+from boxscribe.training.models.generators.seq2seq import Seq2seq
+from boxscribe.training.models.planners.encdec import EncDec
+from boxscribe.training.models.planners.gsc import Gsc
+from boxscribe.training.models.planners.ncp import Ncp
+from boxscribe.training.models.planners.transformer import Transformer
 
 MODELS: Mapping[str, type[Model]] = {
     "seq2seq": Seq2seq,

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from training.batches import Batch
-from training.examples import Reads
-from training.models.attention import AdditiveAttention
-from training.models.search import SearchConfig
-from training.vocabulary import Sizes
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.encoding import Reads
+from boxscribe.training.data.vocabulary import Sizes
+from boxscribe.training.models.beam_search import SearchConfig
+from boxscribe.training.models.layers.attention import AdditiveAttention
 
 Task = Literal["sentence", "plan"]
 Presets = Mapping[str, Mapping[str, object]]

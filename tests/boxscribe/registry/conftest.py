@@ -1,6 +1,6 @@
 import pytest
 
-from schemas.storage import Location
+from boxscribe.storage.location import Location
 
 
 @pytest.fixture(params=["disk", "s3"])

@@ -9,14 +9,14 @@ from contextlib import contextmanager
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
+from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.registry.lock import locked
-from schemas.errors import InfrastructureError, InputError
-from schemas.storage import Location
+from boxscribe.storage.location import Location
 
 HOLDER = """
 import signal, sys, time
 from boxscribe.registry.lock import locked
-from schemas.storage import Location
+from boxscribe.storage.location import Location
 
 signal.signal(signal.SIGINT, signal.SIG_IGN)  # As in a script's background job.
 with locked(Location.of(sys.argv[1]), float(sys.argv[2]), print):

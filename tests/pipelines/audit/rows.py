@@ -1,10 +1,10 @@
 """Labelled rows from a sentence and a few values, and what the audit finds in them."""
 
-from pipelines.audit.examination import examine
-from pipelines.labels import Labeller
-from pipelines.outcomes import Example
-from pipelines.pack import Pack
-from pipelines.tables import make_field
+from boxscribe.pipelines.audit.scan import examine
+from boxscribe.pipelines.extract.infoboxes import make_field
+from boxscribe.pipelines.extract.labels import Labeller
+from boxscribe.pipelines.extract.results import Example
+from boxscribe.pipelines.languages.pack import Pack
 from tests.schemas.datasets import write_dataset
 
 PACK = Pack.shipped("en")

@@ -8,7 +8,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.support.select import Select
 
 import boxscribe
-from schemas.manifest import TemplateCounts
+from boxscribe.schemas.manifest import TemplateCounts
 from tests.pipelines.audit.chromium import BROWSER, DRIVER, start_chromium
 from tests.pipelines.audit.rows import dataset_of, person, row
 from tests.schemas.datasets import edit_manifest

@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from pipelines.audit.distances import categorical_shift, ordinal_shift
-from pipelines.audit.drift import CATALOGUE, drift
-from schemas.errors import InputError
+from boxscribe.errors import InputError
+from boxscribe.pipelines.audit.distances import categorical_shift, ordinal_shift
+from boxscribe.pipelines.audit.drift import CATALOGUE, drift
 from tests.pipelines.audit.rows import dataset_of, person, row
 from tests.schemas.datasets import edit_manifest
 

@@ -3,7 +3,7 @@
 import pytest
 
 import boxscribe
-from pipelines.audit.examination import examine
+from boxscribe.pipelines.audit.scan import examine
 from tests.real import SHARED, needs_real_data
 
 pytestmark = [needs_real_data, pytest.mark.slow]

@@ -1,8 +1,9 @@
 import pytest
 
-from pipelines.build import parts, revisions
-from pipelines.dumps import reader
-from schemas.storage import Location
+from boxscribe.pipelines.build.steps import deduplicate as revisions
+from boxscribe.pipelines.build.steps import write_shards as parts
+from boxscribe.pipelines.dumps import reader
+from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import CONTAINERS, dump_xml
 
 

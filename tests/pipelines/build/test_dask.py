@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pipelines.build import job
-from pipelines.build.job import build
-from pipelines.pack import Pack
-from schemas.errors import InfrastructureError, InputError
-from schemas.storage import Location
+from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.pipelines.build import build as job
+from boxscribe.pipelines.build.build import build
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import biography, dump_xml
-from tests.pipelines.templates.wiki import template
+from tests.pipelines.wikitext.wiki import template
 from tests.servers import DaskCluster, free_ports, wait_until
 
 PAGES = [biography(number % 50, day=number // 50) for number in range(56)]
@@ -21,8 +21,8 @@ PRELOAD = """
 import os, time
 from contextlib import suppress
 from pathlib import Path
-from pipelines.build import parts, revisions
-from schemas.storage import Location
+from boxscribe.pipelines.build.steps import deduplicate as revisions, write_shards as parts
+from boxscribe.storage.location import Location
 
 create = Location.create
 

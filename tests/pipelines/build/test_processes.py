@@ -12,17 +12,17 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pipelines.build.job import build
-from schemas.dataset import Dataset
-from schemas.storage import Location
+from boxscribe.pipelines.build.build import build
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import CONTAINERS, biography, dump_xml
 
 SCRIPT = """
 import logging, os, resource, sys
 sys.path.insert(0, {repository!r})
-from pipelines.build import job
-from pipelines.dumps import reader
-from schemas.storage import Location
+from boxscribe.pipelines.build import build as job
+from boxscribe.pipelines.dumps import reader
+from boxscribe.storage.location import Location
 
 job.SMALL_INPUT_BYTES, reader.MIN_UNIT_BYTES = 0, 1
 {prelude}

@@ -8,11 +8,11 @@ from apache_beam.options.pipeline_options import PipelineOptions, PortableOption
 from apache_beam.portability import python_urns
 from apache_beam.transforms.environments import DockerEnvironment, Environment
 
-from boxscribe.config import Config
-from pipelines.build import runners
-from pipelines.build.job import build
-from schemas.errors import InputError
-from schemas.storage import Location
+from boxscribe.errors import InputError
+from boxscribe.pipelines.build.build import build
+from boxscribe.pipelines.build.runners import options as runners
+from boxscribe.storage.location import Location
+from boxscribe.workflow.config import Config
 from tests.pipelines.dumps.writing import biography
 
 CONFIGS = Path(__file__).parents[3] / "infra/runners"

@@ -3,17 +3,17 @@ import uuid
 
 import pytest
 
-from pipelines.build import excerpts
-from pipelines.build.excerpts import ExcerptWorker
-from pipelines.build.job import build
-from pipelines.build.units import UnitWorker
-from pipelines.dumps import reader
-from pipelines.templates.cache import CACHE, TemplateCache
-from pipelines.templates.table import Entry
-from schemas.errors import InfrastructureError
-from schemas.storage import Location
+from boxscribe.errors import InfrastructureError
+from boxscribe.pipelines.build.build import build
+from boxscribe.pipelines.build.steps import read_pages as excerpts
+from boxscribe.pipelines.build.steps.extract_rows import UnitWorker
+from boxscribe.pipelines.build.steps.read_pages import ExcerptWorker
+from boxscribe.pipelines.dumps import reader
+from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
+from boxscribe.pipelines.wikitext.templates.store import Entry
+from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import biography
-from tests.pipelines.templates.wiki import template
+from tests.pipelines.wikitext.wiki import template
 from tests.real import SHARED, needs_real_data
 
 PEOPLE = [biography(number, "{{trade|painter}}") for number in range(1, 25)]

@@ -3,11 +3,11 @@
 import pyarrow as pa
 import pytest
 
-from pipelines.checks.suite import check
-from schemas.dataset import PACK
-from schemas.manifest import Damage
-from schemas.rows import rows_to_arrow
-from tests.pipelines.checks.sound import SMALL_PACK, dataset_with, found
+from boxscribe.pipelines.checks.check import check
+from boxscribe.schemas.dataset import PACK
+from boxscribe.schemas.manifest import Damage
+from boxscribe.schemas.rows import rows_to_arrow
+from tests.pipelines.checks.valid import SMALL_PACK, dataset_with, found
 from tests.schemas.datasets import edit_manifest, invented_row, write_dataset
 
 TRAIN = "data/split=train/part-0.parquet"

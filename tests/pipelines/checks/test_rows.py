@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from pipelines.checks.catalogue import checks_of
-from pipelines.checks.kinds import RowCheck
-from pipelines.checks.suite import check
-from schemas.rows import Field, Mention, rows_to_arrow
-from schemas.tokens import tokenize
-from tests.pipelines.checks.sound import dataset_with, found
+from boxscribe.pipelines.checks.base import RowCheck
+from boxscribe.pipelines.checks.check import check
+from boxscribe.pipelines.checks.registry import checks_of
+from boxscribe.schemas.rows import Field, Mention, rows_to_arrow
+from boxscribe.schemas.tokenizer import tokenize
+from tests.pipelines.checks.valid import dataset_with, found
 from tests.schemas.datasets import invented_row
 
 ROW = invented_row(1)

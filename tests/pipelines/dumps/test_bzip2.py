@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from pipelines.dumps import bzip2
-from pipelines.dumps.bzip2 import BLOCK_MARK, END_MARK, bzip2_chunks
-from pipelines.dumps.chunks import Gap
+from boxscribe.pipelines.dumps import bzip2
+from boxscribe.pipelines.dumps.bzip2 import BLOCK_MARK, END_MARK, bzip2_chunks
+from boxscribe.pipelines.dumps.decompress import Gap
 
 
 def chunks(content, start=0):

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.dumps.assembly import Fault
-from pipelines.dumps.files import find_dumps
-from pipelines.dumps.reader import Reader, cut
-from schemas.errors import InputError
+from boxscribe.errors import InputError
+from boxscribe.pipelines.dumps.files import find_dumps
+from boxscribe.pipelines.dumps.page_parser import Fault
+from boxscribe.pipelines.dumps.reader import Reader, cut
 from tests.pipelines.dumps.writing import dump_xml, page
 
 ORIGINALS = Path(__file__).parents[4] / "shared/data/originals"

@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipelines.dumps import reader
-from pipelines.dumps.assembly import Fault
-from pipelines.dumps.files import find_dumps
-from pipelines.dumps.reader import Reader, cut, plan_units
-from pipelines.pages import MAX_PAGE_BYTES, Page, Site
-from schemas.errors import InputError
+from boxscribe.errors import InputError
+from boxscribe.pipelines.dumps import reader
+from boxscribe.pipelines.dumps.files import find_dumps
+from boxscribe.pipelines.dumps.page import MAX_PAGE_BYTES, Page, Site
+from boxscribe.pipelines.dumps.page_parser import Fault
+from boxscribe.pipelines.dumps.reader import Reader, cut, plan_units
 from tests.pipelines.dumps.writing import CONTAINERS, FOOTER, NAMESPACES, dump_xml, header, noise, page, page_xml
 
 SIZES = [0, 40, 900, 3000, 250_000, *random.Random(0).choices(range(8000), k=60)]

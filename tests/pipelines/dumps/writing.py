@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from xml.sax.saxutils import escape
 
-from pipelines.pages import Page
+from boxscribe.pipelines.dumps.page import Page
 
 FOOTER = b"</mediawiki>\n"
 NAMESPACES = {0: "", 1: "Talk", 6: "File", 10: "Template", 14: "Category"}

@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.fetch import mirror
+from boxscribe.pipelines.fetch import mirror
 from tests.pipelines.fetch.server import serving
 
 

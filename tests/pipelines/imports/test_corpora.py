@@ -4,7 +4,7 @@ import re
 import pytest
 
 import boxscribe
-from schemas.errors import InputError
+from boxscribe.errors import InputError
 from tests.pipelines.imports.catalogue import import_folder, planned, values
 from tests.real import SHARED, needs_real_data
 

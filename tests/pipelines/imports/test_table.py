@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from boxscribe.describing import read_given
-from schemas.errors import InputError
-from schemas.rows import split_of
+from boxscribe.errors import InputError
+from boxscribe.predict.describe import read_given
+from boxscribe.schemas.rows import split_of
 from tests.pipelines.imports.catalogue import (
     COLUMNS,
     PRODUCTS,

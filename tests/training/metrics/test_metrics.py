@@ -5,10 +5,10 @@ import pytest
 from nltk.translate.bleu_score import corpus_bleu
 from nltk.translate.nist_score import corpus_nist
 
-from schemas.rows import Field
-from training.metrics.parent import parent
-from training.metrics.plans import dld, overlap, plan_items, precision_and_recall_of
-from training.metrics.text import bleu, bleu_counts, bleu_of_counts, nist, rouge4
+from boxscribe.schemas.rows import Field
+from boxscribe.training.metrics.parent import parent
+from boxscribe.training.metrics.plans import dld, overlap, plan_items, precision_and_recall_of
+from boxscribe.training.metrics.text import bleu, bleu_counts, bleu_of_counts, nist, rouge4
 
 
 @pytest.fixture(params=[8, 14], ids=["too short", "too long"])

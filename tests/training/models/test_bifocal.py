@@ -5,10 +5,10 @@ import torch
 from torch import tensor
 from torch.testing import assert_close
 
+from boxscribe.training.models.generators.bifocal import FieldContext, GatedOrthogonalization, fuse, orthogonalize
+from boxscribe.training.models.layers.attention import AdditiveAttention
 from tests.training.people import people
 from tests.training.specimens import Specimen
-from training.models.attention import AdditiveAttention
-from training.models.bifocal import FieldContext, GatedOrthogonalization, fuse, orthogonalize
 
 
 def test_additive_score_eq_1_and_2():

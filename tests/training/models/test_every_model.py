@@ -3,12 +3,12 @@
 import pytest
 import torch
 
-from schemas.rows import Field, Table
+from boxscribe.schemas.rows import Field, Table
+from boxscribe.training.data import batch as batches
+from boxscribe.training.metrics.scorers import SCORERS
+from boxscribe.training.models import MODELS
 from tests.training.people import people, table
 from tests.training.specimens import VARIANTS, Specimen
-from training import batches
-from training.models import MODELS
-from training.scoring import SCORERS
 
 
 @pytest.fixture(params=VARIANTS)

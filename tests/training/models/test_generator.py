@@ -4,10 +4,10 @@ import pytest
 import torch
 from torch import tensor
 
+from boxscribe.training.data.vocabulary import END, UNKNOWN
+from boxscribe.training.models.layers.copy import copy_hints
 from tests.training.people import people, table
 from tests.training.specimens import Specimen
-from training.models.copying import copy_hints
-from training.vocabulary import END, UNKNOWN
 
 
 def favouring(word, **overrides):

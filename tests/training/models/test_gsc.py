@@ -5,13 +5,13 @@ import torch
 from torch import tensor
 from torch.testing import assert_close
 
-from schemas.rows import Table
+from boxscribe.schemas.rows import Table
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.models.planners.base import pointer_hints, selection_loss
+from boxscribe.training.models.planners.gsc import MaskedBatchNorm, group_mask
+from boxscribe.training.models.planners.transformer import Attention
 from tests.training.people import people, table
 from tests.training.specimens import Specimen
-from training.batches import Batch
-from training.models.gsc import MaskedBatchNorm, group_mask
-from training.models.planner import pointer_hints, selection_loss
-from training.models.transformer import Attention
 
 TABLE = table(article_title="Ana Bel", occupation="Poet")
 

@@ -3,8 +3,8 @@ import torch
 from torch.nn.functional import linear
 from torch.testing import assert_close
 
-from training.models import kernels
-from training.models.kernels import Dropout, pick_and_normalize, tanh
+from boxscribe.training.models.cpu import kernels
+from boxscribe.training.models.cpu.kernels import Dropout, pick_and_normalize, tanh
 
 
 def test_tanh():

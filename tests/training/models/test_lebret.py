@@ -5,9 +5,9 @@ import torch
 from torch import tensor
 from torch.testing import assert_close
 
+from boxscribe.training.models.generators.lebret import add_copy_scores, pool_by_symbol
 from tests.training.people import people
 from tests.training.specimens import Specimen
-from training.models.lebret import add_copy_scores, pool_by_symbol
 
 
 def test_a_word_is_embedded_with_the_maximum_over_its_places():

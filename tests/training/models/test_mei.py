@@ -2,11 +2,11 @@ import torch
 from torch import tensor
 from torch.testing import assert_close
 
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.vocabulary import UNKNOWN
+from boxscribe.training.models.generators.mei import refine, selection_penalty
 from tests.training.people import people, table
 from tests.training.specimens import Specimen
-from training.batches import Batch
-from training.models.mei import refine, selection_penalty
-from training.vocabulary import UNKNOWN
 
 
 def test_the_preselector_weighs_the_attention():

@@ -7,13 +7,13 @@ import torch
 from torch import tensor
 from torch.testing import assert_close
 
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.models.planners.base import field_means, pointer_hints
+from boxscribe.training.models.planners.encdec import conditional_copy
+from boxscribe.training.models.planners.ncp import BidirectionalLstm
+from boxscribe.training.models.planners.transformer import sinusoids
 from tests.training.people import people, table
 from tests.training.specimens import Specimen
-from training.batches import Batch
-from training.models.encdec import conditional_copy
-from training.models.ncp import BidirectionalLstm
-from training.models.planner import field_means, pointer_hints
-from training.models.transformer import sinusoids
 
 PLANNERS = ["encdec", "ncp", "transformer", "gsc"]
 

@@ -1,0 +1,55 @@
+"""Finding one row of a dataset."""
+
+from dataclasses import dataclass
+
+import pyarrow.compute as pc
+
+from boxscribe.errors import InputError
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.manifest import Shard
+from boxscribe.schemas.rows import Row, rows_from_arrow
+
+_SUGGESTIONS = 5
+
+
+@dataclass(frozen=True)
+class _Hit:
+    shard: Shard
+    id: str
+    title: str
+
+
+def find_row(dataset: Dataset, title: str | None) -> Row:
+    """The row with this title or id, whose case needn't be right. With no title, the first row."""
+    if title is None:
+        for row in dataset.rows():
+            return row
+        raise InputError(f"{dataset.location} has no rows. Its manifest.json says where the pages went.")
+    wanted = " ".join(title.replace("_", " ").split())
+    hits = _search(dataset, title, wanted)
+    exact = [hit for hit in hits if title in (hit.id, hit.title) or hit.title == wanted]
+    for hit in exact or [hit for hit in hits if hit.title.casefold() == wanted.casefold()]:
+        for batch in dataset.batches(hit.shard):
+            for row in rows_from_arrow(batch.filter(pc.equal(batch["id"], hit.id))):
+                return row
+    raise InputError(f"{dataset.location} has no row '{title}'. {_why_not(dataset, wanted, hits)}")
+
+
+def _search(dataset: Dataset, title: str, wanted: str) -> list[_Hit]:
+    hits = []
+    for shard in dataset.shards():
+        for batch in dataset.batches(shard, ["id", "title"]):
+            near = pc.match_substring(batch["title"], wanted, ignore_case=True)
+            same = pc.or_(pc.equal(batch["id"], title), pc.equal(batch["title"], title))
+            hits += [_Hit(shard, **found) for found in batch.filter(pc.or_(near, same)).to_pylist()]
+    return hits
+
+
+def _why_not(dataset: Dataset, wanted: str, hits: list[_Hit]) -> str:
+    for shard in dataset.manifest.reject_shards:
+        for batch in dataset.batches(shard):
+            for reject in batch.filter(pc.equal(pc.utf8_lower(batch["title"]), wanted.lower())).to_pylist():
+                return f"That page was rejected as {reject['reason']}: {reject['detail']}"
+    if hits:
+        return "Similar titles: " + "; ".join(hit.title for hit in hits[:_SUGGESTIONS]) + "."
+    return "Give a page's title or a row's id, or leave it out to see the first row."

@@ -1,0 +1,37 @@
+"""The commands that run every stage."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from boxscribe import api
+
+app = Typer()
+
+
+@app.command()
+def demo(out: Annotated[str, Option(metavar="DIR", help="The folder to write.")] = "boxscribe-demo") -> None:
+    """Run every stage on a small wiki of invented people, offline."""
+    from boxscribe.cli.demo import tour
+    from boxscribe.storage.location import Location
+
+    tour(Location.of(out))
+
+
+@app.command()
+def run(
+    config: Annotated[str, Argument(metavar="CONFIG.toml", help="The datasets and models to make.")],
+    accept_drift: Annotated[
+        bool, Option("--accept-drift", help="Accept the newest datasets although they have drifted.")
+    ] = False,
+) -> None:
+    """Build, check, train, evaluate and promote, skipping what is already done. Prints a JSON summary."""
+    from boxscribe.workflow.summary import Failure, Summary
+
+    try:
+        summary = api.run(config, accept_drift=accept_drift)
+    except Exception as error:
+        print(Summary(failures=[Failure.of(error)]).model_dump_json(indent=2))
+        raise
+    print(summary.model_dump_json(indent=2))
+    raise Exit(summary.exit_code)

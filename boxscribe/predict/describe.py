@@ -1,0 +1,93 @@
+"""`describe`: tables or plans, read in the language and with the pack of the run, and what a model makes of them."""
+
+import difflib
+import logging
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from boxscribe.errors import InputError
+from boxscribe.messages import say
+from boxscribe.pipelines.imports.user_tables import make_table, read_tables
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.pipelines.tabular.records import abridged
+from boxscribe.pipelines.tabular.text import TextFile, given_file
+from boxscribe.predict.plan_format import make_plan, read_plans
+from boxscribe.schemas.rows import TITLE_KEY, Row, Table
+from boxscribe.storage.location import Location, PathLike
+from boxscribe.training.data.plan_table import plan_table
+from boxscribe.training.data.vocabulary import UNKNOWN, Vocabulary
+from boxscribe.training.inference.run import Run
+from boxscribe.training.predictions import Prediction
+
+One = Mapping[str, Any] | Row | Table | Prediction
+Given = PathLike | One | Iterable[One | str]
+
+_HINTED = 6
+_MARKUP = re.compile(r"\[\[.+]]|\{\{.+}}|<br\s*/?>")
+_log = logging.getLogger(__name__)
+
+
+def describe(
+    run: Run, given: Given, lang: str | None, planner: Run | None, faithful: bool, attention: PathLike | None
+) -> list[Prediction]:
+    run.require_options(planner, faithful)
+    if attention is not None and run.task == "plan":
+        raise InputError(f"{run.location} makes plans, and --attention draws how a sentence is written. Leave it out.")
+    reader = planner or run
+    tables = read_given(reader, given, lang or _only_lang(run, reader))
+    _warn_of_oddities(tables, reader.predictor.numbering.vocabulary)
+    if attention is None:
+        return list(run.predict(tables, planner, faithful))
+
+    from boxscribe.predict.attention_plot import figure_files, save_figure
+
+    files = figure_files(Location.of(attention), len(tables))
+    predictions = list(run.predict(tables, planner, faithful))
+    for prediction, file in zip(predictions, files, strict=True):
+        save_figure(prediction, file)
+        say(f"Attention: {file}")
+    return predictions
+
+
+def read_given(run: Run, given: Given, lang: str) -> list[Table]:
+    pack = Pack.load(run.pack_text(lang), f"the pack of {run.location}")
+    if isinstance(given, str | os.PathLike):
+        file = given_file(given)
+        if run.reads == "plan":
+            return [plan_table(lang, plan) for plan in read_plans(TextFile.of(file).read(), file)]
+        return read_tables(file, pack)
+
+    def table(number: int, record: object) -> Table:
+        if isinstance(record, Row | Table):
+            return run.source(record) if isinstance(record, Row) else record
+        if run.reads == "plan":
+            return plan_table(lang, make_plan(record, f"item {number}"))
+        return make_table(record, pack, f"table {number}")
+
+    records = [given] if isinstance(given, Mapping | Row | Table | Prediction) else given
+    return [table(number, record) for number, record in enumerate(records, start=1)]
+
+
+def _only_lang(run: Run, reader: Run) -> str:
+    shared = [lang for lang in run.langs if lang in reader.langs] or run.langs[:1]
+    if len(shared) > 1:
+        raise InputError(f"{run.location} was trained on {', '.join(shared)}. Choose one with --lang.")
+    return shared[0]
+
+
+def _warn_of_oddities(tables: Sequence[Table], vocabulary: Vocabulary) -> None:
+    fields = [field for table in tables for field in table.fields if field.key != TITLE_KEY]
+    if unknown := [key for key in dict.fromkeys(f.key for f in fields) if vocabulary.key_number(key) == UNKNOWN]:
+        hinted = [_with_hint(key, vocabulary.keys) for key in unknown[:_HINTED]] + unknown[_HINTED:]
+        _log.warning(
+            "The model hasn't learned these keys, and may pass over their values: %s", abridged(hinted, _HINTED)
+        )
+    if marked := list(dict.fromkeys(field.key for field in fields if _MARKUP.search(field.value))):
+        _log.warning("Wiki markup is read as text in %s. Give plain values, or the page's wikitext.", abridged(marked))
+
+
+def _with_hint(key: str, known: Sequence[str]) -> str:
+    close = difflib.get_close_matches(key, known, n=1, cutoff=0.8)
+    return f"{key} (did you mean {close[0]}?)" if close else key

@@ -1,0 +1,1 @@
+"""Files and folders on any fsspec file system, with retries for remote ones."""

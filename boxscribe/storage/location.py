@@ -1,0 +1,183 @@
+"""Files and folders on any fsspec file system.
+
+On a remote one, every operation waits out passing faults, and none answers from a cached listing.
+"""
+
+import hashlib
+import os
+import posixpath
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, BinaryIO, TypeVar, cast
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from boxscribe.errors import InputError
+from boxscribe.redaction import has_user, public_url
+from boxscribe.storage.remote_files import OBJECT_STORES, download, upload
+from boxscribe.storage.retries import persevere
+
+PathLike = str | os.PathLike[str]
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Location:
+    """A path or URL. It holds no connection, so it can travel to a worker."""
+
+    url: str
+
+    @classmethod
+    def of(cls, where: "PathLike | Location") -> "Location":
+        """Local paths become absolute, because workers have working directories of their own."""
+        if isinstance(where, Location):
+            return where
+        url = os.fspath(where)
+        if "://" not in url:  # fsspec would read `a::b` as a chain of file systems
+            return cls(os.path.abspath(os.path.expanduser(url)))  # noqa: PTH100, PTH111
+        if url.startswith(OBJECT_STORES) and has_user(url):
+            raise InputError(f"{cls(url)}: a bucket's URL takes no credentials. Put them in the environment.")
+        try:
+            filesystem, path = _resolve(url)
+        except (ImportError, ValueError) as error:
+            raise InputError(
+                f"{cls(url)}: can't open this kind of URL ({error}). "
+                "For s3:// and gs://, install boxscribe's s3 or gcs extra."
+            ) from error
+        return cls(path if isinstance(filesystem, LocalFileSystem) else url.rstrip("/"))
+
+    def __truediv__(self, name: str) -> "Location":
+        return Location(f"{self.url}/{name}")
+
+    def __str__(self) -> str:
+        """The URL without passwords or signatures: safe in a message or a manifest."""
+        return public_url(self.url) if "://" in self.url else self.url
+
+    def __repr__(self) -> str:
+        return f"Location({str(self)!r})"
+
+    @property
+    def filesystem(self) -> Any:
+        return _resolve(self.url)[0] if "://" in self.url else LocalFileSystem()
+
+    @property
+    def path(self) -> str:
+        """The path within `filesystem`."""
+        return _resolve(self.url)[1] if "://" in self.url else self.url
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(str(self))
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.filesystem, LocalFileSystem)
+
+    def attempt(self, action: Callable[[Any, str], T]) -> T:
+        """Call `action` with the file system and the path. On a remote store it must be safe to repeat."""
+        filesystem, path = self.filesystem, self.path
+        if self.is_local:
+            return action(filesystem, path)
+        filesystem.invalidate_cache(path)
+        return persevere(lambda: action(filesystem, path), self)
+
+    def info(self) -> dict[str, Any]:
+        """What the file system says of this file or folder."""
+        return self.attempt(lambda filesystem, path: dict(filesystem.info(path)))
+
+    def exists(self) -> bool:
+        return self._kind() is not None
+
+    def is_file(self) -> bool:
+        return self._kind() == "file"
+
+    def is_folder(self) -> bool:
+        return self._kind() == "directory"
+
+    def _kind(self) -> str | None:
+        """fsspec's own `isfile` answers no to any fault, so an outage would pass for a missing file."""
+        with suppress(OSError if self.is_local else FileNotFoundError):
+            return str(self.info()["type"])
+        return None
+
+    def size(self) -> int:
+        return int(self.info()["size"])
+
+    def files(self) -> list[str]:
+        """Every file below this folder, as sorted relative paths."""
+        root = self.path
+        # An object whose name ends in a slash is what a web console makes for a folder.
+        return sorted(posixpath.relpath(path, root) for path in self._find() if path != root and path[-1] != "/")
+
+    def _find(self) -> list[str]:
+        return self.attempt(lambda filesystem, path: list(filesystem.find(path)))
+
+    def open(self, read_ahead: int | None = None) -> BinaryIO:
+        if self.is_local:
+            return cast(BinaryIO, self.filesystem.open(self.path, "rb"))
+        return download(self.filesystem, self.path, self, read_ahead)
+
+    def read_bytes(self) -> bytes:
+        return self.attempt(lambda filesystem, path: bytes(filesystem.cat_file(path)))
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        with self.open() as file:
+            while chunk := file.read(1 << 22):
+                digest.update(chunk)
+        return digest.hexdigest()
+
+    @contextmanager
+    def create(self) -> Iterator[BinaryIO]:
+        """Write a file that appears whole or not at all."""
+        filesystem, path = self.filesystem, self.path
+        if not self.is_local:
+            with upload(filesystem, path, self) as file:
+                yield file
+            return
+        folder, name = posixpath.split(path)
+        filesystem.makedirs(folder, exist_ok=True)
+        draft = Location(f"{folder}/.{name}.{uuid.uuid4().hex}.partial")
+        try:
+            with filesystem.open(draft.path, "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            filesystem.mv(draft.path, path)
+        finally:
+            draft.remove()
+
+    def write_bytes(self, content: bytes) -> None:
+        with self.create() as file:
+            file.write(content)
+
+    def write_text(self, text: str) -> None:
+        self.write_bytes(text.encode())
+
+    def remove(self) -> None:
+        """Delete this file or folder, if it is there."""
+        filesystem, path = self.filesystem, self.path
+        with suppress(FileNotFoundError):
+            if self.is_local:
+                filesystem.rm(path, recursive=True)
+                return
+            # Elsewhere `rm` takes the path for a pattern, and `run[1]` would delete `run1`.
+            for file in self._find():
+                with suppress(FileNotFoundError):
+                    persevere(partial(filesystem.rm_file, file), self)
+
+
+def is_partial(name: str) -> bool:
+    """Whether this is what a killed `Location.create` left behind."""
+    return posixpath.basename(name).startswith(".") and name.endswith(".partial")
+
+
+def _resolve(url: str) -> tuple[Any, str]:
+    """Other processes write to a bucket too, so a listing of it is never kept."""
+    options = {"use_listings_cache": False} if url.startswith(OBJECT_STORES) else {}
+    return cast(tuple[Any, str], fsspec.core.url_to_fs(url, **options))

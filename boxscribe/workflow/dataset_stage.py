@@ -1,0 +1,134 @@
+"""One dataset's part of a run: fetch, build, check, and compare with the last version that was accepted."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from boxscribe import api
+from boxscribe.errors import OutputConflictError
+from boxscribe.messages import say
+from boxscribe.pipelines.audit import drift
+from boxscribe.pipelines.checks.check import is_current
+from boxscribe.pipelines.checks.registry import CATALOGUE
+from boxscribe.pipelines.checks.thresholds import resolve_thresholds
+from boxscribe.pipelines.dumps.files import find_dumps
+from boxscribe.pipelines.fetch.fetch import fetch_by_date
+from boxscribe.registry.history import Event
+from boxscribe.registry.retention import DUMPS
+from boxscribe.registry.store import Shelf
+from boxscribe.schemas.base import Document
+from boxscribe.schemas.check_results import Finding
+from boxscribe.schemas.dataset import CHECKS, MANIFEST, Dataset
+from boxscribe.storage.location import Location
+from boxscribe.workflow.config import DatasetConfig
+from boxscribe.workflow.summary import DatasetOutcome, DatasetSummary
+
+_DRIFT = f"{CHECKS}/drift.json"
+
+Thresholds = dict[str, float]
+
+
+class StoredDrift(Document):
+    against: str
+    thresholds: Thresholds
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class Updated:
+    dataset: Dataset
+    summary: DatasetSummary
+
+
+def split_thresholds(overrides: Mapping[str, float]) -> tuple[Thresholds, Thresholds]:
+    """Those of the checks, and those of drift."""
+    both = resolve_thresholds(overrides, {**CATALOGUE, **drift.CATALOGUE})
+    return {name: both[name] for name in CATALOGUE}, {name: both[name] for name in drift.CATALOGUE}
+
+
+def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_drift: bool) -> Updated:
+    shelf = Shelf.of(registry, "datasets", name)
+    shelf.prepare()
+    version, dataset = _build(shelf, _dumps(config, registry), config)
+    shelf.record(lambda history: None if version in history.latest else Event(action="added", version=version))
+    check_thresholds, drift_thresholds = split_thresholds(config.thresholds)
+    stored = dataset.verdict() if is_current(dataset, check_thresholds) else None
+    verdict = stored or api.check(dataset, thresholds=check_thresholds)
+    current = shelf.history().current
+    shifts = []
+    if verdict.passed and current not in (None, version):
+        shifts = _drift(Dataset.open(shelf.location), dataset, drift_thresholds)
+
+    heading = f"{name}: version {version} has {dataset.manifest.counts.total_rows:,} rows"
+    outcome: DatasetOutcome
+    if not verdict.passed:
+        outcome = "failed checks"
+        own = {check: share for check, share in config.thresholds.items() if check in CATALOGUE}
+        command = _command(["check", dataset.location], own)
+        say(f"{heading}, and failed the checks ({_errors(verdict.findings)}). See `{command}`")
+    elif _errors(shifts) and not accept_drift:
+        outcome = "drifted"
+        arguments = ["audit", dataset.location, "--against", shelf.location, "--out", "drift.html"]
+        say(
+            f"{heading}, and has drifted from version {current} ({_errors(shifts)}). "
+            f"See `{_command(arguments, config.thresholds)}`. If it is meant, pass --accept-drift"
+        )
+    else:
+        outcome = "unchanged" if current == version else "accepted"
+        reason = f"with --accept-drift: {_errors(shifts)}" if _errors(shifts) else "passed the checks"
+        promotion = Event(action="promoted", version=version, reason=reason)
+        shelf.record(lambda history: None if history.current == version else promotion)
+        say(f"{heading}, and is {outcome}: {reason}")
+    summary = DatasetSummary(
+        outcome=outcome,
+        version=version,
+        path=str(dataset.location),
+        rows=dataset.manifest.counts.rows,
+        findings={finding.name: finding.count for finding in verdict.findings},
+        drift={finding.name: finding.count for finding in shifts},
+    )
+    return Updated(dataset, summary)
+
+
+def _dumps(config: DatasetConfig, registry: Location) -> list[str]:
+    if config.wiki is None:
+        return config.dumps
+    files = fetch_by_date(config.wiki, registry / DUMPS, date=config.date, mirror_url=config.mirror)
+    return [file.url for file in files]
+
+
+def _build(shelf: Shelf, dumps: list[str], config: DatasetConfig) -> tuple[int, Dataset]:
+    """The newest version, finished if need be, if it is of these dumps and settings. Otherwise a new one."""
+    options = config.model_dump(exclude={"dumps", "date", "mirror", "thresholds"})
+    newest = max(shelf.folders(), default=0)
+    if newest and _may_hold(shelf.folder(newest), dumps):
+        with suppress(OutputConflictError):
+            return newest, api.build(dumps, shelf.folder(newest).url, **options)
+    say(f"{shelf.location.name}: building {shelf.folder(newest + 1)}")
+    return newest + 1, api.build(dumps, shelf.folder(newest + 1).url, **options)
+
+
+def _may_hold(folder: Location, dumps: list[str]) -> bool:
+    """Sizes tell most dumps apart, and save reading a new one an extra time for its checksum."""
+    if not (folder / MANIFEST).is_file():
+        return True
+    return [file.size for file in Dataset.open(folder).manifest.inputs] == [dump.size for dump in find_dumps(dumps)]
+
+
+def _drift(older: Dataset, newer: Dataset, thresholds: Thresholds) -> list[Finding]:
+    file, against = newer.location / _DRIFT, older.manifest.fingerprint
+    stored = StoredDrift.read(file) if file.is_file() else None
+    if stored is None or (stored.against, stored.thresholds) != (against, thresholds):
+        stored = StoredDrift(against=against, thresholds=thresholds, findings=drift.drift(older, newer, thresholds))
+        stored.write(file)
+    return stored.findings
+
+
+def _command(arguments: Sequence[object], thresholds: Mapping[str, float]) -> str:
+    options = (f"--threshold={name}={share:g}" for name, share in thresholds.items())
+    return shlex.join(["boxscribe", *map(str, arguments), *options])
+
+
+def _errors(findings: Sequence[Finding]) -> str:
+    return ", ".join(finding.name for finding in findings if finding.severity == "error")

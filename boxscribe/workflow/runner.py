@@ -1,0 +1,85 @@
+"""Bring a registry up to date with a config. One dataset's or model's failure doesn't stop the others."""
+
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from boxscribe.errors import BoxscribeError, InputError
+from boxscribe.messages import say
+from boxscribe.redaction import redact
+from boxscribe.registry.lock import Lock, locked
+from boxscribe.registry.retention import prune
+from boxscribe.registry.store import Shelf
+from boxscribe.storage.location import Location
+from boxscribe.workflow.config import Config
+from boxscribe.workflow.dataset_stage import Updated, update_dataset
+from boxscribe.workflow.preflight import refuse_mistakes
+from boxscribe.workflow.summary import Failure, ModelSummary, Summary
+
+LOCK = "lock"
+SUMMARY = "summary.json"
+
+
+def run_chain(config: Config, accept_drift: bool) -> Summary:
+    refuse_mistakes(config)
+    registry = Location.of(config.out)
+    try:
+        with locked(registry / LOCK, config.lock_seconds, say) as lock:
+            summary = _update(config, registry, lock, accept_drift)
+            lock.confirm()
+            summary.write(registry / SUMMARY)
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(f"{registry} can't be written to ({error.strerror}). Choose another `out`.") from error
+    return summary
+
+
+def _update(config: Config, registry: Location, lock: Lock, accept_drift: bool) -> Summary:
+    failures: list[Failure] = []
+
+    @contextmanager
+    def section(key: str) -> Iterator[None]:
+        lock.confirm()
+        try:
+            yield
+        except Exception as error:
+            if not isinstance(error, BoxscribeError | OSError):
+                say(redact(traceback.format_exc()).rstrip())
+            failures.append(Failure.of(error, key))
+            say(f"boxscribe: [{key}] {failures[-1].message}")
+
+    datasets: dict[str, Updated] = {}
+    for name, dataset in config.datasets.items():
+        with section(f"datasets.{name}"):
+            datasets[name] = update_dataset(registry, name, dataset, accept_drift)
+
+    models: dict[str, ModelSummary] = {}
+    for name in config.models:
+        with section(f"models.{name}"):
+            models[name] = _update_model(config, name, registry, datasets, lock)
+
+    deleted: list[Location] = []
+    if config.keep and not failures:
+        with section("keep"):
+            parents = [Location.of(model.init_from) for model in config.models.values() if model.init_from]
+            deleted = prune(registry, config.keep, config.models, config.datasets, pinned=parents)
+    summaries = {name: updated.summary for name, updated in datasets.items()}
+    return Summary(datasets=summaries, models=models, failures=failures, deleted=list(map(str, deleted)))
+
+
+def _update_model(
+    config: Config, name: str, registry: Location, datasets: Mapping[str, Updated], lock: Lock
+) -> ModelSummary:
+    from boxscribe.workflow.model_stage import ModelUpdate  # It imports PyTorch.
+
+    model = config.models[name]
+    usable = {source for source, updated in datasets.items() if updated.summary.passed or model.unchecked}
+    obstacles = [f"dataset {source} wasn't accepted" for source in model.datasets if source not in usable]
+    if model.init_from in config.models:
+        parent = Shelf.of(registry, "models", model.init_from)
+        obstacles += [] if parent.history().current else [f"model {model.init_from} has no current version"]
+        model = model.model_copy(update={"init_from": parent.location.url})
+    if reason := "; ".join(obstacles):
+        say(f"{name}: not trained, as {reason}")
+        current = Shelf.of(registry, "models", name).history().current
+        return ModelSummary(outcome="skipped", reason=reason, current=current)
+    return ModelUpdate(registry, name, model, {source: datasets[source] for source in model.datasets}, lock).run()

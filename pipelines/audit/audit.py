@@ -1,0 +1,63 @@
+"""Audit a dataset, and write the report with the files that stand beside it. The dataset is only read."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from boxscribe.errors import InputError
+from boxscribe.pipelines.audit.report.html import render
+from boxscribe.pipelines.audit.scan import examine
+from boxscribe.pipelines.writer.path_checks import require_outside_shards
+from boxscribe.schemas.check_results import Audit
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.storage.location import Location
+
+_SIGNATURES = {
+    ".json": b'"audit_version":',
+    ".suite.json": b'"name": "boxscribe"',
+    ".validation.json": b'"suite_name": "boxscribe"',
+    ".html": b'<meta name="generator" content="boxscribe audit">',
+}
+"""For each file's ending, what tells one of ours from another's."""
+
+
+def audit(
+    dataset: Dataset,
+    out: Location,
+    against: Dataset | None = None,
+    thresholds: Mapping[str, float] | None = None,
+    overwrite: bool = False,
+) -> Audit:
+    """A dataset that fails gives an audit that says so, not an exception."""
+    files = _files(out)
+    for read in filter(None, (dataset, against)):
+        require_outside_shards(out, read)
+    for ending, file in files.items():
+        _require_free(file, _SIGNATURES[ending], overwrite)
+    examination = examine(dataset, against, thresholds)
+    page = render(examination)
+    try:
+        files[".suite.json"].write_text(json.dumps(examination.suite, indent=2) + "\n")
+        files[".validation.json"].write_text(json.dumps(examination.validation, indent=2) + "\n")
+        examination.audit.write(files[".json"])
+        out.write_text(page)
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(f"{out} can't be written ({error.strerror}). Choose another --out.") from error
+    return examination.audit
+
+
+def _files(out: Location) -> dict[str, Location]:
+    stem = re.sub(r"(?i)\.html?$", "", out.url)
+    if stem == out.url:
+        raise InputError(f"--out {out}: a report is a web page. Give a name that ends in .html.")
+    return {ending: Location(stem + ending) for ending in _SIGNATURES} | {".html": out}
+
+
+def _require_free(file: Location, signature: bytes, overwrite: bool) -> None:
+    if not file.exists():
+        return
+    if not file.is_file():
+        raise InputError(f"{file} is a folder. Choose another --out.")
+    with file.open() as stream:
+        if not overwrite and file.size() and signature not in stream.read(1 << 20):
+            raise InputError(f"{file} is no part of an audit report. Choose another --out, or pass --overwrite.")

@@ -1,0 +1,1 @@
+"""The audit's HTML report: its page, plots and example rows."""

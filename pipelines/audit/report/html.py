@@ -1,0 +1,56 @@
+"""An examination as one HTML page, whose policy lets it load nothing and run no script but its own."""
+
+import base64
+import hashlib
+from dataclasses import asdict
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from boxscribe.pipelines.audit import drift
+from boxscribe.pipelines.audit.registry import CATALOGUE
+from boxscribe.pipelines.audit.report import plots
+from boxscribe.pipelines.audit.report.example_rows import sample
+from boxscribe.pipelines.audit.scan import Examination
+
+
+def render(examination: Examination) -> str:
+    environment = Environment(
+        loader=PackageLoader("boxscribe.pipelines.audit.report", "page"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": "{:,}".format, "percent": _percent, "ranking": plots.ranking, "sha256": _sha256}
+    audit, profile, shown = examination.audit, examination.profile, sample(examination)
+    found = {finding.name for finding in audit.findings}
+    folder = files("boxscribe.pipelines.audit.report") / "page"
+    return environment.get_template("report.html").render(
+        name=examination.dataset.location.name,
+        audit=audit,
+        manifest=profile.manifest,
+        profile=profile,
+        older=examination.older,
+        defects=[finding for finding in audit.findings if finding.name in CATALOGUE],
+        changes=[finding for finding in audit.findings if finding.name in drift.CATALOGUE],
+        clear=[check for check in CATALOGUE.values() if check.name not in found],
+        steady=[check for check in drift.CATALOGUE.values() if check.name not in found],
+        shareless={drift.tooling_changed.name, *examination.found.files},
+        plots=plots.plots(profile, examination.older),
+        field_uses=plots.field_uses(profile),
+        sample=shown,
+        browsed=[asdict(row) for row in shown.rows.values()],
+        style=(folder / "report.css").read_text(encoding="utf-8"),
+        script=(folder / "browser.js").read_text(encoding="utf-8"),
+    )
+
+
+def _percent(share: float) -> str:
+    return (
+        "<0.01%" if 0 < share < 0.0001 else f"{share:.2%}" if 0 < share < 0.01 else f"{share:.1%}".replace(".0%", "%")
+    )
+
+
+def _sha256(source: str) -> str:
+    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

@@ -1,0 +1,1 @@
+"""Running the pipeline: Beam's options, local worker processes, and Dask."""

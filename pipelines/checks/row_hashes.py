@@ -1,0 +1,36 @@
+"""A few bytes for each row: all that the checks across shards hold in memory."""
+
+import hashlib
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from boxscribe.pipelines.checks.batch import Batch, to_mask
+from boxscribe.schemas.rows import SPLITS, Split
+
+KEY = np.dtype([("split", np.int8), ("id", np.int64), ("sentence", np.int64), ("table", np.int64)])
+"""The split's index in `SPLITS`, and 64-bit hashes. Among a million rows, the odds of one collision are 3e-8."""
+
+BLANK = 0
+"""The key of what identifies no one: an empty text, or a table of one field or none."""
+
+Keys = NDArray[np.void]
+
+
+def keys_of(batch: Batch, split: Split) -> Keys:
+    fields = batch.fields
+    cells = pc.binary_join_element_wise(fields.part("key"), fields.part("value"), "\t", null_handling="replace")
+    tables = pa.ListArray.from_arrays(np.append(fields.starts, len(cells)), cells)
+    keys = np.empty(len(batch.rows), KEY)
+    keys["split"] = SPLITS.index(split)
+    keys["id"] = _hash(batch.rows["id"].fill_null(""))
+    keys["sentence"] = _hash(pc.utf8_lower(batch.sentences))
+    keys["table"] = np.where(fields.lengths > 1, _hash(pc.utf8_lower(pc.binary_join(tables, "\n"))), BLANK)
+    return keys
+
+
+def _hash(texts: pa.Array) -> NDArray[np.int64]:
+    digests = (hashlib.blake2b(text, digest_size=8).digest() for text in texts.cast(pa.binary()).to_pylist())
+    return np.where(to_mask(pc.equal(texts, "")), BLANK, np.frombuffer(b"".join(digests), np.int64))

@@ -1,0 +1,84 @@
+"""Checks of the labels: the plan, the selection and the coverage."""
+
+import typing
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from boxscribe.pipelines.checks.base import BROKEN, NOTABLE, row_check
+from boxscribe.pipelines.checks.batch import Batch, Integers, Lists, Mask, to_mask
+from boxscribe.pipelines.extract.labels import Labeller
+from boxscribe.schemas.rows import Match
+
+_RELABEL = "Make the dataset again with --overwrite, which derives the labels afresh."
+
+
+@row_check(BROKEN, meaning="A step of the plan points at a field, token or position that isn't there.", remedy=_RELABEL)
+def dangling_plan(batch: Batch) -> Integers:
+    has_position = to_mask(batch.plan.part("position").is_valid())
+    return batch.plan.sum((batch.planned_tokens < 0) | (has_position & (batch.planned_positions < 0)))
+
+
+@row_check(
+    BROKEN,
+    meaning="A step's table token and sentence token don't match in the way that it states.",
+    remedy=_RELABEL,
+)
+def false_match(batch: Batch) -> Integers:
+    match = batch.plan.part("match")
+    false = ~to_mask(pc.is_in(match, pa.array(typing.get_args(Match))))
+    claims = ~false & to_mask(pc.not_equal(match, "given"))
+    steps = np.flatnonzero(claims & (batch.planned_tokens >= 0) & (batch.planned_positions >= 0))
+    in_table = batch.field_tokens.values.take(batch.planned_tokens[steps])
+    in_sentence = batch.sentence_tokens.values.take(batch.planned_positions[steps])
+    differ = to_mask(pc.not_equal(in_table, in_sentence))
+    if batch.pack:
+        columns = (column.filter(differ).to_pylist() for column in (in_table, in_sentence, match.take(steps)))
+        agrees = Labeller(batch.pack).agrees
+        false[steps[differ]] = [not agrees(*claim) for claim in zip(*columns, strict=True)]
+    return batch.plan.sum(false)
+
+
+@row_check(BROKEN, meaning="The plan's positions don't rise, so it isn't in the order of mention.", remedy=_RELABEL)
+def unordered_plan(batch: Batch) -> Integers:
+    # Places in the flattened batch also rise from one row to the next.
+    steps = np.flatnonzero(batch.planned_positions >= 0)
+    backwards = np.zeros(len(batch.planned_positions), np.bool_)
+    backwards[steps[1:]] = np.diff(batch.planned_positions[steps]) <= 0
+    return batch.plan.sum(backwards)
+
+
+@row_check(
+    BROKEN,
+    meaning="The selection isn't shaped like the table, or isn't true for just the plan's tokens.",
+    remedy=_RELABEL,
+)
+def wrong_selection(batch: Batch) -> Integers:
+    fields, tokens = batch.fields, batch.field_tokens
+    by_field = Lists(batch.rows["selection"])
+    by_token = Lists(by_field.values)
+    # Look each field and token up in the selection, which may have any shape. The last place stands for "absent".
+    field_places = by_field.find(fields.owners, fields.indexes)
+    token_places = by_token.find(field_places[tokens.owners], tokens.indexes)
+    selected = np.append(to_mask(by_token.values), False)[token_places]
+    planned = np.zeros(len(selected), np.bool_)
+    planned[batch.planned_tokens[batch.planned_tokens >= 0]] = True
+    misshapen = np.append(by_token.lengths, -1)[field_places] != tokens.lengths
+    wrong_fields = fields.sum(misshapen | (tokens.sum(selected != planned) > 0))
+    return wrong_fields + (by_field.lengths > fields.lengths)
+
+
+@row_check(BROKEN, meaning="The coverage isn't a number from 0 to 1.", remedy=_RELABEL)
+def impossible_coverage(batch: Batch) -> Mask:
+    coverage = batch.rows["coverage"]
+    return to_mask(pc.invert(pc.and_(pc.greater_equal(coverage, 0), pc.less_equal(coverage, 1))))
+
+
+@row_check(
+    NOTABLE,
+    meaning="The sentence mentions nothing in the table.",
+    remedy="Drop these rows: they teach a model to make things up.",
+)
+def empty_plan(batch: Batch) -> Mask:
+    return batch.plan.lengths < 1

@@ -1,0 +1,100 @@
+"""Checks for damaged text. They see through lower-casing and tokenization, as published datasets have both."""
+
+import re
+
+import numpy as np
+
+from boxscribe.pipelines.checks.base import NOTABLE, WIDESPREAD, row_check
+from boxscribe.pipelines.checks.batch import Batch, Integers, Lists, Mask, matches
+from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
+from boxscribe.schemas.writing_systems import DIRECTION_MARKS, FINISHED, FULL_STOPS
+
+_TOKENIZED_MARKUP = r"\[ \[|\] \]|\{ \{|\} \}|< /? ?(?:ref|br|small|span|sup)\b|< ! --|& nbsp ;"
+_TAGS_LINKS_ITALICS = r"</[a-z]+\d?>|<[a-z]+ [a-z]+=|<[a-z]+ ?/>|\[https?://|''[\pL\pN](?:[^']*[^\s'])?''"
+_MARKUP = f"{MARKUP}|{_TOKENIZED_MARKUP}|{_TAGS_LINKS_ITALICS}"
+_HOLE = r"""\s""[\s,.]|\([\s,;:–-]*\)|\[\s*\]|«\s*»|“\s*”|\(\s*[,;]|[,;]\s*\)|[,;]\s*[,;]|\s,\s*\.(?:\s|$)"""
+_HOLE_IN_OTHER_MARKS = r"（[\s、，；]*）|「\s*」|『\s*』|[(（]\s*[、，；،؛]|[、，；،؛]\s*[)）、，；،؛。]"
+_STRANDED_MARK = r"\pL [,.](?:[ ,]|$)"
+_UNTOKENIZED = r"\pL, |\([\pL\pN]"
+_FULL_STOP = rf"""[.!?…{FULL_STOPS}][\s\p{{Pe}}\p{{Pf}}\p{{Pi}}"'{DIRECTION_MARKS}]*$|{FINISHED}"""
+# A bracket left open long before the end is a writer's slip, in a sentence that is whole.
+_OPEN_BRACKET = r"[(（][^()（）]{0,50}$"
+# UTF-8 read as Windows-1252 or Latin-1: a lead byte, and then continuation bytes.
+_SIGN = r"[\x{a1}-\x{aa}\x{ac}-\x{ba}\x{bc}-\x{bf}€‚ƒ„†‡ˆ‰Š‹ŒŽ•˜™š›œžŸ]"
+_BYTE = rf"(?:{_SIGN}|[\x{{a0}}«»…‘’“”–—])"
+_MOJIBAKE = rf"[ÂÃ]{_BYTE}|[ÄÅ]{_SIGN}|ã[¡-©¬-º¼]|â€|(?:[Î-Û]{_BYTE}){{2}}|(?:[à-í]{_BYTE}{{2}}){{2}}"
+_UNDECODED = r"[\x{fffd}\x00-\x08\x0e-\x1f\x{80}-\x{9f}]|\\u[0-9a-fA-F]{4}|\\x[89a-f][0-9a-f]"
+_JUNK_KEY = (
+    r"^[^\pL\pN%#№$€£]+$|^\d\d?$|^unnamed:?_\d+$|^[^(]*\)|\([^)]*$|^[^\[]*\]|\[[^\]]*$"
+    r"|\[\[|[{}|=]|<[\pL/!]|''|://|&\w+;|(?:[^_]+_){12}|.{100}"
+)
+
+_MEND_PACK = "Drop these rows, or teach the language pack the templates that they use."
+
+
+@row_check(WIDESPREAD, meaning="A value in the table holds wiki markup or HTML.", remedy=_MEND_PACK)
+def markup_in_table(batch: Batch) -> Integers:
+    return batch.fields.sum(matches(batch.values, _MARKUP))
+
+
+@row_check(WIDESPREAD, meaning="The sentence holds wiki markup or HTML.", remedy=_MEND_PACK)
+def markup_in_sentence(batch: Batch) -> Mask:
+    return matches(batch.sentences, _MARKUP)
+
+
+@row_check(
+    WIDESPREAD,
+    meaning="Words have dropped out of the sentence, as in 'né le à', '( ; born' or empty brackets.",
+    remedy=_MEND_PACK,
+)
+def hole_in_sentence(batch: Batch) -> Mask:
+    holes = matches(batch.sentences, f"{_HOLE}|{_HOLE_IN_OTHER_MARKS}")
+    # In tokenized text every mark stands apart, and an ellipsis may be spaced in any.
+    is_stranded = matches(batch.sentences, _STRANDED_MARK) & ~matches(batch.sentences, r"\. \. \.")
+    holes |= is_stranded & matches(batch.rows["sentence"], _UNTOKENIZED)
+    sentences = batch.sentences.to_pylist()
+    for pattern in map(re.compile, batch.pack.holes if batch.pack else ()):
+        holes |= np.fromiter((pattern.search(sentence) is not None for sentence in sentences), np.bool_)
+    return holes
+
+
+@row_check(
+    WIDESPREAD,
+    meaning="The sentence stops without a full stop, inside brackets, or at an abbreviation such as 'Dr.'.",
+    remedy="Drop these rows, or correct the language pack's abbreviations.",
+)
+def cut_off_sentence(batch: Batch) -> Mask:
+    cut_off = ~matches(batch.sentences, _FULL_STOP) | matches(batch.sentences, _OPEN_BRACKET)
+    if batch.pack and batch.pack.abbreviations:
+        never_last = "|".join(re.escape(word.rstrip(".")) for word in batch.pack.abbreviations)
+        cut_off |= matches(batch.sentences, rf" (?:{never_last}) ?\.$")
+    return cut_off
+
+
+@row_check(
+    WIDESPREAD,
+    meaning="The sentence or a value was decoded wrongly, as in 'Ã©' for 'é', or holds control characters.",
+    remedy="Make the dataset again from the original bytes, read in their true encoding.",
+)
+def broken_encoding(batch: Batch) -> Integers:
+    broken = f"{_MOJIBAKE}|{_UNDECODED}"
+    return matches(batch.sentences, broken) + batch.fields.sum(matches(batch.values, broken))
+
+
+@row_check(
+    WIDESPREAD,
+    meaning="A field's name is debris, such as a lone bracket, markup, a column's number or running text.",
+    remedy="Drop these rows, or rename or drop the field in the source or the language pack.",
+)
+def junk_field_name(batch: Batch) -> Integers:
+    return batch.fields.sum(matches(batch.field_keys, _JUNK_KEY))
+
+
+@row_check(
+    NOTABLE,
+    meaning="The sentence rests on a guessed rule for a template, so its text may be wrong.",
+    remedy="Drop these rows, or compare the pack's rules with the wiki and remove their `guessed = true`.",
+)
+def guessed_sentence(batch: Batch) -> Integers:
+    flags = Lists(batch.rows["flags"])
+    return flags.sum(matches(flags.values, "^guessed_sentence$"))

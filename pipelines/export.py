@@ -1,0 +1,107 @@
+"""A dataset in the files that other code reads."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import asdict
+from datetime import datetime
+
+from boxscribe.errors import InputError
+from boxscribe.pipelines.writer.path_checks import require_outside_shards
+from boxscribe.schemas.base import Document, fingerprint, suggest
+from boxscribe.schemas.dataset import CARD, Dataset
+from boxscribe.schemas.output_marker import claim
+from boxscribe.schemas.rows import SPLITS, Field, Row
+from boxscribe.storage.location import Location
+
+EXPORT_VERSION = 1
+MARKER = "export.json"
+
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n+", re.DOTALL)
+_NOT_IN_KEYS = re.compile(r"[\s:]")
+_LINE_BREAK = re.compile(r"[\r\n]")
+
+
+class Export(Document):
+    """Written last. `files` gives each one's size."""
+
+    fingerprint: str
+    format: str
+    dataset_fingerprint: str
+    licence: str
+    files: dict[str, int]
+
+
+def _box(row: Row) -> str:
+    return "\t".join(
+        f"{key}_{number}:{token}"
+        for key, field in zip(map(_box_key, row.fields), row.fields, strict=True)
+        for number, token in enumerate(field.tokens, start=1)
+    )
+
+
+def _box_key(field: Field) -> str:
+    """The format has no place for an entity but the key."""
+    return _NOT_IN_KEYS.sub("_", "_".join(filter(None, [field.group, field.entity, field.key])).lower())
+
+
+def _sentence(row: Row) -> str:
+    return " ".join(row.sentence_tokens)
+
+
+FORMATS: Mapping[str, Mapping[str, Callable[[Row], str]]] = {
+    "wikibio": {
+        "box": _box,
+        "sent": _sentence,
+        "nb": lambda row: "1",
+        "summary": _sentence,
+        "id": lambda row: row.id,
+        "title": lambda row: row.title,
+    },
+    "jsonl": {"jsonl": lambda row: json.dumps(asdict(row), ensure_ascii=False, default=datetime.isoformat)},
+}
+"""For each ending of a split's files, the line that a row takes in it."""
+
+
+def export(format: str, dataset: Dataset, out: Location, overwrite: bool = False) -> list[Location]:
+    """Write the files, unless they are there, and return them."""
+    if format not in FORMATS:
+        raise InputError(f"There is no format '{format}' to export. {suggest(format, FORMATS)}")
+    require_outside_shards(out, dataset)
+    source = dataset.manifest
+    identity = fingerprint([format, EXPORT_VERSION, source.fingerprint, [shard.sha256 for shard in source.shards]])
+    owned = [f"{split}.{ending}" for endings in FORMATS.values() for ending in endings for split in SPLITS]
+    claim(out, "export", identity, [MARKER, CARD, *owned], overwrite)
+    if not _is_complete(out):
+        (out / MARKER).remove()
+        sizes = {name: (out / name).size() for name in _write(FORMATS[format], dataset, out)}
+        if (card := dataset.location / CARD).is_file():
+            (out / CARD).write_text(_FRONT_MATTER.sub("", card.read_bytes().decode()))
+        Export(
+            fingerprint=identity,
+            format=format,
+            dataset_fingerprint=source.fingerprint,
+            licence=source.licence,
+            files=sizes,
+        ).write(out / MARKER)
+    return [out / name for name in Export.read(out / MARKER).files]
+
+
+def _is_complete(out: Location) -> bool:
+    return (out / MARKER).is_file() and all(
+        (out / name).is_file() and (out / name).size() == size for name, size in Export.read(out / MARKER).files.items()
+    )
+
+
+def _write(lines: Mapping[str, Callable[[Row], str]], dataset: Dataset, out: Location) -> list[str]:
+    written = []
+    for split in filter(dataset.shards, SPLITS):
+        names = [f"{split}.{ending}" for ending in lines]
+        with ExitStack() as stack:
+            files = [stack.enter_context((out / name).create()) for name in names]
+            for row in dataset.rows(split):
+                for file, line in zip(files, lines.values(), strict=True):
+                    file.write(f"{_LINE_BREAK.sub(' ', line(row))}\n".encode())
+        written += names
+    return written

@@ -1,0 +1,64 @@
+"""Bring a folder to hold one whole dump of a wiki."""
+
+import datetime
+from contextlib import closing
+
+from boxscribe.errors import OutputConflictError
+from boxscribe.messages import say
+from boxscribe.pipelines.fetch.download import download
+from boxscribe.pipelines.fetch.folder import Folder
+from boxscribe.pipelines.fetch.layouts import find_releases
+from boxscribe.pipelines.fetch.mirror import Mirror
+from boxscribe.pipelines.fetch.releases import Release
+from boxscribe.storage.location import Location
+
+
+def fetch(
+    wiki: str, out: Location, *, date: datetime.date | None, mirror_url: str | None, overwrite: bool = False
+) -> list[Location]:
+    """The files of the dump of that date, or of the newest complete one."""
+    folder = Folder(out)
+    held = folder.release()
+    with closing(Mirror(mirror_url, say)) as mirror:
+        # A date that we hold needs no server, which may have deleted it by now.
+        if held and _is_complete(folder, held, wiki, date):
+            return folder.files(held)
+        offered = find_releases(mirror, wiki, date)
+        if held and _is_complete(folder, held, wiki, offered[0].date):
+            return folder.files(held)
+        release = _choose(folder, held, offered, overwrite)
+        missing = folder.begin(release)
+        say(f"Fetching {release} from {mirror.location}: {len(missing)} of {len(release.parts)} files to go")
+        download(mirror, release, missing, folder)
+    folder.finish(release)
+    return folder.files(release)
+
+
+def fetch_by_date(wiki: str, root: Location, *, date: datetime.date | None, mirror_url: str | None) -> list[Location]:
+    """Fetch into ROOT/WIKI/DATE, beside the dumps of other dates."""
+    if date is None:
+        with closing(Mirror(mirror_url, say)) as mirror:
+            date = find_releases(mirror, wiki, None)[0].date
+    return fetch(wiki, root / wiki / date.isoformat(), date=date, mirror_url=mirror_url)
+
+
+def _is_complete(folder: Folder, held: Release, wiki: str, date: datetime.date | None) -> bool:
+    return (held.wiki, held.date) == (wiki, date) and not folder.missing(held)
+
+
+def _choose(folder: Folder, held: Release | None, offered: list[Release], overwrite: bool) -> Release:
+    """Go on with the form that was begun, if the server still has it. If not, make room for the best."""
+    best = offered[0]
+    if held is None:
+        return best
+    if (held.wiki, held.date) == (best.wiki, best.date):
+        if any((release.folder, release.checksums) == (held.folder, held.checksums) for release in offered):
+            return held
+    elif not overwrite:
+        keep = f" To keep to that one, pass --date {held.date}." if held.wiki == best.wiki else ""
+        raise OutputConflictError(
+            f"{folder.location} holds {held}, which mustn't be mixed with {best}. "
+            f"Choose another --out, or pass --overwrite to replace it.{keep}"
+        )
+    folder.discard(held)
+    return best

@@ -1,0 +1,143 @@
+"""A cleaned copy of a dataset. Rows keep their split and order, and each dropped row is listed among the rejects."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from boxscribe.errors import InputError
+from boxscribe.pipelines.audit.minhash import sketched_keys_of
+from boxscribe.pipelines.audit.registry import AUDIT_VERSION, CATALOGUE
+from boxscribe.pipelines.checks import registry as routine
+from boxscribe.pipelines.checks.base import FileCheck, RowCheck, SpanningCheck
+from boxscribe.pipelines.checks.batch import Integers, Mask, to_mask
+from boxscribe.pipelines.checks.row_hashes import keys_of
+from boxscribe.pipelines.checks.rules import files
+from boxscribe.pipelines.checks.scan import scan
+from boxscribe.pipelines.writer.dataset_card import owners_terms
+from boxscribe.pipelines.writer.path_checks import is_within
+from boxscribe.pipelines.writer.shards import DATASET_FILES, PartWriter, finished, publish
+from boxscribe.schemas.base import fingerprint, suggest
+from boxscribe.schemas.dataset import MANIFEST, Dataset
+from boxscribe.schemas.infobox_patterns import matches, require_matches
+from boxscribe.schemas.manifest import Counts, Shard
+from boxscribe.schemas.output_marker import claim
+from boxscribe.schemas.rows import REJECT_SCHEMA, ROW_SCHEMA, SPLITS
+from boxscribe.storage.location import Location
+
+_DAMAGE = (files.missing_shard, files.wrong_checksum, files.unreadable_shard, files.wrong_schema, files.wrong_count)
+
+
+def filter_dataset(
+    source: Dataset,
+    out: Location,
+    drop: Sequence[str] = (),
+    min_coverage: float | None = None,
+    infoboxes: Sequence[str] = (),
+    overwrite: bool = False,
+) -> Dataset:
+    drop, infoboxes = sorted(set(drop)), sorted(set(infoboxes))
+    _check_request(source, out, drop, min_coverage, infoboxes)
+    terms = owners_terms(source)
+    settings = source.manifest.settings | {
+        "source": source.source.model_dump() | ({"terms": terms} if terms else {}),
+        "drop": drop,
+        "min_coverage": min_coverage,
+        "infoboxes": infoboxes,
+    }
+    versions = source.manifest.versions | {"checks": routine.CHECKS_VERSION, "audit": AUDIT_VERSION}
+    wanted = fingerprint([source.manifest.fingerprint, drop, min_coverage, infoboxes, versions, terms])
+    if not overwrite and (done := finished(out, wanted)):
+        return done
+
+    pack = source.pack_text()
+    reasons = _findings(source, drop) | dict(_criteria(source, min_coverage, infoboxes))
+    # A row that has several faults counts under the first.
+    fates = np.select(list(reasons.values()), range(len(reasons)), default=-1)
+    if not (fates < 0).any():
+        raise InputError(f"No row of {source.location} would be left. Drop fewer findings, or ask for less.")
+
+    claim(out, "dataset", wanted, DATASET_FILES, overwrite)
+    (out / MANIFEST).remove()
+    shards = list(_write(source, out, fates, list(reasons)))
+    before = source.manifest.counts
+    dropped = {reason: int((fates == number).sum()) for number, reason in enumerate(reasons)}
+    changes = {
+        "fingerprint": wanted,
+        "origin": "filter",
+        "settings": settings,
+        "versions": versions,
+        "shards": [shard for shard in shards if shard.split],
+        "reject_shards": [shard for shard in shards if not shard.split],
+        "counts": Counts(
+            pages=before.pages,
+            rows={split: sum(shard.rows for shard in shards if shard.split == split) for split in SPLITS},
+            rejects=dict(Counter(before.rejects) + Counter(dropped)),
+            skipped=before.skipped,
+        ),
+    }
+    return publish(out, source.manifest.model_copy(update=changes), pack)
+
+
+def _check_request(
+    source: Dataset, out: Location, drop: Sequence[str], min_coverage: float | None, infoboxes: Sequence[str]
+) -> None:
+    if not drop and not infoboxes and min_coverage is None:
+        raise InputError("Nothing says which rows to leave out. Give --drop, --min-coverage or --infobox.")
+    droppable = [name for name, check in CATALOGUE.items() if not isinstance(check, FileCheck)]
+    for name in drop:
+        if name not in droppable:
+            raise InputError(f"--drop {name}: this is no finding about rows. {suggest(name, droppable)}")
+    if min_coverage is not None and not 0 <= min_coverage <= 1:
+        raise InputError(f"--min-coverage {min_coverage}: give a share from 0 to 1, such as 0.5.")
+    if is_within(out, source.location) or is_within(source.location, out):
+        raise InputError(f"--out {out} overlaps the dataset that is read. Choose a folder apart from it.")
+
+
+def _findings(source: Dataset, drop: Sequence[str]) -> dict[str, Mask]:
+    catalogue = {check.name: check for check in (*_DAMAGE, *(CATALOGUE[name] for name in drop))}
+
+    def out_of_bounds(measures: pa.Table) -> Mapping[str, Integers]:
+        columns = ((check, measures[check.name].to_numpy()) for check in routine.checks_of(RowCheck, catalogue))
+        return {check.name: np.flatnonzero(column != column.clip(*check.bounds)) for check, column in columns}
+
+    needs_sketches = any(check.name not in routine.CATALOGUE for check in routine.checks_of(SpanningCheck, catalogue))
+    found = scan(source, out_of_bounds, catalogue, sketched_keys_of if needs_sketches else keys_of)
+    for name, paths in found.files.items():
+        if paths:
+            raise InputError(f"{source.location} is damaged at {paths[0]} ({name}). {catalogue[name].remedy}")
+    return {name: np.bincount(found.rows[name], minlength=len(found.ids)) > 0 for name in drop}
+
+
+def _criteria(source: Dataset, min_coverage: float | None, infoboxes: Sequence[str]) -> Iterator[tuple[str, Mask]]:
+    batches = [batch for shard in source.shards() for batch in source.batches(shard, ["coverage", "infobox"])]
+    rows = pa.Table.from_batches(batches) if batches else ROW_SCHEMA.empty_table()
+    if min_coverage is not None:
+        yield "below_min_coverage", ~to_mask(pc.greater_equal(rows["coverage"], pa.scalar(min_coverage, pa.float32())))
+    if infoboxes:
+        types = Counter(rows["infobox"].drop_null().to_pylist())
+        if not any(types):
+            raise InputError(f"--infobox: {source.location} has no infobox types, as imports have none. Leave it out.")
+        require_matches("--infobox", infoboxes, types)
+        wanted = pa.array([name for name in types if matches(name, infoboxes)])
+        yield "other_infobox", ~to_mask(pc.is_in(rows["infobox"], wanted))
+
+
+def _write(source: Dataset, out: Location, fates: Integers, reasons: Sequence[str]) -> Iterator[Shard]:
+    """One part for each shard of the source. `fates` has each row's index in `reasons`, or -1 where it is kept."""
+    first_row = 0
+    for number, shard in enumerate((*source.shards(), *source.manifest.reject_shards)):
+        with PartWriter(out, number) as part:
+            for rows in map(pa.table, source.batches(shard)):
+                if shard.split is None:
+                    part.add_rejects(rows)
+                    continue
+                fate = fates[first_row : first_row + len(rows)]
+                first_row += len(rows)
+                part.add_rows(rows.filter(fate < 0), shard.split)
+                if len(gone := rows.filter(fate >= 0)):
+                    why = pa.array(reasons).take(fate[fate >= 0])
+                    part.add_rejects(pa.table([gone["page_id"], gone["title"], why, gone["id"]], schema=REJECT_SCHEMA))
+        yield from part.shards()

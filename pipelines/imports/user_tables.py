@@ -1,0 +1,138 @@
+"""Tables that a user gives: records of keys and values, or a page's wikitext."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from boxscribe.errors import InputError
+from boxscribe.pipelines.dumps.page import Site
+from boxscribe.pipelines.extract.extractor import Extractor
+from boxscribe.pipelines.extract.infoboxes import UnclosedInfoboxError, field_key, make_field
+from boxscribe.pipelines.imports.boxscribe_jsonl import exported_entry, is_exported_row
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.pipelines.tabular.json_reader import EXAMPLE, is_json
+from boxscribe.pipelines.tabular.parquet_reader import is_parquet, read_parquet
+from boxscribe.pipelines.tabular.reader import text_records
+from boxscribe.pipelines.tabular.records import Pairs, Placed
+from boxscribe.pipelines.tabular.text import Readable, TextFile
+from boxscribe.pipelines.wikitext.limits import PastLimitError
+from boxscribe.schemas.rows import TITLE_KEY, Field, Table
+from boxscribe.schemas.writing_systems import DIRECTION_MARKS
+
+_TEMPLATE_ON_ITS_OWN = re.compile(r"^[^,;\t\n]*\{\{|\{\{[^{}\n]*\n\s*\|", re.MULTILINE)
+_PLAN_LINE = re.compile(rf"{TITLE_KEY}: .* \| \S+: ")
+_SAMPLE = 4096
+_UNPRINTED = re.compile(rf"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\ufeff{DIRECTION_MARKS}]")
+_log = logging.getLogger(__name__)
+
+
+def read_tables(file: Readable, pack: Pack) -> list[Table]:
+    """The content decides: CSV, TSV, JSON, JSON Lines, Parquet, or else wikitext."""
+    if is_parquet(file):
+        return _from_rows(read_parquet(file), pack, file)
+    text = TextFile.of(file)
+    if _PLAN_LINE.match(text.read(_SAMPLE)):
+        raise InputError(f"{file} holds plans, and this run reads tables. Give plans to a realizer, without --planner.")
+    records = None if _is_wikitext(text, pack) else text_records(text, pack.columns.text if pack.columns else "")
+    return _from_rows(records(), pack, file) if records else [_from_wikitext(text.read(), pack, file)]
+
+
+def make_table(record: object, pack: Pack, source: object) -> Table:
+    """Of a dataset's row, only the fields count: the rest would give its sentence away."""
+    if isinstance(record, Mapping | Pairs):
+        row = Placed(str(source), Pairs(record.items()) if isinstance(record, Mapping) else record)
+        if is_exported_row(row):
+            return Table(pack.lang, exported_entry(row, None).fields)
+    table = table_of(record_fields(record, source), pack)
+    if not table.fields:
+        raise InputError(f"{source} has no values. Write it as {EXAMPLE}.")
+    return table
+
+
+def record_fields(record: object, source: object) -> list[Field]:
+    """A field for each value. A list gives list items, and a nested object gives keys joined by `_`."""
+    if not isinstance(record, Mapping | Pairs):
+        raise InputError(f"{source} is no object of keys and values. Write it as {EXAMPLE}.")
+    try:
+        fields = list(_fields("", record))
+    except UnicodeDecodeError:
+        raise InputError(f"{source} holds binary data, such as an image. Leave that column out.") from None
+    if nameless := _first(fields, [""]):
+        raise InputError(f"{source}: the value '{nameless.value}' has no key. Give it one.")
+    return fields
+
+
+def table_of(fields: Sequence[Field], pack: Pack) -> Table:
+    """What a model sees of a record: not the columns in which an import found the text, the id and the split."""
+    hidden = pack.columns.keys if pack.columns else ()
+    return _titled([field for field in fields if field.key not in hidden], pack)
+
+
+def _from_rows(rows: Iterable[Placed], pack: Pack, source: object) -> list[Table]:
+    tables = [make_table(row.record, pack, row.place) for row in rows]
+    if not tables:
+        raise InputError(f"{source} holds no table. Write rows below a header, or a table as {EXAMPLE}.")
+    return tables
+
+
+def _is_wikitext(text: TextFile, pack: Pack) -> bool:
+    """Wikitext has commas too, so it must be told from CSV first."""
+    return not pack.columns and not is_json(text) and bool(_TEMPLATE_ON_ITS_OWN.search(text.read()))
+
+
+def _fields(key: str, value: object) -> Iterator[Field]:
+    if isinstance(value, Mapping | Pairs):
+        for name, inner in value.items() if isinstance(value, Mapping) else value:
+            yield from _fields(field_key(f"{key} {_text(name)}"), inner)
+        return
+    values = list(value) if isinstance(value, list | tuple) else [value]
+    if items := [text for item in values if not _is_nested(item) and (text := _text(item))]:
+        yield make_field(key, items)
+    for item in filter(_is_nested, values):
+        yield from _fields(key, item)
+
+
+def _is_nested(value: object) -> bool:
+    return isinstance(value, Mapping | list | tuple)
+
+
+def _text(value: object) -> str:
+    if value is None or value != value:  # NaN is how data frames say "empty"
+        return ""
+    text = value.decode() if isinstance(value, bytes) else str(value).lower() if isinstance(value, bool) else str(value)
+    words = (_UNPRINTED.sub("", word) for word in text.split())
+    return unicodedata.normalize("NFC", " ".join(filter(None, words)))
+
+
+def _from_wikitext(text: str, pack: Pack, source: object) -> Table:
+    extractor = Extractor(pack, Site("", pack.lang))
+    try:
+        table, bold_name = extractor.table(text), extractor.bold_name(text)
+    except UnclosedInfoboxError as error:
+        raise InputError(f"{source}: {{{{{error} is never closed. End it with }}}}.") from None
+    except PastLimitError as error:
+        raise InputError(f"{source}: {error}. Give only the page's infobox.") from None
+    if not table.fields:
+        raise InputError(
+            f"{source} holds neither CSV, JSON nor an infobox with values that the pack for '{pack.lang}' knows. "
+            f"Give a page's wikitext, or a table such as {EXAMPLE}."
+        )
+    if table.unrendered:
+        _log.warning("%s: the table lacks the text of these templates: %s", source, ", ".join(sorted(table.unrendered)))
+    if table.broken:
+        _log.warning("%s: a value was left out, as its markup doesn't parse", source)
+    return _titled(table.fields, pack, bold_name)
+
+
+def _titled(fields: Sequence[Field], pack: Pack, bold_name: str = "") -> Table:
+    """Models learn from tables that open with a title. Where none is given, a name stands in for it."""
+    if title := _first(fields, [TITLE_KEY]):
+        return Table(pack.lang, [title, *(field for field in fields if field is not title)])
+    named = _first(fields, [*map(field_key, pack.tables.name_fields), "name", "title"])
+    name = named.value if named and not ("," in named.value and bold_name) else bold_name
+    return Table(pack.lang, [make_field(TITLE_KEY, [name]), *fields] if name else fields)
+
+
+def _first(fields: Sequence[Field], keys: Iterable[str]) -> Field | None:
+    return next((field for key in keys for field in fields if field.key == key), None)

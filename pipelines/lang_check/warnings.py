@@ -1,0 +1,115 @@
+"""What keeps a valid pack from working: entries that can never match, and what the sample shows it to lack."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from boxscribe.messages import counted
+from boxscribe.pipelines.dumps.page import CATEGORY_NAMESPACE, TEMPLATE_NAMESPACE, Site
+from boxscribe.pipelines.lang_check.extraction import Trial
+from boxscribe.pipelines.lang_init.evidence import Entry, values
+from boxscribe.pipelines.lang_init.infer.infoboxes import find_infoboxes
+from boxscribe.pipelines.lang_init.infer.lead_templates import find_writers
+from boxscribe.pipelines.languages.name_patterns import name_set, normalise
+from boxscribe.pipelines.languages.pack import Pack
+
+_SHOWN_INFOBOXES = 8
+_MIN_PAGES = 3
+_ALWAYS_FIT = ("drop", "literal", "argument", "list")
+
+
+def slips(pack: Pack, site: Site) -> Iterator[str]:
+    """Entries that are valid, but can't mean what their author meant."""
+    people, tables = pack.people, pack.tables
+    exact = {
+        "people.templates": people.templates,
+        "people.fields": people.fields,
+        "tables.appendices": tables.appendices,
+    }
+    listed = [*exact.items(), ("tables.infoboxes", tables.infoboxes), ("tables.drop_fields", tables.drop_fields)]
+    listed += [("templates.names", rule.names) for rule in pack.templates if not rule.guessed]
+    prefixes = tuple(f"{name.lower()}:" for name in ("Template", site.namespaces.get(TEMPLATE_NAMESPACE, "Template")))
+    for key, names in listed:
+        for name in names:
+            if "{{" in name or name.lower().startswith(prefixes):
+                yield f"{key}: {name!r} matches nothing. Write the bare name, with no braces and no namespace."
+            elif "|" in name or (len(names) == 1 and re.search(r"\S, *\w", name)):  # A real name can have a comma.
+                yield f"{key}: {name!r} is read as one name. Write a list of names, or one string with | between them."
+            elif ".*" in name or (key in exact and "*" in name):
+                remedy = "Write each name in full" if key in exact else "Write * alone for any text"
+                yield f"{key}: {name!r} is no pattern here. {remedy}."
+    prefixes = tuple(f"{name.lower()}:" for name in ("Category", site.namespaces.get(CATEGORY_NAMESPACE, "Category")))
+    for pattern in people.categories:
+        if pattern.lower().lstrip("[\\").startswith(prefixes) or pattern.startswith("^") or pattern.endswith("$"):
+            yield f"people.categories: {pattern!r} matches nothing. Write the whole name, with no namespace, ^ or $."
+        elif "\b" in pattern:
+            yield f"people.categories: {pattern!r} holds a backspace. Put text with a backslash in single quotes."
+    for key in ("stop_words", "abbreviations", "final_abbreviations", "openers"):
+        if words := [word for word in getattr(pack.sentences, key) if re.search(r"\w\.?,(?!\d)", word)]:
+            yield f"sentences.{key}: {words[0]!r} is read with its comma. Put only spaces between words."
+    yield from _hidden_rules(pack)
+
+
+def _hidden_rules(pack: Pack) -> Iterator[str]:
+    """An edited copy at the file's end doesn't replace the rule above it."""
+    first: dict[str, int] = {}
+    for number, rule in enumerate(pack.templates, start=1):
+        for name in (normalise(name).lower() for name in rule.names):
+            earlier = first.setdefault(name, number)
+            winner = pack.templates[earlier - 1]
+            always_fits = any(getattr(winner, kind) is not None for kind in _ALWAYS_FIT)
+            if earlier < number and (always_fits or (winner.guessed and not rule.guessed)):
+                yield (
+                    f"[[templates]] number {number} names {name!r}, but number {earlier} comes first and wins. "
+                    "Take the name out of one of them."
+                )
+
+
+def writers_in(trial: Trial) -> list[Entry]:
+    """Boxes that seem to write the first sentence, and that the pack doesn't list as writers."""
+    articles = [page.article for page in trial.pages if page.article]
+    boxes, declared = name_set(values(find_infoboxes(articles))), name_set(trial.pack.sentences.writers)
+    return [writer for writer in find_writers(articles) if writer.value in boxes and writer.value not in declared]
+
+
+def diagnose(trial: Trial, writers: Sequence[Entry]) -> Iterator[str]:
+    rejects = [page.outcome.reject for page in trial.pages if page.outcome.reject]
+    for name, pages in Counter(one.detail for one in rejects if one.reason == "sentence_in_template").most_common(3):
+        yield (
+            f"The template '{name}' writes the first sentence of {counted(pages, 'page')}, as `sentences.writers` "
+            "says. That sentence isn't in their wikitext, and the first that is would be the second. So they are "
+            "rejected, and no rule can win them back."
+        )
+    for writer in writers:
+        yield (
+            f"The template '{writer.value}' seems to write the first sentence: {writer.evidence}. The first in their "
+            "wikitext would then be the second. To reject those pages, put this under [sentences]: "
+            f"writers = [{_quoted(writer.value)}]"
+        )
+    if missing := _missing_infoboxes(trial):
+        yield "These look like infoboxes, on pages that have none. Add them to `tables.infoboxes`: " + ", ".join(
+            f"{_quoted(name)} ({counted(pages, 'page')})" for name, pages in missing
+        )
+    articles = len(trial.pages) - len(trial.skipped("other_namespace", "redirect"))
+    if articles and len(trial.skipped("not_a_person")) == articles:
+        yield "No page shows a sign of a person. Fill in [people], or take every infobox with --entities all."
+    elif articles and not missing and len(trial.skipped("no_infobox", "not_a_person")) == articles:
+        yield "No wanted page has an infobox. Give a larger dump, or name the templates in `tables.infoboxes`."
+
+
+def _missing_infoboxes(trial: Trial) -> list[tuple[str, int]]:
+    articles = [page.article for page in trial.skipped("no_infobox") if page.article]
+    shaped = name_set(values(find_infoboxes(articles)))
+    dialect = trial.extractor.dialect
+    pages = Counter(
+        name
+        for article in articles
+        for name in sorted({call.name for call in article.blocks})
+        if name in shaped and not dialect.knows(name)
+    )
+    return [(name, count) for name, count in pages.most_common(_SHOWN_INFOBOXES) if count >= _MIN_PAGES]
+
+
+def _quoted(name: str) -> str:
+    return json.dumps(name, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""Inference of each section of a pack from the sampled articles."""

@@ -1,0 +1,57 @@
+"""Draft a pack for some dumps, into a file or for a build that has none."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from boxscribe.errors import InputError, OutputConflictError
+from boxscribe.pipelines.dumps.files import Dump
+from boxscribe.pipelines.dumps.sample import Sample
+from boxscribe.pipelines.lang_init.draft import Draft, draft_from
+from boxscribe.pipelines.languages.pack import LANGUAGE_CODE, Pack
+from boxscribe.storage.location import Location
+
+_log = logging.getLogger(__name__)
+
+
+def draft_file(dumps: Sequence[Dump], lang: str, out: Location, allow_damaged: bool, overwrite: bool) -> Draft:
+    if out.exists() and not out.is_file():
+        raise InputError(f"{out} is a folder. Give a file as --out, such as {lang}.toml.")
+    if out in {dump.location for dump in dumps}:
+        raise InputError(f"{out} is the dump itself. Give another --out, such as {lang}.toml.")
+    draft = _draft(dumps, lang, allow_damaged)
+    if out.exists() and not overwrite and out.read_bytes() != draft.text.encode():
+        raise OutputConflictError(
+            f"{out} exists, and may hold your edits. Choose another --out, or pass --overwrite to replace it."
+        )
+    try:
+        out.write_text(draft.text)
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(f"{out} can't be written to ({error.strerror}). Choose another --out.") from error
+    return draft
+
+
+def draft_for_build(dumps: Sequence[Dump], lang: str) -> Pack:
+    """Damage is the build's to refuse, so that allowing it later gives the same pack, and the build resumes."""
+    _log.warning(
+        "No language pack ships for '%s', so one is drafted from the dump and stored as the dataset's pack.toml. "
+        "To improve on it, edit a copy and pass that as --pack.",
+        lang,
+    )
+    draft = _draft(dumps, lang, allow_damaged=True)
+    for line in (draft, *draft.warnings):
+        _log.warning("%s", line)
+    return Pack.load(draft.text, f"the pack drafted for '{lang}'")
+
+
+def draft_quietly(dumps: Sequence[Dump], lang: str) -> Pack:
+    """The same pack as a build would draft."""
+    return Pack.load(_draft(dumps, lang, allow_damaged=True).text, f"the pack drafted for '{lang}'")
+
+
+def _draft(dumps: Sequence[Dump], lang: str, allow_damaged: bool) -> Draft:
+    if not re.fullmatch(LANGUAGE_CODE, code := lang.lower()):
+        raise InputError(f"'{lang}' is no language code. Give one such as nl or zh-yue with --lang.")
+    site = dumps[0].site
+    return draft_from(Sample(dumps, allow_damaged), replace(site, wiki=site.wiki or f"{code}wiki", lang=code))

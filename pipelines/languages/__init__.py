@@ -1,0 +1,1 @@
+"""Language packs: the shipped TOML files, their schema, and the matchers compiled from them."""

@@ -1,0 +1,272 @@
+"""A language pack: all that the extractor knows of one language, read from a TOML file."""
+
+import re
+import unicodedata
+from functools import cached_property
+from importlib.resources import files
+from typing import Annotated, Any, Literal, Self
+
+import Stemmer
+from babel import Locale, UnknownLocaleError
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_validator, model_validator
+
+from boxscribe.errors import InputError
+from boxscribe.pipelines.languages.format_strings import BUILT_IN_FILTERS, Format
+from boxscribe.pipelines.languages.pack_errors import explained
+from boxscribe.schemas.base import Record, parse_toml, read_text, suggest
+from boxscribe.schemas.tokenizer import fold
+from boxscribe.storage.location import Location
+
+PACK_FORMAT = 1
+LANGUAGE_CODE = r"^[a-z]{2,}(-[a-z0-9]+)*$"
+
+_SHIPPED = files("boxscribe.pipelines.languages")
+_RULE_KINDS = ("drop", "literal", "argument", "format", "list", "join", "date", "measure", "lookup")
+
+
+def shipped_languages() -> list[str]:
+    return sorted(file.name.removesuffix(".toml") for file in _SHIPPED.iterdir() if file.name.endswith(".toml"))
+
+
+def _split_names(value: Any) -> Any:
+    return [name.strip() for name in re.split(r"[|\n]", value) if name.strip()] if isinstance(value, str) else value
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"this is no regular expression ({error})") from None
+    return pattern
+
+
+def _is_stemmer(name: str) -> str:
+    if name not in (known := Stemmer.algorithms()):
+        raise ValueError(f"Snowball has no stemmer '{name}'. Leave the key out, or use one of {', '.join(known)}")
+    return name
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
+"""A list, or one string with `|` or a line end between names."""
+Words = Annotated[tuple[str, ...], BeforeValidator(lambda value: value.split() if isinstance(value, str) else value)]
+"""A list, or one string with spaces between words."""
+Formats = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Regex = Annotated[str, AfterValidator(_compiles)]
+
+
+class Namespaces(Record):
+    """Aliases, beyond the English names and those in the dump's `<siteinfo>`."""
+
+    file: Names = ()
+    category: Names = ()
+    template: Names = ()
+
+
+class People(Record):
+    """Any one of these signs makes a page a biography, unless its infobox is one of `other_infoboxes`."""
+
+    categories: tuple[Regex, ...] = ()
+    templates: Names = ()
+    fields: Names = ()
+    other_infoboxes: Names = ()
+
+
+class Rewrite(Record):
+    """What an infobox itself does with some fields, such as writing out `6.6.1799`."""
+
+    fields: Names
+    pattern: Regex
+    wikitext: str
+
+    @model_validator(mode="after")
+    def _groups_exist(self) -> Self:
+        try:
+            re.sub(self.pattern, self.wikitext, "")
+        except (re.error, IndexError) as error:
+            raise ValueError(f"`wikitext` doesn't fit `pattern` ({error}). Write its groups as \\1, \\2") from None
+        return self
+
+
+class Tables(Record):
+    infoboxes: Names = ()
+    appendices: Names = ()
+    """Tables that may stand anywhere on the page."""
+    drop_fields: Names = ()
+    name_fields: Names = ()
+    """Fields that only repeat the title: a table needs more than these."""
+    drop_text: tuple[Regex, ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
+
+
+class Sentences(Record):
+    stop_words: Words = ()
+    abbreviations: Words = ()
+    """Never the end of a sentence."""
+    final_abbreviations: Words = ()
+    """The end of a sentence only before a word that typically opens one."""
+    openers: Words = ()
+    """Words that typically open a sentence, besides the stop words."""
+    ordinal_dot: bool = False
+    fillers: Words = ()
+    """Words that only introduce a pronunciation or an age, and go with it."""
+    holes: tuple[Regex, ...] = ()
+    writers: Names = ()
+    """Templates that write the first sentence, so that the one in the wikitext is the second."""
+    bold_name: bool = False
+    """Whether only a sentence with a name in bold is taken for the first."""
+
+
+class Dates(Record):
+    format: str = "<{day} ><{month} >{year}"
+    formats_by_flag: dict[str, str] = {}
+    """Formats for date templates in which that argument is set."""
+    arguments: dict[Literal["y", "m", "d"], str] = {}
+    """The names under which a template also takes a date's parts."""
+    first_day: str = "1"
+    before_era: str = "-{year}"
+    months: dict[str, Annotated[int, Field(ge=1, le=12)]] = {}
+    """Spellings that CLDR lacks."""
+
+    @field_validator("format")
+    @classmethod
+    def _has_slots(cls, text: str) -> str:
+        if "{" not in text:
+            raise ValueError("every date would be printed as this very text. Write it like '<{day} ><{month} >{year}'")
+        return text
+
+
+class Unit(Record):
+    name: str
+    plural: str
+    symbol: str
+    size: float = Field(gt=0)
+    """In any one unit of its dimension."""
+    to: Words = ()
+    """What it is converted to by default. Two units make a mixed measure, such as feet and inches."""
+    aliases: Words = ()
+
+
+class Rule(Record):
+    """How some templates are rendered. Exactly one of the keys from `drop` to `lookup` is given."""
+
+    names: Names = ()
+    drop: Literal["age", "footnote", "image", "layout", "notice", "pronunciation"] | None = None
+    literal: str | None = None
+    argument: Names | None = None
+    format: Formats | None = None
+    list: int | None = Field(None, ge=1)
+    join: str | None = None
+    date: Literal["ymd", "dmy", "mdy"] | None = None
+    measure: Literal["positional", "named"] | None = None
+    lookup: str | None = None
+    guessed: bool = False
+    """Whether nobody has checked it, so that a row that uses it is flagged."""
+
+    @model_validator(mode="after")
+    def _is_one_rule(self) -> Self:
+        if sum(getattr(self, kind) is not None for kind in _RULE_KINDS) != 1:
+            raise ValueError(f"the rule for '{' | '.join(self.names)}' needs exactly one of {', '.join(_RULE_KINDS)}")
+        if not self.names and self.lookup is None:
+            raise ValueError("this rule needs `names`")
+        return self
+
+
+class Columns(Record):
+    """The keys of an imported table that are no fields. They travel in the pack, so that a run knows them too."""
+
+    text: str
+    id: str = ""
+    split: str = "split"
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return self.text, self.id, self.split
+
+
+class Pack(Record):
+    version: int = PACK_FORMAT
+    lang: str = Field(pattern=LANGUAGE_CODE)
+    stemmer: Annotated[str, AfterValidator(_is_stemmer)] | None = None
+    """A Snowball algorithm, by which labels also match inflected forms."""
+    namespaces: Namespaces = Namespaces()
+    people: People = People()
+    tables: Tables = Tables()
+    sentences: Sentences = Sentences()
+    dates: Dates = Dates()
+    ordinals: dict[str, str] = {}
+    """The ending for each of CLDR's ordinal categories."""
+    units: dict[str, Unit] = {}
+    mixed_units: dict[str, Words] = {}
+    lookups: dict[str, dict[str, str]] = {}
+    extracts: dict[str, Regex] = {}
+    templates: tuple[Rule, ...] = ()
+    columns: Columns | None = None
+    _text: str = PrivateAttr("")
+
+    @classmethod
+    def load(cls, text: str, source: object) -> Self:
+        composed = unicodedata.normalize("NFC", text)
+        try:
+            pack = cls.parse(parse_toml(composed, source), source)
+        except InputError as error:
+            raise explained(error, cls, Rule, composed, source) from None
+        pack._text = text
+        return pack
+
+    @classmethod
+    def read(cls, file: Location) -> Self:
+        return cls.load(read_text(file), file)
+
+    @classmethod
+    def shipped(cls, lang: str) -> Self:
+        if lang not in (known := shipped_languages()):
+            raise InputError(
+                f"There is no language pack for '{lang}', only for {', '.join(known)}. "
+                "Draft one with `boxscribe lang init`, and pass it as --pack."
+            )
+        return cls.load((_SHIPPED / f"{lang}.toml").read_text(encoding="utf-8"), f"the pack for '{lang}'")
+
+    @property
+    def text(self) -> str:
+        return self._text
+
+    @cached_property
+    def stop_words(self) -> frozenset[str]:
+        return frozenset(map(fold, self.sentences.stop_words))
+
+    @property
+    def abbreviations(self) -> tuple[str, ...]:
+        return self.sentences.abbreviations
+
+    @property
+    def holes(self) -> list[str]:
+        return list(self.sentences.holes)
+
+    @cached_property
+    def locale(self) -> Locale:
+        """CLDR's data for the language, or its root where CLDR lacks the language."""
+        try:
+            return Locale.parse(self.lang, sep="-")
+        except (UnknownLocaleError, ValueError):
+            return Locale("root")
+
+    @field_validator("version")
+    @classmethod
+    def _is_readable(cls, version: int) -> int:
+        if version > PACK_FORMAT:
+            raise ValueError(f"this boxscribe reads packs up to version {PACK_FORMAT}. Upgrade boxscribe")
+        return version
+
+    @model_validator(mode="after")
+    def _references_hold(self) -> Self:
+        filters = {*BUILT_IN_FILTERS, *self.lookups, *self.extracts}
+        formats = [text for rule in self.templates for text in rule.format or ()]
+        for text in (*formats, self.dates.format, *self.dates.formats_by_flag.values()):
+            for name in Format.parse(text).filters() - filters:
+                raise ValueError(f"the format '{text}' uses the unknown filter '{name}'. {suggest(name, filters)}")
+        for name in {rule.lookup for rule in self.templates if rule.lookup} - set(self.lookups):
+            raise ValueError(f"a rule uses the lookup '{name}'. Add a table [lookups.{name}]")
+        targets = [*(unit.to for unit in self.units.values()), *self.mixed_units.values()]
+        for name in {target for codes in targets for target in codes} - set(self.units):
+            raise ValueError(f"a unit is converted to '{name}'. Add that to [units]")
+        return self

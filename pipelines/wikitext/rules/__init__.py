@@ -1,0 +1,1 @@
+"""Rendering templates by a pack's rules."""

@@ -1,0 +1,1 @@
+"""Writing a dataset: its shards, manifest and card."""

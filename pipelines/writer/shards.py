@@ -1,0 +1,120 @@
+"""Write a dataset: its Parquet shards, and then the files that make them one."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from boxscribe.errors import InputError
+from boxscribe.pipelines.writer.dataset_card import dataset_card
+from boxscribe.schemas.dataset import CARD, CHECKS, DATA, MANIFEST, PACK, REJECTS, Dataset
+from boxscribe.schemas.manifest import Manifest, Shard
+from boxscribe.schemas.rows import REJECT_SCHEMA, ROW_SCHEMA, SPLITS, Split, split_of
+from boxscribe.storage.location import Location, is_partial
+
+DATASET_FILES = (MANIFEST, CARD, PACK, DATA, REJECTS, CHECKS)
+"""What a dataset consists of, the completion marker first."""
+PART_ROWS = 50_000
+ROW_GROUP_ROWS = 2048
+
+
+class TableWriter:
+    """Appends to a Parquet file in row groups of one size, so its bytes don't depend on how the rows arrive."""
+
+    def __init__(self, writer: pq.ParquetWriter, group_rows: int) -> None:
+        self._writer = writer
+        self._group_rows = group_rows
+        self._pending = writer.schema.empty_table()
+        self.rows = 0
+
+    def write(self, table: pa.Table) -> None:
+        self.rows += len(table)
+        self._pending = pa.concat_tables([self._pending, table])
+        while len(self._pending) >= self._group_rows:
+            self.flush()
+
+    def flush(self) -> None:
+        if len(self._pending):
+            self._writer.write_table(self._pending[: self._group_rows].combine_chunks())
+            self._pending = self._pending[self._group_rows :]
+
+
+@contextmanager
+def parquet_file(file: Location, schema: pa.Schema, group_rows: int = ROW_GROUP_ROWS) -> Iterator[TableWriter]:
+    """A Parquet file that appears whole or not at all."""
+    with file.create() as stream, pq.ParquetWriter(stream, schema, compression="zstd") as parquet:
+        writer = TableWriter(parquet, group_rows)
+        yield writer
+        writer.flush()
+
+
+def read_tables(file: Location, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """A Parquet file's row groups."""
+    with file.open() as stream:
+        parquet = pq.ParquetFile(stream)
+        for group in range(parquet.num_row_groups):
+            yield parquet.read_row_group(group, columns, use_threads=False)
+
+
+class PartWriter(ExitStack):
+    """Writes one numbered part of a dataset: a shard of rejects, and a shard for each split that gets rows.
+
+    The files appear when the `with` block ends, and `shards` then describes them.
+    """
+
+    def __init__(self, dataset: Location, number: int) -> None:
+        super().__init__()
+        self._dataset = dataset
+        self._name = f"part-{number:05d}.parquet"
+        self._writers: dict[Split | None, TableWriter] = {}
+
+    def add_rows(self, rows: pa.Table, split: Split | None = None) -> None:
+        """Add rows to the given split, or each to the split of its id."""
+        splits = [split or split_of(row_id) for row_id in rows["id"].to_pylist()]
+        for name in SPLITS:
+            if name in splits:
+                self._writer(name).write(rows.filter([name == of_row for of_row in splits]))
+
+    def add_rejects(self, rejects: pa.Table) -> None:
+        self._writer(None).write(rejects)
+
+    def shards(self) -> list[Shard]:
+        return [self._describe(split) for split in (*SPLITS, None) if split in self._writers]
+
+    def _path(self, split: Split | None) -> str:
+        return f"{DATA}/split={split}/{self._name}" if split else f"{REJECTS}/{self._name}"
+
+    def _writer(self, split: Split | None) -> TableWriter:
+        if split not in self._writers:
+            file = parquet_file(self._dataset / self._path(split), ROW_SCHEMA if split else REJECT_SCHEMA)
+            self._writers[split] = self.enter_context(file)
+        return self._writers[split]
+
+    def _describe(self, split: Split | None) -> Shard:
+        path = self._path(split)
+        file = self._dataset / path
+        return Shard(path=path, split=split, rows=self._writers[split].rows, size=file.size(), sha256=file.sha256())
+
+
+def finished(dataset: Location, fingerprint: str) -> Dataset | None:
+    """The dataset, if it has this fingerprint and all its shards."""
+    try:
+        found = Dataset.open(dataset)
+    except InputError:
+        return None
+    shards = [(dataset / shard.path, shard.size) for shard in (*found.manifest.shards, *found.manifest.reject_shards)]
+    is_whole = all(file.is_file() and file.size() == size for file, size in shards)
+    return found if is_whole and found.manifest.fingerprint == fingerprint else None
+
+
+def publish(dataset: Location, manifest: Manifest, pack_text: str) -> Dataset:
+    """Make written shards a dataset. What an interrupted attempt left among them goes, and the manifest comes last."""
+    listed = {shard.path for shard in (*manifest.shards, *manifest.reject_shards)}
+    for path in dataset.files():
+        if path not in listed and (is_partial(path) or path.startswith((f"{DATA}/", f"{REJECTS}/"))):
+            (dataset / path).remove()
+    (dataset / PACK).write_text(pack_text)
+    (dataset / CARD).write_text(dataset_card(manifest))
+    manifest.write(dataset / MANIFEST)
+    return Dataset(dataset, manifest)

@@ -1,0 +1,67 @@
+"""The rule for output folders: resume our own work, and never mix it with or replace anything else."""
+
+from collections.abc import Sequence
+
+from boxscribe.errors import InputError, OutputConflictError
+from boxscribe.schemas.base import Document
+from boxscribe.storage.location import Location, is_partial
+
+CLAIM = ".boxscribe.json"
+
+
+class Claim(Document):
+    """Written first, so that even an unfinished folder says what it is being filled with."""
+
+    kind: str
+    fingerprint: str
+
+
+def claim(folder: Location, kind: str, fingerprint: str, owned: Sequence[str], overwrite: bool) -> None:
+    """Make `folder` ready for the output with this fingerprint.
+
+    `owned` names the files and folders that such an output consists of, the completion marker first. Only those are
+    ever deleted, and only from a folder that boxscribe made.
+    """
+    if would_resume(folder, kind, fingerprint, owned, overwrite):
+        return
+    try:
+        for name in owned:
+            (folder / name).remove()
+        Claim(kind=kind, fingerprint=fingerprint).write(folder / CLAIM)
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(f"{folder} can't be written to ({error.strerror}). Choose another --out.") from error
+
+
+def would_resume(folder: Location, kind: str, fingerprint: str, owned: Sequence[str], overwrite: bool) -> bool:
+    """Whether `claim` would keep what the folder holds. It refuses the same folders, and changes nothing."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give a folder as --out.")
+    found = Claim.read(folder / CLAIM) if (folder / CLAIM).is_file() else None
+    if found == Claim(kind=kind, fingerprint=fingerprint) and not overwrite:
+        return True
+    # A copy made with `cp folder/*` has lost the claim, but not the marker.
+    ours = found.kind == kind if found else (folder / owned[0]).is_file() and _is_document(folder / owned[0])
+    if ours and not overwrite:
+        raise OutputConflictError(
+            f"{folder} holds a {kind} made from other input or settings. "
+            "Choose another --out, or pass --overwrite to replace it."
+        )
+    if not ours and not all(is_partial(name) for name in folder.files()):
+        raise InputError(f"{folder} holds files that are no boxscribe {kind}. Choose a new or empty folder as --out.")
+    return False
+
+
+def require_claim(folder: Location, fingerprint: str) -> None:
+    """A worker's first step, with the fingerprint as its own code computes it: does it see what the driver did?"""
+    if not (folder / CLAIM).is_file():
+        raise InputError(f"A worker doesn't see {folder}. Give an --out that all workers share, such as a bucket.")
+    if Claim.read(folder / CLAIM).fingerprint != fingerprint:
+        raise InputError(
+            f"A worker would fill {folder} with something else than it is meant for. "
+            "Give the workers this version of boxscribe, and let no other command write there."
+        )
+
+
+def _is_document(file: Location) -> bool:
+    content = file.read_bytes()
+    return b'"format_version"' in content and b'"fingerprint"' in content

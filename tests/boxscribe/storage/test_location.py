@@ -1,0 +1,72 @@
+import hashlib
+import pickle
+from pathlib import Path
+
+import pytest
+
+from boxscribe.errors import InputError
+from boxscribe.storage.location import Location, is_partial
+
+
+@pytest.fixture(params=["local", "memory"])
+def folder(request, tmp_path):
+    location = Location.of(tmp_path / "a [b]" if request.param == "local" else f"memory://{tmp_path.name}")
+    yield location
+    location.remove()
+
+
+def test_files_are_written_listed_read_and_removed(folder):
+    (folder / "b/deep.txt").write_text("é")
+    (folder / "a.bin").write_bytes(b"abc")
+    assert folder.files() == ["a.bin", "b/deep.txt"]
+    assert (folder / "b/deep.txt").read_bytes() == "é".encode()
+    assert ((folder / "a.bin").size(), (folder / "a.bin").sha256()) == (3, hashlib.sha256(b"abc").hexdigest())
+    (folder / "b").remove()
+    (folder / "never there").remove()
+    assert folder.files() == ["a.bin"]
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    folder = Location.of(tmp_path)
+
+    def fail_halfway():
+        with (folder / "file").create() as file:
+            file.write(b"new")
+            raise KeyboardInterrupt
+
+    (folder / "file").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        fail_halfway()
+    assert folder.files() == ["file"]
+    assert (folder / "file").read_bytes() == b"old"
+
+
+def test_a_name_is_never_taken_for_a_pattern(folder):
+    for name in "run1/file", "run[1]/file":
+        (folder / name).write_text(name)
+    (folder / "run[1]").remove()
+    assert folder.files() == ["run1/file"]
+
+
+def test_a_file_being_written_is_known_as_partial(tmp_path):
+    folder = Location.of(tmp_path)
+    with (folder / "file").create():
+        assert [is_partial(name) for name in folder.files()] == [True]
+    assert [is_partial(name) for name in folder.files()] == [False]
+
+
+def test_a_relative_path_means_the_same_in_another_process(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    location = pickle.loads(pickle.dumps(Location.of("out")))
+    assert Path(location.path) == tmp_path / "out"
+    assert Location.of(f"file://{tmp_path}/out") == location
+
+
+def test_secrets_in_a_url_are_not_shown():
+    location = Location("https://ida:secret@files.example/dump.bz2?signature=abc")
+    assert (str(location), location.name) == ("https://files.example/dump.bz2", "dump.bz2")
+
+
+def test_an_unknown_kind_of_url_is_bad_input():
+    with pytest.raises(InputError, match="nosuch://bucket: can't open this kind of URL"):
+        Location.of("nosuch://bucket")

@@ -1,0 +1,38 @@
+import pytest
+
+from boxscribe.training.metrics.scorers import SCORERS, Comparison
+from boxscribe.workflow.gate import METRICS, Gate
+
+CURRENT = {"en": {"bleu": 40.0, "parent": 60.0}, "fr": {"bleu": 30.0, "parent": 50.0}}
+
+
+def scores(**french):
+    return {**CURRENT, "fr": CURRENT["fr"] | french}
+
+
+@pytest.mark.parametrize(
+    ("gate", "candidate", "current", "objection"),
+    [
+        (Gate(), scores(), CURRENT, ""),
+        (Gate(), scores(parent=0), CURRENT, ""),
+        (Gate(), scores(bleu=29.9), CURRENT, "bleu on fr is 29.90, against the current model's 30.00"),
+        (Gate(), scores(bleu=float("nan")), CURRENT, "bleu on fr is nan, against the current model's 30.00"),
+        (Gate(), scores(bleu=1), {"en": CURRENT["en"]}, ""),
+        (Gate(tolerance={"bleu": 0.5}), scores(bleu=29.5), CURRENT, ""),
+        (Gate(tolerance={"parent": 1}), scores(parent=48), CURRENT, "parent on fr is 48.00, against the current"),
+        (Gate(), scores(bleu=1), None, ""),
+        (Gate(minimum={"bleu": 35}), scores(), None, "bleu on fr is 30.00, under the minimum of 35"),
+        (Gate(), {}, {}, "there are no held-out rows"),
+        (Gate(minimum={"bleu": 35}), {}, None, "there are no held-out rows"),
+    ],
+)
+def test_the_gate(gate, candidate, current, objection):
+    found = list(gate.objections("sentence", candidate, current))
+    assert [text[: len(objection)] for text in found] == [objection] * bool(objection)
+
+
+@pytest.mark.parametrize("task", SCORERS)
+def test_its_metrics_are_the_scorers(task):
+    scorer = SCORERS[task]
+    assert set(METRICS[task]) == set(scorer.scores([Comparison(["a"], ["a"], [["a"]])]))
+    assert METRICS[task][0] == scorer.headline

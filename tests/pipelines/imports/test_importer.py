@@ -1,0 +1,113 @@
+import pyarrow.parquet as pq
+import pytest
+from typer.testing import CliRunner
+
+import boxscribe
+from boxscribe.cli import app
+from boxscribe.errors import InputError, OutputConflictError
+from boxscribe.pipelines.imports import importer as job
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.schemas.rows import split_of
+from tests.pipelines.imports.catalogue import delimited, import_folder, import_table, planned, saved, splits_by_id
+
+
+def lamps(count):
+    return [["name", "description"], *([f"Lamp {n}", f"Lamp {n} is a lamp."] for n in range(count))]
+
+
+def stamps(folder):
+    return {file: file.stat().st_mtime_ns for file in folder.rglob("*") if file.is_file()}
+
+
+def test_every_row_is_accounted_for_across_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "PART_ROWS", 40)
+    dataset = import_table(tmp_path, delimited([*lamps(100), ["Mute", ""], ["", "Of nothing."]]))
+    counts = dataset.manifest.counts
+    assert (counts.pages, counts.total_rows, counts.rejects) == (102, 100, {"empty_text": 1, "empty_table": 1})
+    assert len(dataset.shards("train")) == 3
+    rejects = pq.read_table(tmp_path / "dataset/rejects")
+    assert rejects["detail"].to_pylist() == ["products, line 102", "products, line 103"]
+    assert boxscribe.check(dataset).passed
+
+
+def test_copies_of_a_row_have_their_own_ids_and_one_split(tmp_path):
+    splits = splits_by_id(import_table(tmp_path, delimited([*lamps(30), *lamps(30)[1:]])))
+    firsts = [row_id for row_id in splits if "-" not in row_id]
+    assert (len(firsts), len(set(splits.values()))) == (30, 3)
+    assert all(splits[f"{row_id}-2"] == splits[row_id] for row_id in firsts)
+
+
+def test_resplit_makes_a_training_split_and_keeps_twins_together(tmp_path, caplog):
+    # In each trio the outer rows are tied only through the last, by its table and by its text.
+    trios = [[[n, "a", f"One {n}."], [n, "b", f"Two {n}."], [n, "a", f"TWO {n}."]] for n in range(40)]
+    files = {"test.csv": delimited([["name", "kind", "text"], *(row for trio in trios for row in trio)])}
+    assert import_folder("table", tmp_path, files, text_column="text").manifest.counts.rows["test"] == 120
+    assert "--resplit" in caplog.text
+    dataset = import_folder("table", tmp_path, files, text_column="text", resplit=True, overwrite=True)
+    splits = splits_by_id(dataset)
+    assert len({(row.title, splits[row.id]) for row in dataset.rows()}) == 40
+    assert dataset.manifest.counts.rows["train"] > 60
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_twins_take_the_split_of_their_smallest_id_in_any_order(step, tmp_path):
+    rows = [[f"{side}{n}", f"{side}{n}", f"Text {n}."] for side in "ab" for n in range(30)]
+    content = delimited([["sku", "name", "description"], *rows[::step]])
+    dataset = import_table(tmp_path, content, id_column="sku", resplit=True)
+    assert splits_by_id(dataset) == {sku: split_of(f"a{sku[1:]}") for sku, *_ in rows}
+
+
+@pytest.mark.parametrize(
+    ("format", "files", "options"),
+    [
+        ("table", {"train.csv": delimited(lamps(2)), "test.txt": ""}, {"text_column": "description"}),
+        ("wikibio", {"train.box": "name_1:una\n", "train.summary": "una .\n", "test.summary": "ott .\n"}, {}),
+    ],
+)
+def test_a_split_that_would_not_be_read_is_an_error(format, files, options, tmp_path):
+    with pytest.raises(InputError, match=r"a split would be missing, as this format doesn't read test\."):
+        import_folder(format, tmp_path, files, **options)
+
+
+def test_the_fate_of_each_file_is_told(tmp_path, caplog):
+    files = {"training-shoes.csv": delimited(lamps(2)), "more.xlsx": "", "train.url": "", "README.md": ""}
+    import_folder("table", tmp_path, files, text_column="description")
+    assert "aren't read: more.xlsx, train.url\n" in caplog.text
+    assert "train split, by name: training-shoes.csv" in caplog.text
+
+
+def test_a_rerun_does_nothing_unless_a_shard_is_gone(tmp_path):
+    dataset = import_table(tmp_path, delimited(lamps(20)))
+    before = stamps(tmp_path / "dataset")
+    assert import_table(tmp_path, delimited(lamps(20))) == dataset
+    assert stamps(tmp_path / "dataset") == before
+    (tmp_path / "dataset" / dataset.shards()[0].path).unlink()
+    assert len(list(import_table(tmp_path, delimited(lamps(20))).rows())) == 20
+
+
+def test_a_dataset_is_replaced_only_on_request_and_by_sound_input(tmp_path):
+    import_table(tmp_path, delimited(lamps(20)))
+    before = stamps(tmp_path / "dataset")
+    with pytest.raises(OutputConflictError):
+        import_table(tmp_path, delimited(lamps(21)))
+    with pytest.raises(InputError, match="line 23 has 3 cells"):
+        import_table(tmp_path, delimited([*lamps(21), "abc"]), overwrite=True)
+    assert stamps(tmp_path / "dataset") == before
+
+
+def test_a_language_without_a_pack_gets_a_neutral_one(tmp_path):
+    dataset = import_table(tmp_path, "doğum,description\n1986-07-18,18 Temmuz 1986 doğumlu.\n", lang="TR")
+    assert Pack.load(dataset.pack_text(), "pack").lang == "tr"
+    assert planned(next(dataset.rows())) == ["18", "07", "1986"]
+
+
+def test_the_commands_import_and_export_without_claiming_a_licence(tmp_path):
+    source = saved(tmp_path, {"lamps.csv": delimited(lamps(20))}) / "lamps.csv"
+    dataset, runner = f"{tmp_path}/dataset", CliRunner()
+    options = ["--out", dataset, "--lang", "en", "--text-column", "description"]
+    assert "20 rows" in runner.invoke(app, ["import", "table", str(source), *options]).stdout
+    assert "train.box" in runner.invoke(app, ["export", "wikibio", dataset, "--out", f"{tmp_path}/out"]).stdout
+    for file in ("dataset/README.md", "dataset/manifest.json", "out/README.md", "out/export.json"):
+        text = (tmp_path / file).read_text().lower()
+        assert "wikipedia" not in text
+        assert "by-sa" not in text

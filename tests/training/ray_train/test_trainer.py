@@ -1,0 +1,94 @@
+import os
+from functools import partial
+
+import pytest
+import torch
+import torch.distributed as dist
+from torch.nn.parallel import DistributedDataParallel
+
+from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.storage.location import Location
+from boxscribe.training.data.loader import Worker
+from boxscribe.training.engine.loop import Loop
+from boxscribe.training.models import MODELS
+from boxscribe.training.optim.step import backpropagate
+from boxscribe.training.resources import Resources
+from tests.training.people import write_dataset
+from tests.training.specimens import CPU, recipe
+
+
+def gradients(recipes, passes=1):
+    """Each step's gradient at the first weights, as this worker has it."""
+    worker = Worker(dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else Worker()
+    found = []
+    for one in recipes:
+        loop = Loop(one, worker, CPU)
+        model = DistributedDataParallel(loop.model) if dist.is_initialized() else loop.model
+        for share in loop.stream.epoch(0, worker, passes=passes):
+            sums = backpropagate(model, share, CPU)
+            trained = (weight.grad for weight in model.parameters() if weight.requires_grad)
+            found.append([tensor.numpy() for tensor in (sums, *trained)])  # Ray refuses to return tensors
+            model.zero_grad()
+    return found
+
+
+def plain_and_accumulated(recipes):
+    return gradients(recipes), gradients(recipes, passes=3)
+
+
+@pytest.fixture(scope="module")
+def recipes(tmp_path_factory):
+    """Batches of 5, 5 and 1: two workers have unequal shares and numbers of passes, and in one step one has no row.
+
+    The last recipe has one batch, large enough for each of two workers to defer its gradients.
+    """
+    large = recipe(write_dataset(tmp_path_factory.mktemp("data"), train=[32]), "bifocal", batch_size=32)
+    dataset = write_dataset(tmp_path_factory.mktemp("data"), train=[11])
+    return [*(recipe(dataset, model, batch_size=5) for model in MODELS), large]
+
+
+def test_accumulation_gives_the_gradient_of_one_pass(recipes):
+    torch.testing.assert_close(*plain_and_accumulated(recipes))
+
+
+def test_two_workers_give_the_gradient_of_one(cluster, recipes, tmp_path):
+    from boxscribe.training.ray_train.trainer import run_workers
+
+    result = run_workers(partial(plain_and_accumulated, recipes), Location.of(tmp_path), workers=2, place={"CPU": 0.5})
+    expected = gradients(recipes)
+    assert len(expected) == 3 * len(MODELS) + 1
+    torch.testing.assert_close(result.return_value, (expected, expected))
+
+
+def test_a_worker_that_dies_is_an_infrastructure_error(cluster, tmp_path):
+    from boxscribe.training.ray_train.trainer import run_workers
+
+    with pytest.raises(InfrastructureError, match="resumes"):
+        run_workers(lambda: os._exit(1), Location.of(tmp_path), workers=1, place={"CPU": 1})
+
+
+@pytest.mark.parametrize(("checkpoints", "attempts"), [(0, 3), (5, 7)])
+def test_only_failures_in_a_row_without_a_checkpoint_end_a_training(
+    cluster, recipes, tmp_path, monkeypatch, checkpoints, attempts
+):
+    from boxscribe.training.ray_train import trainer
+
+    made = []
+
+    def fail(work, out, *_):
+        made.append(work)
+        if len(made) <= checkpoints:
+            (out / f"checkpoints/checkpoint_{len(made)}/checkpoint.safetensors").write_bytes(b"")
+        raise trainer.WorkersFailedError("no luck")
+
+    monkeypatch.setattr(trainer, "run_workers", fail)
+    with pytest.raises(InfrastructureError, match="Training failed: no luck"):
+        trainer.fit(recipes[0], Location.of(tmp_path), Resources())
+    assert len(made) == attempts
+
+
+def test_a_folder_that_only_the_driver_has_is_explained(recipes, tmp_path):
+    from boxscribe.training.ray_train import trainer
+
+    with pytest.raises(InputError, match=r"can't find .*elsewhere\. Keep it in object storage"):
+        trainer._work(recipes[0], Location.of(tmp_path / "elsewhere"), 1, None)

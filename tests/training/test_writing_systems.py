@@ -1,0 +1,43 @@
+"""Words, copying, support and scores in scripts other than Latin."""
+
+import dataclasses
+
+from boxscribe.schemas.tokenizer import tokenize
+from boxscribe.training.data.encoding import Numbering
+from boxscribe.training.data.truncation import Limits
+from boxscribe.training.data.vocabulary import Vocabulary, VocabularyConfig
+from boxscribe.training.evaluation.external import Cutter
+from boxscribe.training.faithfulness import Claims, Support
+from boxscribe.training.metrics.scorers import SCORERS
+from boxscribe.training.predictions import Prediction
+from tests.training.people import people, table
+
+[ROW] = people(1)
+
+
+def row(sentence, value):
+    return dataclasses.replace(ROW, sentence_tokens=tokenize(sentence), fields=table(name=value).fields, plan=[])
+
+
+def test_a_stressed_name_is_copied_from_its_table_and_scored_as_equal():
+    stressed = row("У́на Ма́рлова — судья.", "Уна Марлова")
+    vocabulary = Vocabulary.count([stressed], VocabularyConfig(min_count=2))
+    example = Numbering(vocabulary, Limits()).row(stressed)
+    assert example.sentence_T[:2].tolist() == example.symbol_W.tolist()
+    assert example.capital_T[:3].tolist() == [True, True, False]
+
+    compared = SCORERS["sentence"].compare(stressed, Prediction(Cutter.of([stressed])("Уна Марлова\u200f — судья.")))
+    assert compared.prediction == compared.reference
+
+
+def test_without_capitals_a_name_is_a_rare_word_that_comes_from_the_table():
+    rows = [row("वह नगर में कवि हैं ।", "नगर में")] * 9 + [row("वह तेसल में १९५० से हैं ।", "तेसल में")]
+    claims = Claims(Vocabulary.count(rows, VocabularyConfig()), rows[0].lang)
+    words = ("तेसल", "१९५०", "में", "से")
+    assert [claims.unsupported(word, Support.of(table(name="एर").fields)) for word in words] == [
+        "name",
+        "number",
+        None,
+        None,
+    ]
+    assert not any(claims.unsupported(word, Support.of(table(name="तेसल 1950").fields)) for word in words)

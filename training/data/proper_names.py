@@ -1,0 +1,52 @@
+"""Which words of a language are names. It takes a language: English "War" is one, and German "war" is not."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
+from itertools import takewhile
+
+from boxscribe.schemas.rows import TITLE_KEY, Row
+from boxscribe.schemas.writing_systems import lower
+from boxscribe.training.data.word_counts import forget_rarest
+
+_NAME_SHARE = 0.65
+"""A capitalized word is a name if this share of the sentences that have it have it in their table too."""
+_TITLE_SHARE = 0.1
+"""Or if this share have it in their title. That finds "Douglas", which as a middle name is often in no table."""
+_COMMON_SHARE = 0.2
+"""In a script without capitals, any word may be a name, unless more than this share of all sentences have it."""
+
+
+class NameEvidence:
+    def __init__(self, wanted_words: int) -> None:
+        self._wanted_words = wanted_words
+        self._sentences = 0
+        self._said, self._held, self._titled, self._capitalized = (Counter[str]() for _ in range(4))
+
+    def add(self, row: Row, table_words: Set[str]) -> None:
+        words = set(map(lower, row.sentence_tokens))
+        self._sentences += 1
+        self._said.update(words)
+        self._held.update(words & table_words)
+        self._titled.update(words & _title_words(row))
+        self._capitalized.update({lower(token) for token in row.sentence_tokens if token != token.lower()})
+        forget_rarest(self._wanted_words, self._said, self._held, self._titled, self._capitalized)
+
+    def is_name(self, word: str) -> bool | None:
+        """Whether it looks like one, and sentences take it from their tables rather than infer it. None if unseen."""
+        if not (said := self._said[word]):
+            return None
+        is_caseless = word[:1].isalpha() and word == word.title()
+        is_proper = 2 * self._capitalized[word] > said or (is_caseless and said <= _COMMON_SHARE * self._sentences)
+        return is_proper and (self._held[word] >= _NAME_SHARE * said or self._titled[word] >= _TITLE_SHARE * said)
+
+
+def names_by_language(words: Sequence[str], evidence: Mapping[str, NameEvidence]) -> dict[str, list[str]]:
+    """A word that a language's sentences never use is a name there if it is one anywhere."""
+    anywhere = [word for word in words if any(language.is_name(word) for language in evidence.values())]
+    return {lang: [word for word in anywhere if evidence[lang].is_name(word) is not False] for lang in sorted(evidence)}
+
+
+def _title_words(row: Row) -> set[str]:
+    """Without a qualifier, such as "(American football)"."""
+    tokens = (token for field in row.fields if field.key == TITLE_KEY for token in field.tokens)
+    return set(map(lower, takewhile(lambda token: token != "(", tokens)))

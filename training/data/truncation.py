@@ -1,0 +1,85 @@
+"""The part of some tables that a model reads, in the order in which it reads it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from boxscribe.schemas.ragged import Integers, Ragged, split
+from boxscribe.schemas.writing_systems import lower
+from boxscribe.training.bounds import Count
+from boxscribe.training.data.columnar import Columns
+
+
+@dataclass(frozen=True)
+class Limits:
+    """How much of a row a model reads."""
+
+    max_fields: Count = 100
+    max_field_tokens: Count = 50
+    max_table_tokens: Count = 500
+    max_target_tokens: Count = 100
+    sort_fields: bool = False
+    """Whether fields are read in the alphabetical order of their keys."""
+
+
+class View:
+    """Here M and W run over the fields and the tokens that are read, of all rows. No table may be empty."""
+
+    def __init__(self, columns: Columns, limits: Limits) -> None:
+        self.columns = columns
+        keys, lengths = columns.keys.value_N.tolist(), columns.tokens.length_L.tolist()
+        picked, shortened = [], []
+        for table in split(np.arange(len(keys)), columns.keys.length_L):
+            fields = [field for field in table.tolist() if lengths[field]][: limits.max_fields]
+            if limits.sort_fields:
+                fields.sort(key=keys.__getitem__)
+            picked.append(fields)
+            shortened += _shorten([lengths[field] for field in fields], limits)
+
+        self.fields = Ragged.of(picked)
+        """For each row, indices into the columns' fields."""
+        self.tokens = columns.tokens.take(self.fields.value_N, np.array(shortened))
+        self.tables = Ragged(self.tokens.value_N, np.bincount(self.fields.list_N[self.tokens.list_N]))
+        """The same tokens, with a list for each row in place of each field."""
+
+        self.word_D = list(map(lower, columns.spelling_D))
+        self._equal_D = np.fromiter(map(dict[str, int]().setdefault, self.word_D, count()), np.int64)
+        shown_W = self._identities(self.tables)
+        self._shown, self._firsts, which_W = np.unique(shown_W, return_index=True, return_inverse=True)
+        self.first_W = self._firsts[which_W]
+        """Where in W the token's row first has its word."""
+
+    def find_words(self, tokens: Ragged) -> Integers:
+        """Where in W each row first has the word of each of its `tokens`, or -1."""
+        wanted = self._identities(tokens)
+        nearest = self._shown.searchsorted(wanted).clip(max=len(self._shown) - 1)
+        return np.where(self._shown[nearest] == wanted, self._firsts[nearest], -1)
+
+    def find_tokens(self, fields: Integers, positions: Integers) -> Integers:
+        """Where in W some tokens of the columns' fields are, or -1."""
+        return self.tokens.find(self._read_as[fields], positions)
+
+    @cached_property
+    def _read_as(self) -> Integers:
+        """For each of the columns' fields, and for -1, its index into M or -1."""
+        indices = np.full(len(self.columns.keys.value_N) + 1, -1)
+        indices[self.fields.value_N] = np.arange(len(self.fields.value_N))
+        return indices
+
+    def _identities(self, tokens: Ragged) -> Integers:
+        """Equal for the same word in the same row."""
+        word_N: Integers = self._equal_D[tokens.value_N]
+        return tokens.list_N * len(self.word_D) + word_N
+
+
+def _shorten(lengths: Sequence[int], limits: Limits) -> list[int]:
+    """Cut the longest fields until the table fits, so that where a field stands doesn't decide its fate."""
+    if max(lengths) <= limits.max_field_tokens and sum(lengths) <= limits.max_table_tokens:
+        return list(lengths)
+    cap = min(max(lengths), limits.max_field_tokens)
+    while cap > 1 and sum(min(length, cap) for length in lengths) > limits.max_table_tokens:
+        cap -= 1
+    return [min(length, cap) for length in lengths]

@@ -1,0 +1,1 @@
+"""The training loop of one worker, with its checkpoints and logs."""

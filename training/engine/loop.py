@@ -1,0 +1,157 @@
+"""The training loop of one worker. It knows torch.distributed, but not who started the workers."""
+
+import dataclasses
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch.nn.parallel import DistributedDataParallel
+
+from boxscribe.errors import InputError
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.rows import Split
+from boxscribe.training.config import Settings
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.loader import TrainingStream, Worker, validation_batches
+from boxscribe.training.data.row_ranges import Span
+from boxscribe.training.data.vocabulary import Vocabulary
+from boxscribe.training.engine.checkpoint import Checkpoint, Position
+from boxscribe.training.history import Epoch, History, Validation
+from boxscribe.training.inference.predictor import Predictor
+from boxscribe.training.metrics.scorers import SCORERS
+from boxscribe.training.optim.devices import prefetch
+from boxscribe.training.optim.step import backpropagate, learning_rate, make_optimizer, update
+
+_READ_ROWS = 512
+_VALIDATION_ROWS = 64
+_VALIDATION_BEAM = 2
+"""Greedy decoding has no length control, so its BLEU would favour an early epoch that happens to ramble."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a worker needs to be told."""
+
+    datasets: Sequence[Dataset]
+    settings: Settings
+    vocabulary: Vocabulary
+
+    def rows(self, split: Split) -> int:
+        return sum(shard.rows for dataset in self.datasets for shard in dataset.shards(split))
+
+    @cached_property
+    def epoch_steps(self) -> int:
+        return math.ceil(self.rows("train") / self.settings.optimization.batch_size)
+
+    @cached_property
+    def epochs(self) -> int:
+        config = self.settings.optimization
+        return min(config.epochs, math.ceil(config.step_budget / self.epoch_steps) or config.epochs)
+
+    def shards(self, split: Split) -> list[Span]:
+        shards = [(dataset, shard) for dataset in self.datasets for shard in dataset.shards(split)]
+        return [
+            Span(number, partial(dataset.span, shard, size=_READ_ROWS), range(shard.rows))
+            for number, (dataset, shard) in enumerate(shards)
+        ]
+
+
+class Loop:
+    def __init__(self, recipe: Recipe, worker: Worker, device: torch.device, accumulate: int = 1) -> None:
+        settings = recipe.settings
+        self.recipe, self.worker, self.device, self.config = recipe, worker, device, settings.optimization
+        self.accumulate = accumulate
+        self.numbering = settings.make_numbering(recipe.vocabulary)
+        self.stream = TrainingStream(recipe.shards("train"), self.numbering, self.config.batch_size, self.config.seed)
+
+        torch.manual_seed(self.config.seed)
+        self.model = settings.make_model(recipe.vocabulary.sizes).to(device)
+        if self.config.compile:
+            self.model.compile_parts()
+        self.optimizer = make_optimizer(self.model, self.config)
+        self.position = Position()
+        self.best_weights = self._weights()
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.model.load_state_dict(checkpoint.weights)
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": checkpoint.optimizer})
+        self.position, self.best_weights = checkpoint.position, checkpoint.best_weights
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.position, self._weights(), self.best_weights, self.optimizer.state_dict()["state"])
+
+    def run(self) -> Iterator[History]:
+        """Train to the end. Yields whenever a checkpoint is due, at the same steps on every worker."""
+        parallel = self.worker.world_size > 1
+        model = DistributedDataParallel(self.model, gradient_as_bucket_view=True) if parallel else self.model
+        while not self.is_done():
+            yield from self._epoch(model)
+
+    def is_done(self) -> bool:
+        history = self.position.history
+        return len(history.epochs) >= self.recipe.epochs or history.has_stalled(self.config.patience)
+
+    def _epoch(self, model: torch.nn.Module) -> Iterator[History]:
+        config, start, epoch_steps = self.config, self.position, self.recipe.epoch_steps
+        epoch, done = divmod(start.step, epoch_steps)
+        step, began = start.step, time.monotonic() - start.seconds
+        sums_2 = torch.tensor([start.loss, start.tokens], dtype=torch.float64, device=self.device)
+        model.train()
+        for share in prefetch(self.stream.epoch(epoch, self.worker, done, self.accumulate), self.device):
+            # Dropout is seeded by the step, so a checkpoint's step is its random state.
+            torch.manual_seed(np.random.SeedSequence([config.seed, step, self.worker.rank]).generate_state(1)[0])
+            rate = learning_rate(config, step, self.recipe.epochs * epoch_steps)
+            sums_2 += backpropagate(model, share, self.device, config.precision)
+            update(model, self.optimizer, rate, config.max_gradient_norm)
+            step += 1
+            if step % config.checkpoint_steps == 0 and step % epoch_steps:
+                loss, tokens = _finite(sums_2.tolist())
+                seconds = time.monotonic() - began
+                self.position = Position(step=step, loss=loss, tokens=tokens, seconds=seconds, history=start.history)
+                yield start.history
+
+        loss, tokens = _finite(sums_2.tolist())
+        valid = self._validate() if self.recipe.rows("valid") else None
+        seconds = time.monotonic() - began
+        result = Epoch(
+            number=epoch + 1, step=step, seconds=seconds, learning_rate=rate, loss=loss / tokens, valid=valid
+        )
+        history = History(epochs=(*start.history.epochs, result))
+        if history.best == result:
+            self.best_weights = self._weights()
+        self.position = Position(step=step, history=history)
+        yield history
+
+    def _validate(self) -> Validation:
+        """The loss, and the task's score with a narrow beam."""
+        scorer = SCORERS[self.model.task]
+        search = self.recipe.settings.search
+        narrow = dataclasses.replace(search, beam_size=min(search.beam_size, _VALIDATION_BEAM))
+        predict = Predictor(self.model, self.numbering, narrow)
+        tallies = []
+        self.model.eval()
+        for rows in validation_batches(self.recipe.shards("valid"), _VALIDATION_ROWS, self.worker):
+            with torch.inference_mode():
+                loss = self.model(Batch.of(self.numbering.rows(rows)).to(self.device))
+            comparisons = list(map(scorer.compare, rows, predict(map(self.numbering.source, rows))))
+            tallies.append([float(loss.total), float(loss.tokens), *scorer.tally(comparisons)])
+        if self.worker.world_size > 1:
+            by_worker: list[list[list[float]]] = [[] for _ in range(self.worker.world_size)]
+            dist.all_gather_object(by_worker, tallies)
+            tallies = [tally for theirs in by_worker for tally in theirs]
+        total, tokens, *tally = _finite(np.sum(tallies, axis=0).tolist())
+        return Validation(loss=total / tokens, metric=scorer.headline, score=scorer.headline_score(tally))
+
+    def _weights(self) -> dict[str, torch.Tensor]:
+        return {name: tensor.to("cpu", copy=True) for name, tensor in self.model.state_dict().items()}
+
+
+def _finite(sums: list[float]) -> list[float]:
+    if not all(map(math.isfinite, sums)):
+        raise InputError("Training diverged: the loss is no longer a number. Set a lower learning_rate.")
+    return sums

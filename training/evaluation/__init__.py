@@ -1,0 +1,1 @@
+"""Scoring a run, or another system's output, on a split."""

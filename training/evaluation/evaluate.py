@@ -1,0 +1,69 @@
+"""A run's scores on one split of a dataset, kept in the run folder with its predictions."""
+
+import dataclasses
+import itertools
+import json
+
+from boxscribe.errors import InputError
+from boxscribe.schemas.base import Document
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.rows import Split
+from boxscribe.schemas.run_files import EVALUATIONS
+from boxscribe.storage.location import Location
+from boxscribe.training.evaluation.report import Evaluation, report, scorable_split
+from boxscribe.training.inference.run import Run
+from boxscribe.training.metrics.scorers import SCORERS
+
+__all__ = ["Evaluation", "evaluate"]
+
+_REPORT = "report.json"
+_PREDICTIONS = "predictions.jsonl"
+
+
+class StoredEvaluation(Document):
+    evaluation: Evaluation
+
+
+def evaluate(
+    run: Run, dataset: Dataset, split: str = "test", planner: Run | None = None, faithful: bool = False
+) -> Evaluation:
+    """A realizer is given the plans of `planner`, or else the dataset's own."""
+    split = scorable_split(dataset, split)
+    run.require_options(planner, faithful)
+    for each in filter(None, (run, planner)):
+        each.require_lang(dataset.manifest.lang)
+
+    name = f"{dataset.manifest.lang}-{split}-{dataset.manifest.fingerprint[:16]}"
+    name += f"-planner-{planner.weights_sha256()[:16]}" if planner else ""
+    folder = run.location / EVALUATIONS / (f"{name}-faithful" if faithful else name)
+    if not ((folder / _REPORT).is_file() and (folder / _PREDICTIONS).is_file()):
+        try:
+            evaluation = _predict_and_score(run, dataset, split, planner, faithful, folder / _PREDICTIONS)
+            # The run may move, and its URL may hold a password.
+            StoredEvaluation(evaluation=dataclasses.replace(evaluation, predictions=Location(_PREDICTIONS))).write(
+                folder / _REPORT
+            )
+        except PermissionError as error:
+            raise InputError(
+                f"{error.filename}: {error.strerror}. Predictions are kept in the run folder: make it writable."
+            ) from error
+    return dataclasses.replace(
+        StoredEvaluation.read(folder / _REPORT).evaluation,
+        predictions=folder / _PREDICTIONS,
+        gold_plans=evaluate(run, dataset, split, faithful=faithful) if planner else None,
+    )
+
+
+def _predict_and_score(
+    run: Run, dataset: Dataset, split: Split, planner: Run | None, faithful: bool, file: Location
+) -> Evaluation:
+    scorer = SCORERS[run.task]
+    rows, ahead = itertools.tee(dataset.rows(split))
+    tables = (row.table if planner else run.source(row) for row in ahead)
+    comparisons = []
+    with file.create() as output:
+        for row, prediction in zip(rows, run.predict(tables, planner, faithful), strict=True):
+            comparisons.append(scorer.compare(row, prediction))
+            line = json.dumps({"id": row.id, **scorer.readable(row, prediction)}, ensure_ascii=False)
+            output.write(f"{line}\n".encode())
+    return report(scorer, comparisons, file)

@@ -1,0 +1,90 @@
+"""All that is said of a system's output: scores, how sure they are, and where they come from."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boxscribe.errors import InputError
+from boxscribe.schemas.base import suggest
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.rows import SPLITS, Split
+from boxscribe.storage.location import Location
+from boxscribe.training.metrics.scorers import Comparison, Scorer
+
+_RESAMPLES = 1000
+_SEED = 0
+
+
+@dataclass(frozen=True)
+class Group:
+    rows: int
+    scores: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scores: dict[str, float]
+    intervals: Mapping[str, tuple[float, float]]
+    """The central 95% of each score, over resamples of the rows."""
+    unsupported_numbers: float | None
+    """The percentage of sentences that hold a number which their table lacks."""
+    rows: int
+    by_infobox: Mapping[str, Group]
+    """The commonest type comes first."""
+    signature: str
+    predictions: Location
+    gold_plans: "Evaluation | None" = None
+    """For a planner chained to a realizer, its upper bound: the realizer on the dataset's own plans."""
+
+    def summary(self) -> dict[str, Any]:
+        """For JSON, with the scores at the top."""
+        summary = {
+            **self.scores,
+            "intervals": self.intervals,
+            "unsupported_numbers": self.unsupported_numbers,
+            "rows": self.rows,
+            "by_infobox": {name: {"rows": group.rows, **group.scores} for name, group in self.by_infobox.items()},
+            "signature": self.signature,
+            "predictions": str(self.predictions),
+            "gold_plans": self.gold_plans.summary() if self.gold_plans else None,
+        }
+        return {key: value for key, value in summary.items() if value is not None}
+
+
+def report(scorer: Scorer, comparisons: Sequence[Comparison], predictions: Location) -> Evaluation:
+    statistic_NK = np.array(scorer.statistics(comparisons), np.float64)
+    members = defaultdict(list)
+    for index, comparison in enumerate(comparisons):
+        members[comparison.infobox].append(index)
+    return Evaluation(
+        scores=scorer.scores_of(statistic_NK.sum(0).tolist()),
+        intervals=bootstrap(scorer, statistic_NK),
+        unsupported_numbers=scorer.unsupported_numbers(comparisons),
+        rows=len(comparisons),
+        by_infobox={
+            name: Group(len(members[name]), scorer.scores_of(statistic_NK[members[name]].sum(0).tolist()))
+            for name in sorted(members, key=lambda name: (-len(members[name]), name))
+        },
+        signature=scorer.signature(),
+        predictions=predictions,
+    )
+
+
+def bootstrap(scorer: Scorer, statistic_NK: NDArray[np.float64]) -> dict[str, tuple[float, float]]:
+    """Percentile intervals (Koehn 2004). Every system meets the same resamples of a split."""
+    dice, rows = np.random.default_rng(_SEED), len(statistic_NK)
+    draws = (np.bincount(dice.integers(rows, size=rows), minlength=rows) for _ in range(_RESAMPLES))
+    samples = [scorer.scores_of((times_N @ statistic_NK).tolist()) for times_N in draws]
+    return {name: tuple(np.percentile([one[name] for one in samples], [2.5, 97.5]).tolist()) for name in samples[0]}
+
+
+def scorable_split(dataset: Dataset, split: str) -> Split:
+    if split not in SPLITS:
+        raise InputError(f"Unknown split '{split}'. {suggest(split, SPLITS)}")
+    if not any(shard.rows for shard in dataset.shards(split)):
+        raise InputError(f"{dataset.location} has no rows in its {split} split. Choose another --split.")
+    return split

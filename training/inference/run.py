@@ -1,0 +1,165 @@
+"""A finished training, opened for use. Loading one needs neither Ray nor pickle."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+
+from boxscribe.errors import InputError
+from boxscribe.schemas.base import Document, Record
+from boxscribe.schemas.current_version import follow
+from boxscribe.schemas.rows import Row, Table
+from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
+from boxscribe.storage.location import Location, PathLike
+from boxscribe.training.config import Settings, parse_settings
+from boxscribe.training.data.encoding import Reads
+from boxscribe.training.data.plan_table import plan_table
+from boxscribe.training.data.vocabulary import Vocabulary
+from boxscribe.training.history import Epoch
+from boxscribe.training.inference.predictor import Predictor, chained
+from boxscribe.training.models import MODELS
+from boxscribe.training.models.base import Task
+from boxscribe.training.predictions import PlanStep, Prediction
+
+__all__ = ["PlanStep", "Prediction", "Run"]
+
+
+class TrainedOn(Record):
+    url: str
+    lang: str
+    fingerprint: str
+
+
+class RunManifest(Document):
+    fingerprint: str
+    """A hash of `model`, `settings` and the datasets' fingerprints."""
+    model: str
+    preset: str
+    settings: dict[str, Any]
+    datasets: list[TrainedOn]
+    """Those of the run that it was fine-tuned from come first."""
+    origins: dict[str, str] = {}
+    """The checksums of what the first weights came from: `init_from` and `vectors`. They are in the fingerprint."""
+    filters: dict[str, Any] = {}
+    best_epoch: Epoch
+    """The one whose weights were kept."""
+
+
+class StoredVocabulary(Document):
+    vocabulary: Vocabulary
+
+
+@dataclass(frozen=True)
+class Run:
+    location: Location
+    manifest: RunManifest
+    settings: Settings = dataclasses.field(repr=False)
+
+    @classmethod
+    def open(cls, where: "PathLike | Location | Run") -> "Run":
+        if isinstance(where, Run):
+            return where
+        location = follow(Location.of(where))
+        if not (location / MARKER).is_file():
+            raise InputError(
+                f"{location} is no finished run: it has no {MARKER}. "
+                "Check the path, or run `boxscribe train` to make or finish it."
+            )
+        manifest = RunManifest.read(location / MARKER)
+        return cls(location, manifest, parse_settings(manifest.model, manifest.settings, location / MARKER))
+
+    @property
+    def model_name(self) -> str:
+        return self.manifest.model
+
+    @property
+    def task(self) -> Task:
+        return MODELS[self.model_name].task
+
+    @property
+    def reads(self) -> Reads:
+        return MODELS[self.model_name].reads
+
+    @property
+    def langs(self) -> list[str]:
+        return list(dict.fromkeys(dataset.lang for dataset in self.manifest.datasets))
+
+    def require_lang(self, lang: str) -> None:
+        if lang not in self.langs:
+            raise InputError(
+                f"{self.location} was trained on {', '.join(self.langs)}, not on '{lang}'. "
+                f"Use a run that was trained on a dataset in '{lang}'."
+            )
+
+    def pack_text(self, lang: str) -> str:
+        """The language pack with which the training data was built."""
+        self.require_lang(lang)
+        return self._file(f"{PACKS}/{lang}.toml").read_bytes().decode()
+
+    def weights_sha256(self) -> str:
+        return self._file(WEIGHTS).sha256()
+
+    def require_options(self, planner: "Run | None", faithful: bool) -> None:
+        what = f"{self.location} is a run of {self.model_name}"
+        if planner and self.reads != "plan":
+            raise InputError(f"{what}, which reads no plans. Leave out --planner, or use a run of realizer.")
+        if planner and planner.task != "plan":
+            raise InputError(
+                f"{planner.location} is a run of {planner.model_name}, which makes no plans. "
+                "Give --planner the run of a planner, such as gsc."
+            )
+        if faithful and self.task == "plan":
+            raise InputError(f"{what}, whose plans hold only the table's tokens. Leave out --faithful.")
+
+    def source(self, row: Row) -> Table:
+        """What the model is given of a row: its table, or for a realizer, its plan."""
+        return self.predictor.numbering.source(row)
+
+    def predict(
+        self, tables: Iterable[Table], planner: "Run | None" = None, faithful: bool = False
+    ) -> Iterator[Prediction]:
+        """One for each table, in order. Of a table without tokens there is nothing to say.
+
+        Without a planner, a realizer takes the tables to be plans.
+        """
+        self.require_options(planner, faithful)
+        predict = dataclasses.replace(self.predictor, faithful=faithful)
+        known = map(self._known, tables)
+        if planner is None:
+            return predict(known)
+        given, ahead = itertools.tee(known)
+        planned, kept = itertools.tee(planner.predict(ahead))
+        plans = (
+            plan_table(table.lang, ((step.key, step.text) for step in prediction.plan or ()))
+            for table, prediction in zip(given, planned, strict=True)
+        )
+        return map(chained, kept, predict(plans))
+
+    def _known(self, table: Table) -> Table:
+        self.require_lang(table.lang)
+        return table
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        vocabulary = StoredVocabulary.read(self._file(VOCABULARY)).vocabulary
+        model = self.settings.make_model(vocabulary.sizes)
+        weights = self._file(WEIGHTS)
+        try:
+            model.load_state_dict(safetensors.torch.load(weights.read_bytes()))
+        except (safetensors.SafetensorError, RuntimeError) as error:
+            raise InputError(
+                f"{weights} is damaged, or doesn't fit {MARKER}. Restore it, or train again with --overwrite."
+            ) from error
+        model.to("cuda" if torch.cuda.is_available() else "cpu")
+        return Predictor(model, self.settings.make_numbering(vocabulary), self.settings.search)
+
+    def _file(self, name: str) -> Location:
+        if not (self.location / name).is_file():
+            raise InputError(f"{self.location / name} is missing. Restore it, or train again with --overwrite.")
+        return self.location / name

@@ -1,0 +1,161 @@
+"""Predictions beside their references, and the scores of each task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from statistics import fmean
+from typing import ClassVar
+
+from boxscribe.schemas.rows import Row
+from boxscribe.schemas.writing_systems import lower
+from boxscribe.training.faithfulness import numbers
+from boxscribe.training.metrics.parent import parent
+from boxscribe.training.metrics.plans import dld, overlap, plan_items, precision_and_recall_of
+from boxscribe.training.metrics.text import (
+    Tokens,
+    bleu_counts,
+    bleu_of_counts,
+    bleu_signature,
+    nist_of_sums,
+    nist_sums,
+    rouge4,
+)
+from boxscribe.training.predictions import Prediction
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What the metrics see of one row, in lower case."""
+
+    prediction: Tokens
+    reference: Tokens
+    values: Sequence[Tokens] = ()
+    infobox: str = ""
+
+
+class Scorer(ABC):
+    headline: ClassVar[str]
+    """The score by which training picks its best epoch."""
+
+    @abstractmethod
+    def compare(self, row: Row, prediction: Prediction) -> Comparison: ...
+
+    @abstractmethod
+    def readable(self, row: Row, prediction: Prediction) -> dict[str, object]:
+        """The reference and the prediction for a person, and what `score` needs to score it again."""
+
+    @abstractmethod
+    def statistics(self, comparisons: Sequence[Comparison]) -> list[list[float]]:
+        """For each row, numbers whose sums over any sample of the rows give that sample's scores."""
+
+    @abstractmethod
+    def scores_of(self, sums: Sequence[float]) -> dict[str, float]: ...
+
+    def scores(self, comparisons: Sequence[Comparison]) -> dict[str, float]:
+        return self.scores_of([sum(column) for column in zip(*self.statistics(comparisons), strict=True)])
+
+    def unsupported_numbers(self, comparisons: Sequence[Comparison]) -> float | None:
+        """The percentage of outputs that hold a number which their table lacks, if the task can have any."""
+        return None
+
+    @abstractmethod
+    def signature(self) -> str:
+        """How the scores are computed, to quote with them."""
+
+    @abstractmethod
+    def tally(self, comparisons: Sequence[Comparison]) -> Sequence[float]:
+        """Sums from which `headline_score` follows, and which add up over batches and workers."""
+
+    @abstractmethod
+    def headline_score(self, tally: Sequence[float]) -> float: ...
+
+
+class SentenceScorer(Scorer):
+    headline = "bleu"
+
+    def compare(self, row: Row, prediction: Prediction) -> Comparison:
+        values = [_lower(field.tokens) for field in row.fields]
+        return Comparison(_lower(prediction.tokens), _lower(row.sentence_tokens), values, row.infobox)
+
+    def readable(self, row: Row, prediction: Prediction) -> dict[str, object]:
+        shown: dict[str, object] = {"reference": row.sentence, "prediction": prediction.sentence}
+        plan = {} if prediction.plan is None else {"plan": list(map(vars, prediction.plan))}
+        return {**shown, "tokens": prediction.tokens, **plan}
+
+    def statistics(self, comparisons: Sequence[Comparison]) -> list[list[float]]:
+        return [
+            [
+                1,
+                rouge4([one.prediction], [one.reference]),
+                parent(one.prediction, one.reference, one.values),
+                *bleu_counts([one.prediction], [one.reference]),
+                *nist,
+            ]
+            for one, nist in zip(comparisons, nist_sums(*_sides(comparisons)), strict=True)
+        ]
+
+    def scores_of(self, sums: Sequence[float]) -> dict[str, float]:
+        rows, rouge, entailed, *counts = sums
+        half = len(counts) // 2
+        return {
+            "bleu": self.headline_score(counts[:half]),
+            "nist": nist_of_sums(counts[half:]),
+            "rouge4": rouge / rows,
+            "parent": entailed / rows,
+        }
+
+    def unsupported_numbers(self, comparisons: Sequence[Comparison]) -> float:
+        return 100 * fmean(bool(numbers(one.prediction) - numbers(chain(*one.values))) for one in comparisons)
+
+    def signature(self) -> str:
+        return bleu_signature()
+
+    def tally(self, comparisons: Sequence[Comparison]) -> Sequence[float]:
+        return bleu_counts(*_sides(comparisons))
+
+    def headline_score(self, tally: Sequence[float]) -> float:
+        return bleu_of_counts([round(count) for count in tally])
+
+
+class PlanScorer(Scorer):
+    headline = "dld"
+
+    def compare(self, row: Row, prediction: Prediction) -> Comparison:
+        return Comparison(
+            plan_items(row.fields, ((step.field, step.token) for step in prediction.plan or ())),
+            plan_items(row.fields, ((step.field, step.token) for step in row.plan)),
+            infobox=row.infobox,
+        )
+
+    def readable(self, row: Row, prediction: Prediction) -> dict[str, object]:
+        reference = [row.fields[step.field].tokens[step.token] for step in row.plan]
+        return {"reference": reference, "prediction": prediction.tokens, "plan": list(map(vars, prediction.plan or ()))}
+
+    def statistics(self, comparisons: Sequence[Comparison]) -> list[list[float]]:
+        return [[*self.tally([one]), *overlap(one.prediction, one.reference)] for one in comparisons]
+
+    def scores_of(self, sums: Sequence[float]) -> dict[str, float]:
+        precision, recall = precision_and_recall_of(*sums[2:])
+        return {"precision": precision, "recall": recall, "dld": self.headline_score(sums)}
+
+    def signature(self) -> str:
+        return "case:lc|precision,recall:micro,unique|dld:osa,by-example"
+
+    def tally(self, comparisons: Sequence[Comparison]) -> Sequence[float]:
+        return sum(dld(one.prediction, one.reference) for one in comparisons), len(comparisons)
+
+    def headline_score(self, tally: Sequence[float]) -> float:
+        return tally[0] / tally[1]
+
+
+SCORERS: Mapping[str, Scorer] = {"sentence": SentenceScorer(), "plan": PlanScorer()}
+"""By a model's `task`."""
+
+
+def _lower(tokens: Tokens) -> Tokens:
+    return [lower(token) for token in tokens]
+
+
+def _sides(comparisons: Sequence[Comparison]) -> tuple[list[Tokens], list[Tokens]]:
+    return [one.prediction for one in comparisons], [one.reference for one in comparisons]

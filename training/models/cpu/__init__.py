@@ -1,0 +1,1 @@
+"""Faster equivalents of some operations, for training on a CPU."""

@@ -1,0 +1,267 @@
+"""What all generators share: the output layer, copying, letter case, the loss and decoding.
+
+A subclass encodes the table and takes one step of its decoder. All else happens outside the loop over time.
+"""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, linear, pad
+
+from boxscribe.training.bounds import Count, Fraction
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.token_features import TRAITS
+from boxscribe.training.data.vocabulary import END, UNKNOWN, Sizes
+from boxscribe.training.models.base import Choice, Loss, Model
+from boxscribe.training.models.beam_search import Memory, SearchConfig, State, beam_search, repeats_trigram
+from boxscribe.training.models.cpu.deferred_grad import DeferredGradients, gains_by_deferring
+from boxscribe.training.models.cpu.kernels import Dropout, pick_and_normalize
+from boxscribe.training.models.layers.copy import Copying, copy_hints, mean_where
+from boxscribe.training.models.layers.embedding import EmbeddingConfig, TableEmbedding, embedding
+
+_CASE_SIZE = 32
+
+# What the presets of all generators have in common.
+TINY = {
+    "word_size": 32, "key_size": 16,
+    "copying": True, "traits": True, "block_repeats": True, "max_output_tokens": 50,
+    "sentence_words": 1000, "table_words": 500, "min_count": 3,
+    "max_fields": 30, "max_field_tokens": 12, "max_table_tokens": 100, "max_target_tokens": 50,
+    "epochs": 25, "step_budget": 150, "batch_size": 16, "learning_rate": 1e-2, "schedule": "cosine",
+}  # fmt: skip
+CPU = {
+    "word_size": 128, "key_size": 48,
+    "copying": True, "traits": True, "dropout": 0.2, "word_dropout": 0.1,
+    "beam_size": 5, "length_penalty": 0, "length_reward": 1, "block_repeats": True, "max_output_tokens": 50,
+    "sentence_words": 2500, "table_words": 2500, "min_count": 4,
+    "max_fields": 50, "max_field_tokens": 20, "max_table_tokens": 140, "max_target_tokens": 50,
+    "epochs": 25, "step_budget": 2200, "patience": 8, "learning_rate": 3e-3, "schedule": "cosine",
+    "weight_decay": 0.1, "max_gradient_norm": 1.0,
+}  # fmt: skip
+TINY_RECURRENT = {"encoder_size": 16, "decoder_size": 48, "attention_size": 16}
+CPU_RECURRENT = {"encoder_size": 64, "decoder_size": 192, "attention_size": 48}
+
+
+@dataclass(frozen=True)
+class GeneratorConfig(EmbeddingConfig):
+    copying: bool = False
+    """Without it, an unknown word is replaced by the token that has the most attention."""
+    dropout: Fraction = 0.0
+
+
+@dataclass(frozen=True)
+class RecurrentConfig(GeneratorConfig):
+    encoder_size: Count = 256
+    """Of each direction."""
+    decoder_size: Count = 512
+    attention_size: Count = 256
+
+
+class Source(NamedTuple):
+    """The table, as the output layer sees it."""
+
+    lang_B: Tensor
+    token_BWH: Tensor
+    symbol_BW: Tensor
+    position_BW: Tensor
+
+
+class Glance(NamedTuple):
+    """What one step of a decoder yields."""
+
+    feature_BF: Tensor
+    log_attention_BW: Tensor
+
+
+class Generator(Model, Generic[Memory, State]):
+    task = "sentence"
+    _training_step: Callable[[Tensor, Memory, State], tuple[Glance, State]] | None = None
+
+    def __init__(self, config: GeneratorConfig, sizes: Sizes, token_size: int, feature_size: int) -> None:
+        super().__init__(config, sizes)
+        self.embedding = TableEmbedding(config, sizes)
+        self.start = embedding(sizes.langs, config.word_size)
+        self.dropout = Dropout(config.dropout)
+        self.readout = nn.Sequential(nn.Linear(feature_size, config.word_size), nn.Tanh())
+        # Zipf's law, as common words have low numbers. From zeros, the readout saturates to learn their frequencies.
+        self.word_bias = nn.Parameter(-torch.arange(2, 2 + sizes.sayable).log())
+        self.copying = Copying(token_size, config.word_size) if config.copying else None
+        self.case_word = nn.Embedding(sizes.sayable, _CASE_SIZE)
+        self.case = nn.Sequential(
+            nn.Linear(config.word_size + _CASE_SIZE + TRAITS, _CASE_SIZE), nn.ReLU(), nn.Linear(_CASE_SIZE, 1)
+        )
+
+    @abstractmethod
+    def encode(self, batch: Batch) -> tuple[Tensor, Memory, State]:
+        """The tokens' representations token_BWH, what the decoder attends to, and its first state."""
+
+    @abstractmethod
+    def step(self, input_BE: Tensor, memory: Memory, state: State) -> tuple[Glance, State]:
+        """Read the last word, and look at the table."""
+
+    def unroll(self, input_BTE: Tensor, memory: Memory, state: State) -> tuple[Tensor, Tensor]:
+        """The glances of all steps, feature_BTF and attention_BTW, when all inputs are known."""
+        step = self._training_step if self.training and self._training_step else self.step
+        glances = []
+        with DeferredGradients() if step == self.step and gains_by_deferring(input_BTE) else nullcontext():
+            for input_BE in input_BTE.unbind(1):
+                glance, state = step(input_BE, memory, state)
+                glances.append(glance)
+        feature_BTF, attention_BTW = (torch.stack(steps, 1) for steps in zip(*glances, strict=True))
+        return feature_BTF, attention_BTW
+
+    def compile_parts(self) -> None:
+        """One step, as the whole loop would be compiled anew for each length."""
+        self._training_step = torch.compile(self.step, dynamic=True)
+
+    def penalty(self, memory: Memory) -> Tensor | float:
+        """What the model adds to the loss, summed over the batch."""
+        return 0.0
+
+    def forward(self, batch: Batch) -> Loss:
+        source, memory, state = self._encode(batch)
+        readout_BTE, token_score_BTW = self._follow(batch.sentence_BT, source, memory, state)
+        case_BT = self._case_scores(readout_BTE, batch.sentence_BT, batch)
+
+        readout_NE, token_score_NW, target_N, case_N, capital_N = (
+            steps.flatten(0, 1).index_select(0, batch.step_N)
+            for steps in (readout_BTE, token_score_BTW, batch.sentence_BT, case_BT, batch.capital_BT)
+        )
+        symbol_NW = batch.symbol_BW.index_select(0, batch.step_N // batch.sentence_BT.shape[1])
+        word_loss = -self._log_likelihood(target_N, readout_NE, token_score_NW, symbol_NW).sum()
+        case_loss = binary_cross_entropy_with_logits(case_N, capital_N, reduction="sum")
+        return Loss(word_loss + case_loss + self.penalty(memory), target_N.new_full((), len(target_N)))
+
+    def decode(self, batch: Batch, config: SearchConfig, forbidden_BV: Tensor | None = None) -> list[list[Choice]]:
+        source, memory, state = self._encode(batch)
+        symbol_BT = beam_search(partial(self._advance, config), (source, memory), state, config, forbidden_BV)
+
+        # The search keeps only symbols. One more pass along the winners says where each came from.
+        readout_BTE, token_score_BTW = self._follow(symbol_BT, source, memory, state)
+        attended_BT = batch.symbol_BW.gather(1, self._stand_ins(symbol_BT, token_score_BTW, batch))
+        symbol_BT = torch.where(symbol_BT == UNKNOWN, attended_BT, symbol_BT)
+        match_BTW = _matches(symbol_BT, batch.symbol_BW)
+        copied_BT = match_BTW.any(-1)
+        source_BT = token_score_BTW.masked_fill(copied_BT[..., None] & ~match_BTW, -math.inf).argmax(-1)
+        capital_BT = self._case_scores(readout_BTE, symbol_BT, batch) > 0
+        step_BTK = torch.stack([symbol_BT, source_BT, copied_BT, capital_BT], -1).tolist()
+        return [
+            [
+                Choice(at, None if copied else symbol, bool(capital), attention_W)
+                for (symbol, at, copied, capital), attention_W in zip(steps, attention_TW, strict=True)
+                if symbol
+            ]
+            for steps, attention_TW in zip(step_BTK, token_score_BTW.float().softmax(-1).cpu().numpy(), strict=True)
+        ]
+
+    def _encode(self, batch: Batch) -> tuple[Source, Memory, State]:
+        token_BWH, memory, state = self.encode(batch)
+        return Source(batch.lang_B, token_BWH, batch.symbol_BW, batch.position_BW), memory, state
+
+    def _follow(self, target_BT: Tensor, source: Source, memory: Memory, state: State) -> tuple[Tensor, Tensor]:
+        """Teacher forcing: the readouts and the tokens' scores along a given sentence."""
+        last_BT = pad(target_BT[:, :-1], (1, 0), value=END)
+        feature_BTF, attention_BTW = self.unroll(self._inputs(last_BT, source), memory, state)
+        return self._read_out(feature_BTF, attention_BTW, last_BT, source)
+
+    def _advance(
+        self, config: SearchConfig, history_NT: Tensor, table: tuple[Source, Memory], state: State
+    ) -> tuple[Tensor, State]:
+        source, memory = table
+        last_NT = pad(history_NT, (1, 0), value=END)
+        glance, state = self.step(self._inputs(last_NT[:, -1:], source)[:, 0], memory, state)
+        readout_N1E, token_score_N1W = self._read_out(
+            glance.feature_BF[:, None], glance.log_attention_BW[:, None], last_NT, source
+        )
+        log_p_NS = self._symbol_log_probabilities(readout_N1E[:, 0], token_score_N1W[:, 0], source.symbol_BW)
+        if config.block_repeats:
+            log_p_NS = log_p_NS.masked_fill(self._stutters(history_NT, source, log_p_NS.shape[1]), -math.inf)
+        if history_NT.shape[1] == 0:
+            log_p_NS[:, END] = -math.inf
+        return log_p_NS, state
+
+    def _inputs(self, last_BT: Tensor, source: Source) -> Tensor:
+        """The first input names the language to write in."""
+        word_BTE = self.embedding.word(self._word(last_BT))
+        input_BTE: Tensor = torch.where(last_BT[..., None] == END, self.start(source.lang_B)[:, None], word_BTE)
+        if self.copying:
+            input_BTE = input_BTE + self.copying.read(_matches(last_BT, source.symbol_BW), source.token_BWH)
+        dropped_BTE: Tensor = self.dropout(input_BTE)
+        return dropped_BTE
+
+    def _read_out(
+        self, feature_BTF: Tensor, attention_BTW: Tensor, last_BT: Tensor, source: Source
+    ) -> tuple[Tensor, Tensor]:
+        """The features are those of the last steps of `last_BT`."""
+        readout_BTE = self.readout(self.dropout(feature_BTF))
+        if not self.copying:
+            return readout_BTE, attention_BTW
+        hint_BTWK = copy_hints(_matches(last_BT, source.symbol_BW), source.position_BW, steps=feature_BTF.shape[1])
+        return readout_BTE, self.copying(readout_BTE, attention_BTW, source.token_BWH, hint_BTWK)
+
+    def _output_layer(self) -> tuple[Tensor, Tensor]:
+        """Its weights are the sayable words' embeddings."""
+        return self.embedding.word.weight[: self.sizes.sayable], self.word_bias
+
+    def _word_scores(self, readout_NE: Tensor) -> Tensor:
+        return linear(self.dropout(readout_NE), *self._output_layer())
+
+    def _log_likelihood(
+        self, target_N: Tensor, readout_NE: Tensor, token_score_NW: Tensor, symbol_NW: Tensor
+    ) -> Tensor:
+        """The targets' entries of `_symbol_log_probabilities`, without the cost of all the others."""
+        word_N1 = self._word(target_N)[:, None]
+        word_score_N1, all_words_N1 = pick_and_normalize(self.dropout(readout_NE), *self._output_layer(), word_N1)
+        if not self.copying:
+            return word_score_N1 - all_words_N1
+        # Every way to say the target: as a word of the vocabulary, and as each token of the table.
+        open_NW = torch.cat([word_N1 == target_N[:, None], _matches(target_N[:, None], symbol_NW)[:, 0]], 1)
+        way_NW = torch.cat([word_score_N1, token_score_NW], 1).masked_fill(~open_NW, -math.inf)
+        return way_NW.logsumexp(-1) - torch.cat([all_words_N1, token_score_NW], 1).logsumexp(-1)
+
+    def _stand_ins(self, symbol_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
+        """For each step, the token that would replace an unknown word."""
+        return token_score_BTW.argmax(-1)
+
+    def _symbol_log_probabilities(self, readout_NE: Tensor, token_score_NW: Tensor, symbol_NW: Tensor) -> Tensor:
+        word_score_NV = self._word_scores(readout_NE)
+        if not self.copying:
+            return word_score_NV.log_softmax(-1)
+        tokens = token_score_NW.shape[1]
+        word_p_NV, token_p_NW = torch.cat([word_score_NV, token_score_NW], 1).softmax(-1).tensor_split([-tokens], 1)
+        p_NS = pad(word_p_NV, (0, tokens)).scatter_add(1, symbol_NW, token_p_NW)
+        p_NS[:, UNKNOWN] = 0
+        return p_NS.log()
+
+    def _stutters(self, history_NT: Tensor, source: Source, symbols: int) -> Tensor:
+        """No three words come twice, and no word more often than the table has it, save those that sentences repeat."""
+        zero_NS = history_NT.new_zeros(len(history_NT), symbols)
+        said_NS = zero_NS.scatter_add(1, history_NT, torch.ones_like(history_NT))
+        # Without copying, symbols end with the vocabulary.
+        shown_NW = source.symbol_BW.masked_fill(source.symbol_BW >= symbols, END)
+        spent_NS = said_NS >= zero_NS.scatter_add(1, shown_NW, torch.ones_like(shown_NW)).clamp(min=1)
+        spent_NS[:, : self.sizes.repeatable] = False
+        return spent_NS | repeats_trigram(history_NT, symbols)
+
+    def _case_scores(self, readout_BTE: Tensor, symbol_BT: Tensor, batch: Batch) -> Tensor:
+        """Whether a word has a capital, as a table's "Singer" may lose it. No gradient reaches the decoder."""
+        trait_BTK = mean_where(_matches(symbol_BT, batch.symbol_BW), batch.trait_BWK)
+        score_BT1: Tensor = self.case(
+            torch.cat([readout_BTE.detach(), self.case_word(self._word(symbol_BT)), trait_BTK], -1)
+        )
+        return score_BT1.squeeze(-1)
+
+    def _word(self, symbol: Tensor) -> Tensor:
+        return symbol.masked_fill(symbol >= self.sizes.sayable, UNKNOWN)
+
+
+def _matches(symbol_BT: Tensor, symbol_BW: Tensor) -> Tensor:
+    """Where in the table each symbol stands."""
+    return (symbol_BT[..., None] == symbol_BW[:, None]) & (symbol_BT[..., None] != END)

@@ -1,0 +1,143 @@
+"""Bifocal attention with gated orthogonalization (Nema et al. 2018). Equation numbers are the paper's."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.vocabulary import Sizes
+from boxscribe.training.models.base import Presets
+from boxscribe.training.models.generators.base import (
+    CPU,
+    CPU_RECURRENT,
+    TINY,
+    TINY_RECURRENT,
+    Generator,
+    Glance,
+    RecurrentConfig,
+)
+from boxscribe.training.models.layers.attention import AdditiveAttention, weighted_sum
+from boxscribe.training.models.layers.copy import mean_where
+from boxscribe.training.models.layers.embedding import rows_at
+from boxscribe.training.models.layers.rnn import SegmentRnn
+
+_EPSILON = 1e-6
+
+
+@dataclass(frozen=True)
+class BifocalConfig(RecurrentConfig):
+    orthogonalize: Literal["history", "previous", "off"] = "history"
+    """Against a GRU over all past contexts, against the previous one, or neither gate nor orthogonalize."""
+
+
+class BifocalMemory(NamedTuple):
+    field_BMH: Tensor
+    field_key_BMA: Tensor
+    field_mask_BM: Tensor
+    token_BWH: Tensor
+    token_key_BWA: Tensor
+    token_mask_BW: Tensor
+    field_of_BW: Tensor
+
+
+class FieldContext(NamedTuple):
+    attended_BH: Tensor
+    """c^g_t"""
+    gated_BH: Tensor
+    """c_t"""
+    history_BH: Tensor
+    """What c^g_t was orthogonalized against."""
+
+
+class BifocalState(NamedTuple):
+    decoder_BH: Tensor
+    token_context_BH: Tensor
+    field_context: FieldContext
+
+
+def fuse(token_score_BW: Tensor, field_score_BM: Tensor, field_of_BW: Tensor) -> Tensor:
+    """Weigh each token's attention by its field's (Eq. 3 and 4), in logarithms."""
+    return (token_score_BW + field_score_BM.gather(1, field_of_BW)).log_softmax(-1)
+
+
+def orthogonalize(context_BH: Tensor, past_BH: Tensor, gamma_BH: Tensor) -> Tensor:
+    """Take away the share γ of the context's component along the past (Eq. 8)."""
+    context_BH, past_BH = context_BH.float(), past_BH.float()
+    along_B1 = (past_BH * context_BH).sum(-1, keepdim=True) / (past_BH.square().sum(-1, keepdim=True) + _EPSILON)
+    return context_BH - gamma_BH * along_B1 * past_BH
+
+
+class GatedOrthogonalization(nn.Module):
+    """Stay on a field, and then never look back (Eq. 6 to 8)."""
+
+    def __init__(self, size: int, with_history: bool) -> None:
+        super().__init__()
+        self.gates = nn.Linear(2 * size, 2 * size)
+        self.history = nn.GRUCell(size, size) if with_history else None
+
+    def forward(self, attended_BH: Tensor, last: FieldContext) -> FieldContext:
+        remember_BH, gamma_BH = self.gates(torch.cat([last.attended_BH, last.gated_BH], -1)).sigmoid().chunk(2, -1)
+        past_BH = self.history(last.gated_BH, last.history_BH) if self.history else last.gated_BH
+        attended_BH = orthogonalize(attended_BH, past_BH, gamma_BH)
+        return FieldContext(attended_BH, attended_BH.lerp(last.gated_BH.float(), remember_BH.float()), past_BH)
+
+
+class Bifocal(Generator[BifocalMemory, BifocalState]):
+    config_type = BifocalConfig
+    presets: ClassVar[Presets] = {
+        "tiny": TINY | TINY_RECURRENT,
+        "cpu": CPU | CPU_RECURRENT,
+        "paper": {"table_words": 0, "learning_rate": 4e-4},
+    }
+
+    def __init__(self, config: BifocalConfig, sizes: Sizes) -> None:
+        size = 2 * config.encoder_size
+        super().__init__(config, sizes, token_size=size, feature_size=config.decoder_size + 2 * size)
+        self.sees_places = config.traits
+        token_size = config.word_size + (config.key_size + self.embedding.position_size) * self.sees_places
+        self.value_encoder = SegmentRnn(token_size, config.encoder_size)
+        self.field_encoder = SegmentRnn(config.key_size + size, config.encoder_size)
+        self.first_state = nn.Sequential(nn.Linear(size, config.decoder_size), nn.Tanh())
+        self.decoder = nn.GRUCell(config.word_size + 2 * size, config.decoder_size)
+        self.macro = AdditiveAttention(config.decoder_size, size, config.attention_size)
+        self.micro = AdditiveAttention(config.decoder_size, size, config.attention_size)
+        gated = config.orthogonalize != "off"
+        self.gate = GatedOrthogonalization(size, with_history=config.orthogonalize == "history") if gated else None
+        if not self.sees_places:
+            self.embedding.ignore_positions()
+
+    def encode(self, batch: Batch) -> tuple[Tensor, BifocalMemory, BifocalState]:
+        input_BWE, key_BME, position_BWE = self.embedding(batch)
+        if self.sees_places:
+            input_BWE = torch.cat([input_BWE, rows_at(key_BME, batch.field_of_BW), position_BWE], -1)
+        token_BWH, value_BMH = self.value_encoder(self.dropout(input_BWE), batch.tokens_by_field)
+        field_mask_BM = batch.field_mask_BM
+        field_BMH, _ = self.field_encoder(self.dropout(torch.cat([key_BME, value_BMH], -1)), batch.fields_by_table)
+        memory = BifocalMemory(
+            field_BMH,
+            self.macro.key(field_BMH),
+            field_mask_BM,
+            token_BWH,
+            self.micro.key(token_BWH),
+            batch.token_mask_BW,
+            batch.field_of_BW,
+        )
+        table_BH = mean_where(field_mask_BM[:, None], field_BMH).squeeze(1)
+        zero_BH = torch.zeros_like(table_BH)
+        return token_BWH, memory, BifocalState(self.first_state(table_BH), zero_BH, FieldContext(*[zero_BH] * 3))
+
+    def step(self, input_BE: Tensor, memory: BifocalMemory, state: BifocalState) -> tuple[Glance, BifocalState]:
+        last_BH = torch.cat([input_BE, state.field_context.gated_BH, state.token_context_BH], -1)
+        decoder_BH = self.decoder(last_BH, state.decoder_BH)
+
+        field_score_BM = self.macro(decoder_BH, memory.field_key_BMA, memory.field_mask_BM)  # Eq. 1
+        attended_BH = weighted_sum(field_score_BM.softmax(-1), memory.field_BMH)
+        token_score_BW = self.micro(decoder_BH, memory.token_key_BWA, memory.token_mask_BW)  # Eq. 2
+        log_attention_BW = fuse(token_score_BW, field_score_BM, memory.field_of_BW)
+        token_context_BH = weighted_sum(log_attention_BW.exp(), memory.token_BWH)  # Eq. 5
+
+        context = self.gate(attended_BH, state.field_context) if self.gate else FieldContext(*[attended_BH] * 3)
+        feature_BF = torch.cat([decoder_BH, context.gated_BH, token_context_BH], -1)
+        return Glance(feature_BF, log_attention_BW), BifocalState(decoder_BH, token_context_BH, context)

@@ -1,0 +1,70 @@
+"""From a content plan to its sentence: an LSTM encoder-decoder with attention (Trisedya et al. 2021).
+
+Its table is the plan (`data.plan_table`), which it reads from left to right, each token with its key.
+"""
+
+from typing import ClassVar, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.vocabulary import Sizes
+from boxscribe.training.models.base import Presets
+from boxscribe.training.models.generators.base import (
+    CPU,
+    CPU_RECURRENT,
+    TINY,
+    TINY_RECURRENT,
+    Generator,
+    Glance,
+    RecurrentConfig,
+)
+from boxscribe.training.models.generators.seq2seq import FlatMemory
+from boxscribe.training.models.layers.attention import AdditiveAttention, weighted_sum
+from boxscribe.training.models.layers.embedding import rows_at
+from boxscribe.training.models.layers.rnn import SegmentRnn
+
+_FOR_PLANS = {"table_words": 0, "max_fields": 100, "max_field_tokens": 50}
+"""A plan's words are those of sentences, and all of it is to be said."""
+
+
+class RealizerState(NamedTuple):
+    hidden_BH: Tensor
+    cell_BH: Tensor
+    context_BH: Tensor
+
+
+class Realizer(Generator[FlatMemory, RealizerState]):
+    reads = "plan"
+    config_type = RecurrentConfig
+    presets: ClassVar[Presets] = {
+        "tiny": TINY | TINY_RECURRENT | _FOR_PLANS,
+        "cpu": CPU | CPU_RECURRENT | _FOR_PLANS,
+        "paper": _FOR_PLANS,
+    }
+
+    def __init__(self, config: RecurrentConfig, sizes: Sizes) -> None:
+        size = 2 * config.encoder_size
+        super().__init__(config, sizes, token_size=size, feature_size=config.decoder_size + size)
+        input_size = config.word_size + config.key_size + self.embedding.position_size
+        self.encoder = SegmentRnn(input_size, config.encoder_size, nn.LSTM)
+        self.first_state = nn.Sequential(nn.Linear(size, 2 * config.decoder_size), nn.Tanh())
+        self.decoder = nn.LSTMCell(config.word_size + size, config.decoder_size)
+        self.attention = AdditiveAttention(config.decoder_size, size, config.attention_size)
+
+    def encode(self, batch: Batch) -> tuple[Tensor, FlatMemory, RealizerState]:
+        word_BWE, key_BME, position_BWE = self.embedding(batch)
+        input_BWE = self.dropout(torch.cat([word_BWE, rows_at(key_BME, batch.field_of_BW), position_BWE], -1))
+        token_BWH, final_B1H = self.encoder(input_BWE, batch.tokens_by_table)
+        plan_BH = final_B1H[:, 0]
+        hidden_BH, cell_BH = self.first_state(plan_BH).chunk(2, -1)
+        memory = FlatMemory(token_BWH, self.attention.key(token_BWH), batch.token_mask_BW)
+        return token_BWH, memory, RealizerState(hidden_BH, cell_BH, torch.zeros_like(plan_BH))
+
+    def step(self, input_BE: Tensor, memory: FlatMemory, state: RealizerState) -> tuple[Glance, RealizerState]:
+        hidden_BH, cell_BH = self.decoder(torch.cat([input_BE, state.context_BH], -1), (state.hidden_BH, state.cell_BH))
+        log_attention_BW = self.attention(hidden_BH, memory.key_BWA, memory.mask_BW).log_softmax(-1)
+        context_BH = weighted_sum(log_attention_BW.exp(), memory.token_BWH)
+        glance = Glance(torch.cat([hidden_BH, context_BH], -1), log_attention_BW)
+        return glance, RealizerState(hidden_BH, cell_BH, context_BH)

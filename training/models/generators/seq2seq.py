@@ -1,0 +1,65 @@
+"""The basic encoder-decoder with attention (Bahdanau et al. 2014), which reads a table as one flat sequence."""
+
+from typing import ClassVar, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.vocabulary import Sizes
+from boxscribe.training.models.base import Presets
+from boxscribe.training.models.generators.base import (
+    CPU,
+    CPU_RECURRENT,
+    TINY,
+    TINY_RECURRENT,
+    Generator,
+    Glance,
+    RecurrentConfig,
+)
+from boxscribe.training.models.layers.attention import AdditiveAttention, weighted_sum
+from boxscribe.training.models.layers.embedding import rows_at
+from boxscribe.training.models.layers.rnn import SegmentRnn
+
+
+class FlatMemory(NamedTuple):
+    token_BWH: Tensor
+    key_BWA: Tensor
+    mask_BW: Tensor
+
+
+class FlatState(NamedTuple):
+    decoder_BH: Tensor
+    context_BH: Tensor
+
+
+class Seq2seq(Generator[FlatMemory, FlatState]):
+    config_type = RecurrentConfig
+    presets: ClassVar[Presets] = {
+        "tiny": TINY | TINY_RECURRENT,
+        "cpu": CPU | CPU_RECURRENT,
+        "paper": {"table_words": 0, "learning_rate": 4e-4},
+    }
+
+    def __init__(self, config: RecurrentConfig, sizes: Sizes) -> None:
+        size = 2 * config.encoder_size
+        super().__init__(config, sizes, token_size=size, feature_size=config.decoder_size + size)
+        self.encoder = SegmentRnn(
+            config.word_size + config.key_size + self.embedding.position_size, config.encoder_size
+        )
+        self.first_state = nn.Sequential(nn.Linear(size, config.decoder_size), nn.Tanh())
+        self.decoder = nn.GRUCell(config.word_size + size, config.decoder_size)
+        self.attention = AdditiveAttention(config.decoder_size, size, config.attention_size)
+
+    def encode(self, batch: Batch) -> tuple[Tensor, FlatMemory, FlatState]:
+        word_BWE, key_BME, position_BWE = self.embedding(batch)
+        input_BWE = torch.cat([word_BWE, rows_at(key_BME, batch.field_of_BW), position_BWE], -1)
+        token_BWH, final_B1H = self.encoder(self.dropout(input_BWE), batch.tokens_by_table)
+        memory = FlatMemory(token_BWH, self.attention.key(token_BWH), batch.token_mask_BW)
+        return token_BWH, memory, FlatState(self.first_state(final_B1H[:, 0]), torch.zeros_like(final_B1H[:, 0]))
+
+    def step(self, input_BE: Tensor, memory: FlatMemory, state: FlatState) -> tuple[Glance, FlatState]:
+        decoder_BH = self.decoder(torch.cat([input_BE, state.context_BH], -1), state.decoder_BH)
+        log_attention_BW = self.attention(decoder_BH, memory.key_BWA, memory.mask_BW).log_softmax(-1)
+        context_BH = weighted_sum(log_attention_BW.exp(), memory.token_BWH)
+        return Glance(torch.cat([decoder_BH, context_BH], -1), log_attention_BW), FlatState(decoder_BH, context_BH)

@@ -1,0 +1,79 @@
+"""What every encoder looks up for a table's tokens."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from boxscribe.training.bounds import Count, Fraction
+from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.token_features import TRAITS
+from boxscribe.training.data.vocabulary import UNKNOWN, Sizes
+
+_POSITIONS = 30
+_LENGTH = 3
+
+
+@dataclass(frozen=True)
+class EmbeddingConfig:
+    word_size: Count = 300
+    key_size: Count = 300
+    position_size: Count = 8
+    traits: bool = False
+    """Whether a token also shows its shape, and where else in the table it stands."""
+    word_dropout: Fraction = 0.0
+    """The share of a table's words that are read as unknown in training."""
+
+
+class Embedded(NamedTuple):
+    word_BWE: Tensor
+    key_BME: Tensor
+    position_BWE: Tensor
+    """From the field's start and from its end, then the traits."""
+
+
+class TableEmbedding(nn.Module):
+    def __init__(self, config: EmbeddingConfig, sizes: Sizes) -> None:
+        super().__init__()
+        self.config = config
+        self.word = embedding(sizes.words, config.word_size)
+        self.key = embedding(sizes.keys, config.key_size)
+        self.from_start = embedding(_POSITIONS, config.position_size)
+        self.from_end = embedding(_POSITIONS, config.position_size)
+        self.position_size = 2 * config.position_size + TRAITS * config.traits
+
+    def ignore_positions(self) -> None:
+        """For a model that doesn't use them, as DDP waits for the gradient of every weight that wants one."""
+        self.from_start.requires_grad_(False)
+        self.from_end.requires_grad_(False)
+
+    def forward(self, batch: Batch) -> Embedded:
+        word_BW = batch.word_BW
+        if self.training and self.config.word_dropout:
+            word_BW = word_BW.masked_fill(
+                torch.rand_like(word_BW, dtype=torch.float) < self.config.word_dropout, UNKNOWN
+            )
+        position = [
+            self.from_start(batch.position_BW.clamp(max=_POSITIONS - 1)),
+            self.from_end(batch.position_from_end_BW.clamp(max=_POSITIONS - 1)),
+        ]
+        if self.config.traits:
+            position.append(batch.trait_BWK)
+        owner_BME = (self.key(batch.owner_BM2) * (batch.owner_BM2 > 0)[..., None]).sum(2)
+        return Embedded(self.word(word_BW), self.key(batch.key_BM) + owner_BME, torch.cat(position, -1))
+
+
+def embedding(count: int, size: int) -> nn.Embedding:
+    """Vectors start at one length, whatever their size.
+
+    Longer, and their noise outweighs what a rare word learns. Shorter, and attention is slow to tell tokens apart.
+    """
+    table = nn.Embedding(count, size)
+    nn.init.normal_(table.weight, std=_LENGTH / size**0.5)
+    return table
+
+
+def rows_at(values_BMH: Tensor, index_BW: Tensor) -> Tensor:
+    """values_BMH[b, index_BW[b, w]]"""
+    return values_BMH.gather(1, index_BW[..., None].expand(-1, -1, values_BMH.shape[-1]))

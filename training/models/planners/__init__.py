@@ -1,0 +1,1 @@
+"""Models that choose and order a table's tokens."""

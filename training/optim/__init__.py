@@ -1,0 +1,1 @@
+"""One optimization step: loss, gradients, learning rate and device."""

@@ -1,0 +1,41 @@
+"""What differs between a CPU and a GPU: the precision, and how batches get there."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from boxscribe.training.data.loader import Share
+
+Precision = Literal["auto", "float32", "bfloat16"]
+
+
+def autocast(device: torch.device, precision: Precision) -> torch.autocast:
+    """`auto` is bfloat16 on a GPU that computes in it. Weights and gradients stay in float32."""
+    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    halved = precision == "bfloat16" or (precision == "auto" and native)
+    return torch.autocast(device.type, torch.bfloat16, halved)
+
+
+def prefetch(shares: Iterable[Share], device: torch.device) -> Iterator[Share]:
+    """Copy batches from pinned memory on a stream of their own.
+
+    No step waits for the GPU, so the host runs ahead of it, and a batch is copied while the step before it computes.
+    """
+    if device.type != "cuda":
+        yield from shares
+        return
+    computing, copying = torch.accelerator.current_stream(device), torch.Stream(device)
+
+    def upload(tensor: Tensor) -> Tensor:
+        uploaded = tensor.pin_memory().to(device, non_blocking=True)
+        uploaded.record_stream(computing)  # Or the next copy could take its memory while a step still reads it.
+        return uploaded
+
+    for share in shares:
+        with copying:
+            *earlier, batch = (part.map(upload) for part in (*share.earlier, share.batch))
+        computing.wait_stream(copying)
+        yield dataclasses.replace(share, batch=batch, earlier=earlier)

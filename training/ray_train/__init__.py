@@ -1,0 +1,1 @@
+"""Training on Ray: the cluster, its capacity, and the restart loop."""

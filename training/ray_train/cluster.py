@@ -1,0 +1,122 @@
+"""Joining a Ray cluster, or starting a private one that talks only to loopback."""
+
+import logging
+import os
+import secrets
+import site
+import socket
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from boxscribe.errors import InfrastructureError
+
+_QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
+    # A worker's report waits for the controller's next poll.
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.2",
+}
+_LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
+_PRIVATE = "BOXSCRIBE_PRIVATE_CLUSTER"
+_PRIVATE_ENVIRONMENT = {
+    _PRIVATE: "1",
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_worker_niceness": "0",  # Ray's 15 would starve the training on a busy machine
+    "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+    "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+}
+_OBJECT_STORE_BYTES = 256 << 20
+"""No data passes through it, and Ray would otherwise claim a third of the memory."""
+_CONNECT_SECONDS = 20
+
+
+@contextmanager
+def ray_cluster(address: str | None = None) -> Iterator[None]:
+    """Be connected to the cluster at `address`, or else to a private one, which ends with the block.
+
+    Where Ray is already connected, as in a nested block, that connection is used and left alone.
+    """
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        yield
+        return
+    with ExitStack() as stack:
+        stack.enter_context(_environment(_QUIET))
+        try:
+            if address:
+                _knock(address)
+                _connect(stack, address=address)
+            else:
+                _start_private(stack)
+        except Exception as error:
+            where = f"reach the Ray cluster at {address}" if address else "start Ray"
+            raise InfrastructureError(f"Couldn't {where}: {error}") from error
+        yield
+
+
+def is_private() -> bool:
+    """Whether the connected cluster is ours alone, on this machine."""
+    return _PRIVATE in os.environ
+
+
+def _knock(address: str) -> None:
+    """Where nothing listens, Ray keeps trying for minutes."""
+    if address == "auto":  # As Ray's job server sets it. Without it, Ray looks for a cluster on this machine.
+        address = os.environ.get("RAY_ADDRESS", "")
+    head = urlsplit(f"//{address}")
+    if "://" not in address and head.port:
+        socket.create_connection((head.hostname, head.port), _CONNECT_SECONDS).close()
+
+
+def _start_private(stack: ExitStack) -> None:
+    import torch
+    from ray._private import ray_constants
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
+
+    stack.enter_context(_environment({**_PRIVATE_ENVIRONMENT, "RAY_AUTH_TOKEN": secrets.token_hex(32)}))
+    # This process has already read whether to stay on loopback, and may have read another cluster's token.
+    stack.callback(setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER)
+    ray_constants.ENABLE_RAY_CLUSTER = False
+    stack.callback(AuthenticationTokenLoader.instance().reset_cache)
+    AuthenticationTokenLoader.instance().reset_cache()
+
+    # Unless its home has this file, a starting head asks cloud metadata services where it is. Workers get the real
+    # home back, as it may hold the credentials of a storage service.
+    home = stack.enter_context(tempfile.TemporaryDirectory(prefix="boxscribe-"))
+    (Path(home) / "ray_bootstrap_config.yaml").write_text("{}")
+    real_home = {"HOME": str(Path.home())}
+    with _environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
+        _connect(
+            stack,
+            address="local",
+            include_dashboard=False,
+            num_gpus=torch.cuda.device_count(),
+            object_store_memory=_OBJECT_STORE_BYTES,
+            runtime_env={"env_vars": real_home},
+        )
+
+
+def _connect(stack: ExitStack, **options: Any) -> None:
+    import ray
+
+    stack.callback(ray.shutdown, wait_for_processes=True)
+    ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
+
+
+@contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)

@@ -1,0 +1,159 @@
+"""The loop, run on several workers by Ray Train, and started again from the last checkpoint when one fails.
+
+Each attempt is a `TorchTrainer` of a fixed size, for which room was found first. Ray's own restarts wait for room
+without limit, and its elastic mode keeps a killed driver's room reserved for three minutes.
+"""
+
+import signal
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+import ray
+import ray.train
+from pyarrow.fs import FSSpecHandler, PyFileSystem
+from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
+from ray.train.collective import broadcast_from_rank_zero
+from ray.train.torch import TorchConfig, TorchTrainer, get_device
+
+from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.messages import say
+from boxscribe.redaction import redact
+from boxscribe.schemas.dataset import MANIFEST
+from boxscribe.schemas.run_files import CHECKPOINTS, VOCABULARY
+from boxscribe.storage.location import Location
+from boxscribe.training.data.loader import Worker
+from boxscribe.training.engine.checkpoint import CHECKPOINT, Checkpoint
+from boxscribe.training.engine.loop import Loop, Recipe
+from boxscribe.training.engine.metrics_log import record
+from boxscribe.training.engine.single_process import open_loop
+from boxscribe.training.ray_train.capacity import Place, Vacancies, choose_place, describe, find_room
+from boxscribe.training.ray_train.cluster import is_private
+from boxscribe.training.ray_train.file_rendezvous import FileRendezvousConfig, is_on_loopback
+from boxscribe.training.resources import Backend, Resources
+
+_RESTARTS = 2
+"""In a row, without a new checkpoint."""
+
+
+class WorkersFailedError(InfrastructureError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"Training failed: {cause}\nThe same command resumes it.")
+        self.cause = cause
+
+
+def fit(recipe: Recipe, out: Location, resources: Resources) -> Checkpoint:
+    """Train to the end, from the last checkpoint in `out` if it has one."""
+    deadline = time.monotonic() + resources.wait
+    place, failures = choose_place(resources, deadline), 0
+    while True:
+        workers = find_room(resources, place, deadline)
+        if not is_private():
+            say(f"  starting {describe(workers, place)}")
+        before = _checkpoints(out)
+        try:
+            with closing(Vacancies(place, resources.workers - workers)) as vacancies:
+                work = partial(_work, recipe, out, resources.accumulate, vacancies)
+                result = run_workers(work, out, workers, place, resources.backend)
+            if result.return_value:
+                return _load(result.checkpoint)
+            say("  there is room for more workers")
+        except WorkersFailedError as error:
+            failures = 1 if _checkpoints(out) - before else failures + 1
+            if failures > _RESTARTS:
+                raise
+            say(f"  a worker failed, so training goes back to its last checkpoint: {error.cause}")
+        deadline = time.monotonic() + resources.wait
+
+
+def run_workers(
+    work: Callable[[], object], out: Location, workers: int, place: Place, backend: Backend | None = None
+) -> "ray.train.Result":
+    # NCCL refuses two workers on one GPU.
+    backend = backend or ("nccl" if place.get("GPU") == 1 else "gloo")
+    trainer = TorchTrainer(
+        work,
+        torch_config=(FileRendezvousConfig if is_private() or is_on_loopback() else TorchConfig)(backend=backend),
+        scaling_config=ScalingConfig(num_workers=workers, use_gpu="GPU" in place, resources_per_worker=dict(place)),
+        run_config=RunConfig(
+            name=CHECKPOINTS,
+            storage_path=out.path,
+            storage_filesystem=None if out.is_local else PyFileSystem(FSSpecHandler(out.filesystem)),
+            checkpoint_config=CheckpointConfig(num_to_keep=2),
+            failure_config=FailureConfig(max_failures=0, controller_failure_limit=0, max_preemption_failures=0),
+        ),
+    )
+    try:
+        with _interruptible():
+            return trainer.fit()
+    except (ray.train.TrainingFailedError, ray.exceptions.RayError) as error:
+        for failure in getattr(error, "worker_failures", {}).values():
+            if isinstance(failure, InputError):
+                raise failure from None
+        raise WorkersFailedError(redact(str(error).strip().splitlines()[-1])) from error
+
+
+def _work(recipe: Recipe, out: Location, accumulate: int, vacancies: Vacancies) -> bool:
+    """Train to the end, or to the first checkpoint at which more workers could join. Returns whether it has ended."""
+    _require_in_reach(recipe, out)
+    context = ray.train.get_context()
+    worker = Worker(context.get_world_rank(), context.get_world_size())
+    loop = open_loop(recipe, worker, get_device(), out, accumulate)
+    if last := ray.train.get_checkpoint():
+        loop.restore(_load(last))
+    if worker.rank == 0:
+        vacancies.open()
+    for _ in loop.run():
+        _report(loop, out)
+        if vacancies.count and broadcast_from_rank_zero(worker.rank == 0 and vacancies.granted() > 0):
+            break
+    return loop.is_done()
+
+
+def _require_in_reach(recipe: Recipe, out: Location) -> None:
+    for folder, file in [(out, VOCABULARY), *((dataset.location, MANIFEST) for dataset in recipe.datasets)]:
+        if not (folder / file).is_file():
+            raise InputError(
+                f"The worker on {socket.gethostname()} can't find {folder}. "
+                "Keep it in object storage, or on a disk that every node has under that path."
+            )
+
+
+def _report(loop: Loop, out: Location) -> None:
+    if loop.worker.rank > 0:
+        ray.train.report({})
+        return
+    if loop.position.history.epochs:
+        record(loop.position.history, out)
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / CHECKPOINT).write_bytes(loop.checkpoint().to_bytes())
+        # Named by its step, a checkpoint that is lost and made again doesn't pass for progress.
+        step = loop.position.step
+        ray.train.report({"step": step}, ray.train.Checkpoint.from_directory(folder), f"step-{step}")
+
+
+def _checkpoints(out: Location) -> set[str]:
+    return {name for name in (out / CHECKPOINTS).files() if name.endswith(CHECKPOINT)}
+
+
+def _load(stored: "ray.train.Checkpoint") -> Checkpoint:
+    with stored.filesystem.open_input_stream(f"{stored.path}/{CHECKPOINT}") as file:
+        return Checkpoint.from_bytes(file.read())
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """On Ctrl-C, Ray's handler stops the workers and then exits the program. It also outlives the training."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    except SystemExit:
+        raise KeyboardInterrupt from None
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, handler)
