@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.measuring import measure
-from boxscribe.pipelines.languages.date_finder import Calendar
+from boxscribe.pipelines.languages.date_finder import DateFinder
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, publish
 from boxscribe.schemas.dataset import Dataset
@@ -48,7 +48,7 @@ def generate(seed: Dataset, out: Location, rows: int) -> Dataset:
 
 
 def _copies(seed: Dataset) -> Iterator[pa.Table]:
-    months = "|".join(Calendar(Pack.load(seed.pack_text(), seed.location)).month_names.values())
+    months = "|".join(DateFinder(Pack.load(seed.pack_text(), seed.location)).month_names.values())
     batches = [batch for shard in seed.shards() for batch in seed.batches(shard)]
     for ending in map("".join, itertools.product(string.ascii_lowercase, repeat=3)):
         for batch in batches:

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
-from boxscribe.pipelines.extract.infoboxes import make_field
-from boxscribe.pipelines.extract.results import Example
+from boxscribe.pipelines.extract.results import UnlabelledRow
+from boxscribe.schemas.fields import make_field
 from boxscribe.schemas.rows import Field
 
-Form = Callable[[Example, Random], Example | None]
+Form = Callable[[UnlabelledRow, Random], UnlabelledRow | None]
 
 _MONTHS = ("January", "February", "March", "April", "May", "June", "July", "August", "September", "October")
 _MONTH = "|".join((*_MONTHS, "November", "December"))
@@ -36,7 +36,7 @@ _SEQUELS = (
 
 
 def _saying(change: Callable[[str, Random], str]) -> Form:
-    def form(row: Example, chance: Random) -> Example | None:
+    def form(row: UnlabelledRow, chance: Random) -> UnlabelledRow | None:
         sentence = change(row.sentence, chance)
         return None if sentence == row.sentence else replace(row, sentence=sentence)
 
@@ -44,14 +44,14 @@ def _saying(change: Callable[[str, Random], str]) -> Form:
 
 
 def _with_value(change: Callable[[str, Random], str]) -> Form:
-    def form(row: Example, chance: Random) -> Example:
+    def form(row: UnlabelledRow, chance: Random) -> UnlabelledRow:
         at = chance.randrange(1, len(row.fields))
         return _with_field(row, at, make_field(row.fields[at].key, [change(row.fields[at].value, chance)]))
 
     return form
 
 
-def _with_field(row: Example, at: int, field: Field) -> Example:
+def _with_field(row: UnlabelledRow, at: int, field: Field) -> UnlabelledRow:
     return replace(row, fields=[*row.fields[:at], field, *row.fields[at + 1 :]])
 
 
@@ -82,12 +82,12 @@ def _tokenized(text: str) -> str:
     return " ".join(re.findall(r"\w+|\S", text.lower())).replace("(", "-lrb-").replace(")", "-rrb-")
 
 
-def _with_junk_key(row: Example, chance: Random) -> Example:
+def _with_junk_key(row: UnlabelledRow, chance: Random) -> UnlabelledRow:
     at = chance.randrange(1, len(row.fields))
     return _with_field(row, at, replace(row.fields[at], key=chance.choice(_KEYS).lower().replace(" ", "_")))
 
 
-def _with_new_number(row: Example, chance: Random) -> Example | None:
+def _with_new_number(row: UnlabelledRow, chance: Random) -> UnlabelledRow | None:
     number = chance.randrange(41, 990)
     if any(str(number) in field.value for field in row.fields):
         return None
@@ -98,7 +98,7 @@ def _with_new_number(row: Example, chance: Random) -> Example | None:
 
 
 def _with_other_date(part: str, choices: tuple[str, ...]) -> Form:
-    def form(row: Example, chance: Random) -> Example | None:
+    def form(row: UnlabelledRow, chance: Random) -> UnlabelledRow | None:
         for date in _DATE.findall(row.sentence):
             other = re.sub(part, chance.choice(choices), date, count=1)
             if other != date and any(date in field.value for field in row.fields):
@@ -108,7 +108,7 @@ def _with_other_date(part: str, choices: tuple[str, ...]) -> Form:
     return form
 
 
-def _about_something_else(row: Example, chance: Random) -> Example:
+def _about_something_else(row: UnlabelledRow, chance: Random) -> UnlabelledRow:
     things = chance.sample(("granite", "barley", "lanterns", "ferries", "quilts", "herring", "copper", "moss"), 5)
     return replace(row, sentence=f"The valley exports {', '.join(things)} and {chance.randbytes(4).hex()}.")
 

@@ -13,8 +13,8 @@ import torch
 
 from boxscribe.schemas.rows import Field, Mention, Table
 from boxscribe.training.data.batch import Batch
-from boxscribe.training.data.encoding import Example, Numbering
-from boxscribe.training.data.loader import Share
+from boxscribe.training.data.encoding import EncodedRow, Numbering
+from boxscribe.training.data.loader import LocalBatch
 from boxscribe.training.data.truncation import Limits
 from boxscribe.training.data.vocabulary import Vocabulary
 from boxscribe.training.models import MODELS
@@ -27,7 +27,7 @@ KEYS = [f"k{number}_" for number in range(1_000)]
 VOCABULARY = Vocabulary(["en"], KEYS, WORDS, sayable=len(WORDS), repeatable=400, capitals={})
 
 
-def random_example(random: np.random.Generator) -> Example:
+def random_example(random: np.random.Generator) -> EncodedRow:
     def words(count: int) -> list[str]:
         return [WORDS[number] for number in random.integers(2, len(WORDS), count)]
 
@@ -44,7 +44,7 @@ def make_model(name: str, preset: str) -> Model:
     return kind(config, VOCABULARY.sizes)
 
 
-def rows_per_second(model: Model, shares: Sequence[Share], device: torch.device, precision: Precision) -> float:
+def rows_per_second(model: Model, shares: Sequence[LocalBatch], device: torch.device, precision: Precision) -> float:
     optimizer = make_optimizer(model.to(device), Optimization())
 
     def train() -> float:
@@ -77,7 +77,8 @@ def main() -> None:
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     random = np.random.default_rng(0)
     shares = [
-        Share(Batch.of([random_example(random) for _ in range(arguments.batch_size)])) for _ in range(arguments.steps)
+        LocalBatch(Batch.of([random_example(random) for _ in range(arguments.batch_size)]))
+        for _ in range(arguments.steps)
     ]
     print(f"{torch.cuda.get_device_name() if device.type == 'cuda' else 'CPU'}, PyTorch {torch.__version__}\n")
     print("| Model | Precision | Rows/s |\n|---|---|--:|")

@@ -14,7 +14,7 @@ from random import Random
 from benchmarks.defects import IN_ONE_ROW, NEAR_SENTENCE, NEAR_TABLE, SAME, Form
 from boxscribe.pipelines.audit.scan import examine
 from boxscribe.pipelines.extract.labels import Labeller
-from boxscribe.pipelines.extract.results import Example
+from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.writer.shards import PartWriter, publish
 from boxscribe.schemas.dataset import Dataset
@@ -74,13 +74,15 @@ class _Planter:
 
     def _damage(
         self, form: Form, splits: Sequence[Split], spared: set[int], half: int | None = None
-    ) -> tuple[int, Example]:
+    ) -> tuple[int, UnlabelledRow]:
         """Of two copies the audit blames the later, so originals come from the first half of the rows."""
         for _ in range(100 * len(self.rows)):
             number = self._chance.randrange(len(self.rows))
             is_free = number not in self.touched and number not in spared
             if is_free and self.splits[number] in splits and half in (None, 2 * number // len(self.rows)):
-                example = Example(**{part.name: getattr(self.rows[number], part.name) for part in fields(Example)})
+                example = UnlabelledRow(
+                    **{part.name: getattr(self.rows[number], part.name) for part in fields(UnlabelledRow)}
+                )
                 if damaged := form(example, self._chance):
                     self.touched.add(number)
                     return number, damaged

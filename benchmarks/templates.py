@@ -16,7 +16,7 @@ from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page
 from boxscribe.pipelines.dumps.reader import Reader, Unit
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
-from boxscribe.pipelines.wikitext.templates.store import Entry
+from boxscribe.pipelines.wikitext.templates.store import TemplatePage
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.storage.location import Location
 
@@ -65,7 +65,9 @@ def table(dump: Dump, pages: Annotated[int, typer.Option(min=1)] = 1_000_000) ->
 @app.command(hidden=True)
 def store(dump: Path, pages: int, out: Path) -> None:
     read = Reader().read(Unit(find_dumps([dump])[0]))
-    entries = [Entry.of(page) for page in read if isinstance(page, Page) and page.namespace == TEMPLATE_NAMESPACE]
+    entries = [
+        TemplatePage.of(page) for page in read if isinstance(page, Page) and page.namespace == TEMPLATE_NAMESPACE
+    ]
     if not entries:
         sys.exit(f"{dump} has no template pages.")
     renamed = (entry._replace(name=f"{entry.name} {number}") for number, entry in enumerate(cycle(entries)))

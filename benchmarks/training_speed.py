@@ -19,9 +19,9 @@ import typer
 
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.training.config import resolve_settings
-from boxscribe.training.data.loader import Share, Worker
+from boxscribe.training.data.loader import LocalBatch, Worker
 from boxscribe.training.data.vocabulary import END, UNKNOWN, Vocabulary
-from boxscribe.training.engine.loop import Loop, Recipe
+from boxscribe.training.engine.loop import Loop, TrainSpec
 from boxscribe.training.inference.run import Run
 from boxscribe.training.models import MODELS
 from boxscribe.training.optim.step import backpropagate, update
@@ -49,7 +49,7 @@ def main(
     def loop(model: str, **overrides: object) -> Loop:
         settings = resolve_settings(model, "cpu", overrides)
         vocabulary = Vocabulary.count(data.rows("train"), settings.vocabulary)
-        return Loop(Recipe([data], settings, vocabulary), Worker(), torch.device("cpu"))
+        return Loop(TrainSpec([data], settings, vocabulary), Worker(), torch.device("cpu"))
 
     race(loop("seq2seq", **EQUAL_SIZES), joeynmt_python(environment), steps, rounds)
     print("\n| Model | ms a step | Loading, first epoch | Loading, later |\n|---|--:|--:|--:|")
@@ -104,12 +104,12 @@ def time_decoding(run: Run, data: Dataset) -> None:
         print(f"| {beam_size} | {len(tables) / taken:,.0f} | {said / taken:,.0f} |")
 
 
-def train(loop: Loop, share: Share) -> None:
+def train(loop: Loop, share: LocalBatch) -> None:
     backpropagate(loop.model, share, loop.device)
     update(loop.model, loop.optimizer, rate=1e-3, max_gradient_norm=1.0)
 
 
-def tokens(shares: Sequence[Share]) -> int:
+def tokens(shares: Sequence[LocalBatch]) -> int:
     return sum(len(share.batch.step_N) for share in shares)
 
 
@@ -134,7 +134,7 @@ def joeynmt_python(environment: Path) -> Path:
 
 
 @contextmanager
-def joeynmt(python: Path, loop: Loop, shares: Sequence[Share]) -> Iterator[tuple[int, Callable[[], float]]]:
+def joeynmt(python: Path, loop: Loop, shares: Sequence[LocalBatch]) -> Iterator[tuple[int, Callable[[], float]]]:
     """Its number of weights, and a function that has it train on the next batch in the cycle and gives the seconds."""
     config, sizes = loop.recipe.settings.architecture, loop.model.sizes
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from boxscribe.pipelines.lang_check.report import PackReport
     from boxscribe.pipelines.lang_init.draft import Draft
-    from boxscribe.predict.describe import Given
+    from boxscribe.predict.describe import TableInput
     from boxscribe.registry.versions import ModelVersion
     from boxscribe.schemas.check_results import Audit, Verdict
     from boxscribe.schemas.dataset import Dataset
@@ -276,7 +276,7 @@ def score(
 
 def describe(
     run: PathLike | Run,
-    tables: Given,
+    tables: TableInput,
     *,
     lang: str | None = None,
     planner: PathLike | Run | None = None,
@@ -303,9 +303,9 @@ def run(config: PathLike, *, accept_drift: bool = False) -> Summary:
     """
     from boxscribe.storage.location import Location
     from boxscribe.workflow.config import Config
-    from boxscribe.workflow.runner import run_chain
+    from boxscribe.workflow.runner import run_workflow
 
-    return run_chain(Config.read(Location.of(config)), accept_drift)
+    return run_workflow(Config.read(Location.of(config)), accept_drift)
 
 
 def list_models(registry: PathLike, name: str | None = None) -> list[ModelVersion]:

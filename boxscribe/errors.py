@@ -1,15 +1,15 @@
 """The failures a caller can act on. Each carries the exit code that the command line ends with."""
 
-from boxscribe.redaction import redact
+from boxscribe.messages import printable
 
 
 class BoxscribeError(Exception):
-    """Base of every error that boxscribe raises on purpose. Its message shows no credentials."""
+    """Base of every error that boxscribe raises on purpose. Its message is safe to print."""
 
     exit_code = 3
 
     def __str__(self) -> str:
-        return redact(super().__str__())
+        return printable(super().__str__())
 
 
 class CheckFailedError(BoxscribeError):

@@ -1,11 +1,46 @@
-"""Progress for a person. It goes to standard error, as standard output is for results."""
+"""Wording and output of messages for people.
 
+Progress and warnings are records of the `boxscribe` logger. They go to standard error, unless the program has set up
+logging of its own.
+"""
+
+import difflib
+import logging
+import re
 import sys
+from collections.abc import Iterable
+
+from boxscribe.redaction import redact
+
+LOGGER = logging.getLogger("boxscribe")
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+def printable(text: str) -> str:
+    """The text without credentials, and with control characters escaped, so that a terminal shows them as text."""
+    return _CONTROL.sub(lambda control: f"\\x{ord(control[0]):02x}", redact(text))
 
 
 def counted(number: float, noun: str) -> str:
+    """A number with its noun: "1 row", "1,000 rows"."""
     return f"{number:,.12g} {noun}{'s' * (number != 1)}"
+
+
+def suggest(unknown: str, known: Iterable[str]) -> str:
+    """The remedy for a name that isn't one of `known`."""
+    names = sorted(known)
+    close = difflib.get_close_matches(unknown, names, n=1)
+    return (f"Did you mean '{close[0]}'? " if close else "") + f"Choose from: {', '.join(names)}."
+
+
+class _DefaultHandler(logging.Handler):
+    """Writes the records that no root handler gets to `sys.stderr`, which a progress bar may have redirected."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not (LOGGER.propagate and logging.root.handlers):
+            print(printable(self.format(record)), file=sys.stderr, flush=True)
+
+
+LOGGER.addHandler(_DefaultHandler())
+LOGGER.setLevel(LOGGER.level or logging.INFO)

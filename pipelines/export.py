@@ -8,8 +8,9 @@ from dataclasses import asdict
 from datetime import datetime
 
 from boxscribe.errors import InputError
+from boxscribe.messages import suggest
 from boxscribe.pipelines.writer.path_checks import require_outside_shards
-from boxscribe.schemas.base import Document, fingerprint, suggest
+from boxscribe.schemas.base import VersionedJson, fingerprint
 from boxscribe.schemas.dataset import CARD, Dataset
 from boxscribe.schemas.output_marker import claim
 from boxscribe.schemas.rows import SPLITS, Field, Row
@@ -23,7 +24,7 @@ _NOT_IN_KEYS = re.compile(r"[\s:]")
 _LINE_BREAK = re.compile(r"[\r\n]")
 
 
-class Export(Document):
+class Export(VersionedJson):
     """Written last. `files` gives each one's size."""
 
     fingerprint: str

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boxscribe.errors import InputError
+from boxscribe.messages import suggest
 from boxscribe.pipelines.audit.minhash import sketched_keys_of
 from boxscribe.pipelines.audit.registry import AUDIT_VERSION, CATALOGUE
 from boxscribe.pipelines.checks import registry as routine
@@ -19,7 +20,7 @@ from boxscribe.pipelines.checks.scan import scan
 from boxscribe.pipelines.writer.dataset_card import owners_terms
 from boxscribe.pipelines.writer.path_checks import is_within
 from boxscribe.pipelines.writer.shards import DATASET_FILES, PartWriter, finished, publish
-from boxscribe.schemas.base import fingerprint, suggest
+from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.dataset import MANIFEST, Dataset
 from boxscribe.schemas.infobox_patterns import matches, require_matches
 from boxscribe.schemas.manifest import Counts, Shard

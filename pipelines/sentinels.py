@@ -37,7 +37,7 @@ def plain(text: str) -> str:
     return without_silent(text).strip()
 
 
-class Ledger:
+class TemplateLog:
     """Gives each template that printed nothing a mark of its own, so that any piece of text can say what it lacks."""
 
     def __init__(self) -> None:

@@ -1,7 +1,6 @@
 """Settings and stored documents: pydantic models in which an unknown key is an error with a remedy."""
 
 import codecs
-import difflib
 import hashlib
 import json
 import re
@@ -15,13 +14,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from boxscribe.errors import InputError
+from boxscribe.messages import suggest
 from boxscribe.storage.location import Location
 
 _QUOTED = 120
 """So many characters of a wrong value stand in its message."""
 
 
-class Record(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     @classmethod
@@ -33,7 +33,7 @@ class Record(BaseModel):
             raise InputError(f"{source}: " + " ".join(_explain(cls, fault) for fault in error.errors())) from None
 
 
-class Document(Record):
+class VersionedJson(StrictModel):
     """A record stored as JSON, with the version of its format."""
 
     newest_format: ClassVar[int] = 1
@@ -103,13 +103,6 @@ def parse_assignments(assignments: Iterable[str], option: str = "--set") -> dict
         except tomllib.TOMLDecodeError:
             values[key.strip()] = text.strip()
     return values
-
-
-def suggest(unknown: str, known: Iterable[str]) -> str:
-    """The remedy for a name that isn't one of `known`."""
-    names = sorted(known)
-    close = difflib.get_close_matches(unknown, names, n=1)
-    return (f"Did you mean '{close[0]}'? " if close else "") + f"Choose from: {', '.join(names)}."
 
 
 def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:

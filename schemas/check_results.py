@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from boxscribe.schemas.base import Document, Record
+from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.manifest import Source
 
 Severity = Literal["error", "warning"]
 
 
-class Finding(Record):
+class Finding(StrictModel):
     """One kind of defect. `share` is `count` over the rows, or over the files for a defect of files."""
 
     name: str
@@ -20,7 +20,7 @@ class Finding(Record):
     remedy: str
 
 
-class Verdict(Document):
+class Verdict(VersionedJson):
     """It holds for the manifest with this hash, under these thresholds and this version of the checks."""
 
     passed: bool

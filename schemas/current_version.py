@@ -2,13 +2,13 @@
 
 import posixpath
 
-from boxscribe.schemas.base import Document
+from boxscribe.schemas.base import VersionedJson
 from boxscribe.storage.location import Location
 
 CURRENT = "current"
 
 
-class Pointer(Document):
+class Pointer(VersionedJson):
     version: int
     """The name of a folder beside the pointer."""
 

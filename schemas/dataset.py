@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from boxscribe.errors import CheckFailedError, InputError
-from boxscribe.schemas.base import suggest
+from boxscribe.messages import suggest
 from boxscribe.schemas.check_results import Verdict
 from boxscribe.schemas.current_version import follow
 from boxscribe.schemas.manifest import Manifest, Shard, Source

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import suggest
+from boxscribe.messages import suggest
 
 _SUGGESTED_TYPES = 40
 

@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
-from boxscribe.schemas.base import Document, Record
+from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.rows import Split
 
 
-class InputFile(Record):
+class InputFile(StrictModel):
     url: str
     size: int
     sha256: str
@@ -14,7 +14,7 @@ class InputFile(Record):
     """What the file system says of the file's state. While it stands, the checksum needn't be taken again."""
 
 
-class Shard(Record):
+class Shard(StrictModel):
     path: str
     split: Split | None
     """None for a shard of rejects."""
@@ -23,7 +23,7 @@ class Shard(Record):
     sha256: str
 
 
-class Counts(Record):
+class Counts(StrictModel):
     """pages = rows + rejects + skipped"""
 
     pages: int
@@ -36,7 +36,7 @@ class Counts(Record):
         return sum(self.rows.values())
 
 
-class TemplateCounts(Record):
+class TemplateCounts(StrictModel):
     """For each template's name, the number of pages on which it met that fate."""
 
     unrendered_in_sentence: dict[str, int] = {}
@@ -44,7 +44,7 @@ class TemplateCounts(Record):
     dropped: dict[str, int] = {}
 
 
-class Damage(Record):
+class Damage(StrictModel):
     """A place in an input at which pages were lost."""
 
     url: str
@@ -55,14 +55,14 @@ class Damage(Record):
         return f"{self.url}, {self.place}: {self.problem}"
 
 
-class Source(Record):
+class Source(StrictModel):
     """Names a dataset: where it was, and what it held."""
 
     url: str
     fingerprint: str
 
 
-class Manifest(Document):
+class Manifest(VersionedJson):
     fingerprint: str
     """A hash of the inputs' checksums, `settings` and `versions`."""
     origin: Literal["dump", "import", "filter"]

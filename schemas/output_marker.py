@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from boxscribe.errors import InputError, OutputConflictError
-from boxscribe.schemas.base import Document
+from boxscribe.schemas.base import VersionedJson
 from boxscribe.storage.location import Location, is_partial
 
-CLAIM = ".boxscribe.json"
+OUTPUT_MARKER = ".boxscribe.json"
 
 
-class Claim(Document):
+class OutputMarker(VersionedJson):
     """Written first, so that even an unfinished folder says what it is being filled with."""
 
     kind: str
@@ -27,7 +27,7 @@ def claim(folder: Location, kind: str, fingerprint: str, owned: Sequence[str], o
     try:
         for name in owned:
             (folder / name).remove()
-        Claim(kind=kind, fingerprint=fingerprint).write(folder / CLAIM)
+        OutputMarker(kind=kind, fingerprint=fingerprint).write(folder / OUTPUT_MARKER)
     except (PermissionError, NotADirectoryError, FileExistsError) as error:
         raise InputError(f"{folder} can't be written to ({error.strerror}). Choose another --out.") from error
 
@@ -36,8 +36,8 @@ def would_resume(folder: Location, kind: str, fingerprint: str, owned: Sequence[
     """Whether `claim` would keep what the folder holds. It refuses the same folders, and changes nothing."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder as --out.")
-    found = Claim.read(folder / CLAIM) if (folder / CLAIM).is_file() else None
-    if found == Claim(kind=kind, fingerprint=fingerprint) and not overwrite:
+    found = OutputMarker.read(folder / OUTPUT_MARKER) if (folder / OUTPUT_MARKER).is_file() else None
+    if found == OutputMarker(kind=kind, fingerprint=fingerprint) and not overwrite:
         return True
     # A copy made with `cp folder/*` has lost the claim, but not the marker.
     ours = found.kind == kind if found else (folder / owned[0]).is_file() and _is_document(folder / owned[0])
@@ -53,9 +53,9 @@ def would_resume(folder: Location, kind: str, fingerprint: str, owned: Sequence[
 
 def require_claim(folder: Location, fingerprint: str) -> None:
     """A worker's first step, with the fingerprint as its own code computes it: does it see what the driver did?"""
-    if not (folder / CLAIM).is_file():
+    if not (folder / OUTPUT_MARKER).is_file():
         raise InputError(f"A worker doesn't see {folder}. Give an --out that all workers share, such as a bucket.")
-    if Claim.read(folder / CLAIM).fingerprint != fingerprint:
+    if OutputMarker.read(folder / OUTPUT_MARKER).fingerprint != fingerprint:
         raise InputError(
             f"A worker would fill {folder} with something else than it is meant for. "
             "Give the workers this version of boxscribe, and let no other command write there."

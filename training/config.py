@@ -9,7 +9,8 @@ from typing import Annotated, Any
 from pydantic import Field, create_model
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import Record, suggest
+from boxscribe.messages import suggest
+from boxscribe.schemas.base import StrictModel
 from boxscribe.training.data.encoding import Numbering
 from boxscribe.training.data.truncation import Limits
 from boxscribe.training.data.vocabulary import Sizes, Vocabulary, VocabularyConfig
@@ -79,7 +80,7 @@ def inherit_settings(
 def parse_settings(model: str, values: Mapping[str, Any], source: object) -> Settings:
     parts: list[type[Any]] = [_model_type(model).config_type, VocabularyConfig, Limits, Optimization, SearchConfig]
     fields: dict[str, Any] = {key: field for part in parts for key, field in _validated_fields(part).items()}
-    flat = vars(create_model("Flat", __base__=Record, **fields).parse(dict(values), source))
+    flat = vars(create_model("Flat", __base__=StrictModel, **fields).parse(dict(values), source))
     try:
         configs = [part(**{field.name: flat[field.name] for field in dataclasses.fields(part)}) for part in parts]
     except ValueError as error:

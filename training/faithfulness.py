@@ -23,31 +23,31 @@ def numbers(tokens: Iterable[str]) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Support:
+class TableFacts:
     """What one table holds."""
 
     numbers: set[str]
     words: set[str]
 
     @classmethod
-    def of(cls, fields: Sequence[Field]) -> "Support":
+    def of(cls, fields: Sequence[Field]) -> "TableFacts":
         tokens = [token for field in fields for token in field.tokens]
         return cls(numbers(tokens), set(map(fold, tokens)))
 
 
 @dataclass(frozen=True)
-class Claims:
+class FactWords:
     """The words of a vocabulary that state a fact, and so need a table's support. Other words can only be copied."""
 
     vocabulary: Vocabulary
     lang: str
 
-    def unsupported(self, word: str, support: Support) -> Claim | None:
+    def unsupported(self, word: str, support: TableFacts) -> Claim | None:
         if held := self._numbers.get(word):
             return None if held <= support.numbers else "number"
         return "name" if word in self._names and self._names[word] not in support.words else None
 
-    def forbidden(self, support: Support) -> NDArray[np.bool_]:
+    def forbidden(self, support: TableFacts) -> NDArray[np.bool_]:
         """Over the sayable words."""
         forbidden_V = np.zeros(self.vocabulary.sayable, np.bool_)
         words = [word for word, held in self._numbers.items() if not held <= support.numbers]

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from boxscribe.schemas.base import Document, Record
+from boxscribe.schemas.base import StrictModel, VersionedJson
 
 
-class Validation(Record):
+class Validation(StrictModel):
     loss: float
     metric: str
     score: float
 
 
-class Epoch(Record):
+class Epoch(StrictModel):
     number: int
     """From 1."""
     step: int
@@ -22,7 +22,7 @@ class Epoch(Record):
     """None where there are no rows to validate on."""
 
 
-class History(Document):
+class History(VersionedJson):
     epochs: tuple[Epoch, ...] = ()
 
     @property

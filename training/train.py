@@ -1,13 +1,14 @@
 """From datasets to a run folder. All that can be refused is refused before Ray starts."""
 
 import dataclasses
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import safetensors.torch
 
 from boxscribe.errors import InputError
-from boxscribe.messages import counted, say
+from boxscribe.messages import counted
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.output_marker import claim, would_resume
@@ -17,13 +18,15 @@ from boxscribe.training.config import inherit_settings
 from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.data.vocabulary import Vocabulary
-from boxscribe.training.engine.loop import Recipe
+from boxscribe.training.engine.loop import TrainSpec
 from boxscribe.training.engine.metrics_log import following
-from boxscribe.training.engine.single_process import STARTING_POINT, fit_here
-from boxscribe.training.engine.warm_start import Origin
+from boxscribe.training.engine.single_process import STARTING_POINT, fit_in_process
+from boxscribe.training.engine.warm_start import WarmStart
 from boxscribe.training.inference.run import Run, RunManifest, StoredVocabulary, TrainedOn
 from boxscribe.training.ray_train.cluster import ray_cluster
 from boxscribe.training.resources import Backend, Resources
+
+_log = logging.getLogger(__name__)
 
 
 def train(
@@ -52,7 +55,7 @@ def train(
     `in_process` trains here, as one worker without Ray, and gives the same run.
     """
     preset = preset or (init_from.manifest.preset if init_from else "cpu")
-    origin = Origin(inherit_settings(init_from.settings if init_from else None, model, preset, settings), init_from)
+    origin = WarmStart(inherit_settings(init_from.settings if init_from else None, model, preset, settings), init_from)
     origin.check(out)
     resolved, row_filter = origin.settings, row_filter or RowFilter()
     chosen = _choose_rows(datasets, row_filter, unchecked)
@@ -70,12 +73,14 @@ def train(
         _begin(chosen, origin, out, identity, overwrite)
 
     for warning in overlap_warnings(chosen):
-        say(warning)
-    recipe = Recipe(chosen, resolved, StoredVocabulary.read(out / VOCABULARY).vocabulary)
-    say(f"Training {resolved.model} ({preset}) on {recipe.rows('train'):,} rows with {counted(workers, 'worker')}")
+        _log.warning(warning)
+    recipe = TrainSpec(chosen, resolved, StoredVocabulary.read(out / VOCABULARY).vocabulary)
+    _log.info(
+        f"Training {resolved.model} ({preset}) on {recipe.rows('train'):,} rows with {counted(workers, 'worker')}"
+    )
     if in_process:
         with following(out, recipe.epochs):
-            last = fit_here(recipe, out, accumulate)
+            last = fit_in_process(recipe, out, accumulate)
     else:
         with ray_cluster(address), following(out, recipe.epochs):
             from boxscribe.training.ray_train.trainer import (
@@ -101,7 +106,7 @@ def train(
         best_epoch=best,
     ).write(out / MARKER)
     (out / CHECKPOINTS).remove()
-    say(f"  kept epoch {best.number}")
+    _log.info(f"  kept epoch {best.number}")
     return Run.open(out)
 
 
@@ -128,7 +133,7 @@ def _has_training_rows(dataset: Dataset) -> bool:
     return any(shard.rows for shard in dataset.shards("train"))
 
 
-def _begin(datasets: Sequence[Dataset], origin: Origin, out: Location, identity: str, overwrite: bool) -> None:
+def _begin(datasets: Sequence[Dataset], origin: WarmStart, out: Location, identity: str, overwrite: bool) -> None:
     """Store the first weights and then the vocabulary. Vectors may yet be refused, so `out` is claimed only after."""
     rows = (row for dataset in datasets for row in dataset.rows("train"))
     vocabulary = origin.extend(Vocabulary.count(rows, origin.settings.vocabulary))

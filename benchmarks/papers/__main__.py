@@ -14,8 +14,7 @@ from benchmarks.papers.systems import SCALES
 from benchmarks.papers.tables import comparisons
 from benchmarks.papers.tasks import Bench, Result
 from boxscribe.errors import BoxscribeError, InputError
-from boxscribe.messages import say
-from boxscribe.schemas.base import suggest
+from boxscribe.messages import suggest
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.storage.location import Location
 
@@ -48,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 print(text, flush=True)
                 pending.remove(table)
     if pending:
-        say(f"Not finished: {', '.join(table.name for table in pending)}. The same command resumes.")
+        print(f"Not finished: {', '.join(table.name for table in pending)}. The same command resumes.", file=sys.stderr)
     return 3 if pending else 0
 
 
@@ -87,5 +86,5 @@ if __name__ == "__main__":
     try:
         sys.exit(main())
     except BoxscribeError as error:
-        say(str(error))
+        print(str(error), file=sys.stderr)
         sys.exit(error.exit_code)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import signal
+import sys
 import time
 from collections.abc import Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
@@ -12,7 +13,6 @@ import pyarrow as pa
 import torch
 
 from benchmarks.papers.tasks import Bench, Result, Task
-from boxscribe.messages import say
 
 
 def with_needs(tasks: Iterable[Task]) -> dict[str, Task]:
@@ -42,10 +42,10 @@ def work_through(
             for future in wait(running, min(left, 60), FIRST_COMPLETED).done:
                 name = running.pop(future)
                 if error := future.exception():
-                    say(f"{name} failed: {error!r}")
+                    print(f"{name} failed: {error!r}", file=sys.stderr)
                     continue
                 result, cpu_seconds = future.result()
-                say(f"{cpu_seconds:5.0f} CPU s  {name}")
+                print(f"{cpu_seconds:5.0f} CPU s  {name}", file=sys.stderr)
                 done.add(name)
                 yield name, result
     finally:

@@ -1,7 +1,6 @@
 """The command line. Results go to standard output, and all else to standard error."""
 
 import sys
-import traceback
 from typing import Annotated
 
 import typer
@@ -13,8 +12,7 @@ from boxscribe.cli import lang as languages
 from boxscribe.cli import train as models
 from boxscribe.cli import workflow as chains
 from boxscribe.errors import BoxscribeError, InfrastructureError
-from boxscribe.messages import say
-from boxscribe.redaction import redact
+from boxscribe.messages import LOGGER
 
 _CLOSED_PIPE = 141
 
@@ -42,6 +40,8 @@ def _options(
 
 
 def main() -> None:
+    """Run the command in `sys.argv`, and exit with its code."""
+    LOGGER.propagate = False  # Some engines set up the root logger as they are imported.
     try:
         app(prog_name="boxscribe")
     except SystemExit as ending:
@@ -49,12 +49,11 @@ def main() -> None:
         if isinstance(ending.__context__, BrokenPipeError):
             sys.exit(_CLOSED_PIPE)
         raise
-    except BoxscribeError as error:
-        say(f"boxscribe: {error}")
-        sys.exit(error.exit_code)
-    except OSError as error:
-        say(f"boxscribe: {redact(str(error))}")
-        sys.exit(InfrastructureError.exit_code)
+    except (BoxscribeError, OSError) as error:
+        LOGGER.error("boxscribe: %s", error)
+        sys.exit(error.exit_code if isinstance(error, BoxscribeError) else InfrastructureError.exit_code)
     except Exception:
-        say(redact(traceback.format_exc()).rstrip())
+        LOGGER.exception("boxscribe failed unexpectedly:")
         sys.exit(InfrastructureError.exit_code)
+    finally:
+        LOGGER.propagate = True

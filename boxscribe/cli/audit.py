@@ -1,5 +1,6 @@
 """The commands that find what is wrong with a dataset, and leave it out."""
 
+import logging
 from typing import Annotated
 
 from typer import Exit, Option, Typer
@@ -7,7 +8,8 @@ from typer import Exit, Option, Typer
 from boxscribe import api
 from boxscribe.cli.options import AsJson, DatasetPath, Overwrite, Thresholds
 from boxscribe.errors import CheckFailedError
-from boxscribe.messages import say
+
+_log = logging.getLogger(__name__)
 
 app = Typer()
 
@@ -32,7 +34,7 @@ def audit(
         print(result.model_dump_json(indent=2))
     else:
         print_verdict(result)
-    say(f"Report: {Location.of(out)}")
+    _log.info(f"Report: {Location.of(out)}")
     if not result.passed:
         raise Exit(CheckFailedError.exit_code)
 

@@ -1,13 +1,15 @@
 """The commands that train models and use them."""
 
 import json
+import logging
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 from boxscribe import api
 from boxscribe.cli.options import AsJson, DatasetPath, Overwrite, RunPath
-from boxscribe.messages import say
+
+_log = logging.getLogger(__name__)
 
 if TYPE_CHECKING:
     from boxscribe.training.evaluation.report import Evaluation
@@ -93,7 +95,7 @@ def evaluate(
     opened = Run.open(run)
     _print(api.evaluate(opened, dataset, split=split, planner=planner, faithful=faithful), as_json)
     if opened.reads == "plan" and planner is None:
-        say("These scores are from the dataset's own plans. Add --planner to start from tables.")
+        _log.info("These scores are from the dataset's own plans. Add --planner to start from tables.")
 
 
 @app.command()

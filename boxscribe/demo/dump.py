@@ -9,7 +9,7 @@ from lxml.builder import ElementMaker
 
 from boxscribe.demo.wiki import Page, Phrasebook, invent_pages
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import suggest
+from boxscribe.messages import suggest
 from boxscribe.storage.location import Location
 
 LANGUAGES = ("en", "fr", "de")

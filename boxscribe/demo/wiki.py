@@ -12,7 +12,7 @@ from random import Random
 from string import Template
 from typing import Self
 
-from boxscribe.schemas.base import Record, parse_toml
+from boxscribe.schemas.base import StrictModel, parse_toml
 
 Facts = dict[str, str]
 Word = str | tuple[str, str]
@@ -22,7 +22,7 @@ _GIVEN_NAMES, _TOWNS = 40, 30
 _PEOPLE_PER_OTHER_PAGE = 40
 
 
-class Career(Record):
+class Career(StrictModel):
     words: dict[str, Word]
     options: dict[str, list[Word]]
     """Facts of which a person has one value, or none."""
@@ -30,7 +30,7 @@ class Career(Record):
     predicate: list[str]
 
 
-class Phrasebook(Record):
+class Phrasebook(StrictModel):
     namespaces: dict[int, str]
     syllables: list[str]
     given_endings: tuple[str, str]

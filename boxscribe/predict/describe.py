@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from boxscribe.errors import InputError
-from boxscribe.messages import say
 from boxscribe.pipelines.imports.user_tables import make_table, read_tables
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.tabular.records import abridged
@@ -22,7 +21,7 @@ from boxscribe.training.inference.run import Run
 from boxscribe.training.predictions import Prediction
 
 One = Mapping[str, Any] | Row | Table | Prediction
-Given = PathLike | One | Iterable[One | str]
+TableInput = PathLike | One | Iterable[One | str]
 
 _HINTED = 6
 _MARKUP = re.compile(r"\[\[.+]]|\{\{.+}}|<br\s*/?>")
@@ -30,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 
 def describe(
-    run: Run, given: Given, lang: str | None, planner: Run | None, faithful: bool, attention: PathLike | None
+    run: Run, given: TableInput, lang: str | None, planner: Run | None, faithful: bool, attention: PathLike | None
 ) -> list[Prediction]:
     run.require_options(planner, faithful)
     if attention is not None and run.task == "plan":
@@ -47,11 +46,11 @@ def describe(
     predictions = list(run.predict(tables, planner, faithful))
     for prediction, file in zip(predictions, files, strict=True):
         save_figure(prediction, file)
-        say(f"Attention: {file}")
+        _log.info(f"Attention: {file}")
     return predictions
 
 
-def read_given(run: Run, given: Given, lang: str) -> list[Table]:
+def read_given(run: Run, given: TableInput, lang: str) -> list[Table]:
     pack = Pack.load(run.pack_text(lang), f"the pack of {run.location}")
     if isinstance(given, str | os.PathLike):
         file = given_file(given)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.extract.infoboxes import field_key
+from boxscribe.schemas.fields import field_key
 from boxscribe.schemas.tokenizer import chunks
 from boxscribe.training.predictions import Prediction
 

@@ -16,7 +16,7 @@ from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Row
 from boxscribe.storage.location import Location, PathLike
 from boxscribe.training.evaluation import external as submissions
-from boxscribe.training.evaluation.external import FORM, Entry
+from boxscribe.training.evaluation.external import FORM, ExternalPrediction
 from boxscribe.training.evaluation.report import Evaluation, scorable_split
 
 _JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{\["])')
@@ -45,7 +45,7 @@ def score(given: PathLike | Sequence[object], dataset: Dataset, split: str) -> E
     return submissions.score(arranged, rows, source if isinstance(source, Location) else Location("-"))
 
 
-def _read(text: str, source: object, ids: set[str]) -> list[Entry]:
+def _read(text: str, source: object, ids: set[str]) -> list[ExternalPrediction]:
     if _JSON.match(text):
         return _from_json(json_values(text, source), source, ids)
     for delimiter in _DELIMITERS:
@@ -54,28 +54,31 @@ def _read(text: str, source: object, ids: set[str]) -> list[Entry]:
     return _from_lines(text.removesuffix("\n").split("\n") if text else [], source)
 
 
-def _from_json(values: Sequence[object], source: object, ids: set[str]) -> list[Entry]:
+def _from_json(values: Sequence[object], source: object, ids: set[str]) -> list[ExternalPrediction]:
     match values:
         case [dict(by_id)] if not ids.isdisjoint(by_id):
             return [_entry(said, f"{source}, '{row_id}'", id=row_id) for row_id, said in by_id.items()]
     return [_entry(value, f"{source}, item {number}") for number, value in enumerate(values, start=1)]
 
 
-def _entry(said: object, place: str, **known: str) -> Entry:
+def _entry(said: object, place: str, **known: str) -> ExternalPrediction:
     """`describe --json` calls its prediction `sentence`. Without `words`, that is the reference."""
     if not isinstance(said, dict):
-        return Entry(place, {"prediction": said, **known})
+        return ExternalPrediction(place, {"prediction": said, **known})
     described = {"prediction": said["sentence"]} if "sentence" in said and "words" in said else {}
-    return Entry(place, described | said | known)
+    return ExternalPrediction(place, described | said | known)
 
 
-def _from_lines(lines: Sequence[str], source: object) -> list[Entry]:
+def _from_lines(lines: Sequence[str], source: object) -> list[ExternalPrediction]:
     placed = [(f"{source}, line {number}", line) for number, line in enumerate(lines, start=1)]
     filled = [line for line in lines if line.strip()]
     if filled and all(map(_JSON_STRING.fullmatch, filled)):
         return [_entry(json_values(line, place)[0] if line.strip() else "", place) for place, line in placed]
     if 2 * sum(bool(_PLAN_LINE.match(line)) for line in filled) > len(filled):
-        return [Entry(place, {"plan": [token for _, token in make_plan(line, place)]}) for place, line in placed]
+        return [
+            ExternalPrediction(place, {"plan": [token for _, token in make_plan(line, place)]})
+            for place, line in placed
+        ]
     if place := next((place for place, line in placed if "\t" in line.strip()), None):
         raise InputError(
             f"{place} has columns, and line 1 has neither an id of this split nor a header. "
@@ -94,7 +97,7 @@ def _cells(text: str, delimiter: str, source: object) -> Cells:
     return [(f"{source}, line {number}", cells) for number, cells in stripped if any(cells)]
 
 
-def _from_columns(rows: Cells, ids: set[str]) -> list[Entry]:
+def _from_columns(rows: Cells, ids: set[str]) -> list[ExternalPrediction]:
     """Nothing, unless a row near the top is a header or starts with an id."""
     for at, (place, cells) in enumerate(rows[:_TITLE_ROWS]):
         if len(cells) > 1 and cells[0] in ids:
@@ -105,13 +108,15 @@ def _from_columns(rows: Cells, ids: set[str]) -> list[Entry]:
     return []
 
 
-def _named(names: Sequence[str], place: str, cells: Sequence[str]) -> Entry:
+def _named(names: Sequence[str], place: str, cells: Sequence[str]) -> ExternalPrediction:
     if any(cells[len(names) :]):
         raise InputError(
             f"{place} has {len(cells)} cells in place of {len(names)}. Put quotes around a sentence that holds "
             "the separator, or add a header that names the columns `id` and `prediction`."
         )
-    return Entry(place, {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name in _COLUMNS})
+    return ExternalPrediction(
+        place, {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name in _COLUMNS}
+    )
 
 
 def _with_prediction(names: list[str], place: str) -> list[str]:
@@ -124,7 +129,9 @@ def _with_prediction(names: list[str], place: str) -> list[str]:
     return ["prediction" if name in others else name for name in names]
 
 
-def _in_order(entries: Sequence[Entry], rows: Sequence[Row], source: object, split: str) -> Sequence[Entry]:
+def _in_order(
+    entries: Sequence[ExternalPrediction], rows: Sequence[Row], source: object, split: str
+) -> Sequence[ExternalPrediction]:
     if len(entries) < len(rows) or not all(map(_is_blank, entries[len(rows) :])):
         opening = entries and entries[0].record.get("prediction")
         first = f", of which the first is {opening[:30]!r}" if isinstance(opening, str) else ""
@@ -135,12 +142,14 @@ def _in_order(entries: Sequence[Entry], rows: Sequence[Row], source: object, spl
     return entries[: len(rows)]
 
 
-def _is_blank(entry: Entry) -> bool:
+def _is_blank(entry: ExternalPrediction) -> bool:
     return not any(str(value).strip() for value in entry.record.values() if value)
 
 
-def _by_id(entries: Sequence[Entry], rows: Sequence[Row], source: object, split: str) -> Sequence[Entry]:
-    wanted, found = {row.id for row in rows}, dict[str, Entry]()
+def _by_id(
+    entries: Sequence[ExternalPrediction], rows: Sequence[Row], source: object, split: str
+) -> Sequence[ExternalPrediction]:
+    wanted, found = {row.id for row in rows}, dict[str, ExternalPrediction]()
     for entry in entries:
         if "id" not in entry.record:
             raise InputError(f"{entry.place} has no id. {FORM}")

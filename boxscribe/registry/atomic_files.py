@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from boxscribe.schemas.base import Document
+from boxscribe.schemas.base import VersionedJson
 from boxscribe.storage.location import Location
 
 
@@ -28,7 +28,7 @@ def numbered(folder: Location, number: int) -> Location:
     return folder / f"{number:06}.json"
 
 
-def create_once(file: Location, document: Document) -> bool:
+def create_once(file: Location, document: VersionedJson) -> bool:
     """Write a file whole, unless it exists. Of writers who race with different documents, exactly one gets True."""
     content = f"{document.model_dump_json(indent=2)}\n".encode()
 

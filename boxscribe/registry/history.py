@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from boxscribe.schemas.base import Document
+from boxscribe.schemas.base import VersionedJson
 
 Action = Literal["added", "promoted", "refused", "rolled back", "deleted"]
 
 
-class Event(Document):
+class Event(VersionedJson):
     action: Action
     version: int
     reason: str = ""

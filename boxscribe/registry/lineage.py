@@ -2,14 +2,14 @@
 
 from typing import Any, Self
 
-from boxscribe.schemas.base import Document, Record
+from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.manifest import InputFile
 
 LINEAGE = "lineage.json"
 
 
-class DatasetLineage(Record):
+class DatasetLineage(StrictModel):
     version: int
     fingerprint: str
     dumps: list[InputFile]
@@ -28,7 +28,7 @@ class DatasetLineage(Record):
         )
 
 
-class Lineage(Document):
+class Lineage(VersionedJson):
     request: str
     """A hash of what the config asked for, and of the data. While it stands, there is nothing new to train."""
     token: str

@@ -5,6 +5,7 @@ A contender watches it with its own clock, so machines needn't agree on the time
 """
 
 import _thread
+import logging
 import os
 import signal
 import socket
@@ -16,13 +17,15 @@ from contextlib import contextmanager, suppress
 
 from boxscribe.errors import BoxscribeError, InfrastructureError, InputError
 from boxscribe.registry.atomic_files import create_once, numbered, numbers_in
-from boxscribe.schemas.base import Document
+from boxscribe.schemas.base import VersionedJson
 from boxscribe.storage.location import Location
+
+_log = logging.getLogger(__name__)
 
 _BEATS_PER_LEASE = 10
 
 
-class Lease(Document):
+class Lease(VersionedJson):
     holder: str
     token: str
     seconds: float
@@ -70,9 +73,9 @@ class Lock:
 
 
 @contextmanager
-def locked(folder: Location, seconds: float, say: Callable[[str], None]) -> Iterator[Lock]:
+def locked(folder: Location, seconds: float) -> Iterator[Lock]:
     """Hold the lock for a block, which is interrupted if the lock is lost and the block is on the main thread."""
-    lock = _acquire(folder, seconds, say)
+    lock = _acquire(folder, seconds)
     done = threading.Event()
     with _interruptible(lock) as interrupt:
         heart = threading.Thread(target=lock.renew_until, args=(done, interrupt), daemon=True)
@@ -111,10 +114,10 @@ def _interruptible(lock: Lock) -> Iterator[Callable[[], None]]:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _acquire(folder: Location, seconds: float, say: Callable[[str], None]) -> Lock:
+def _acquire(folder: Location, seconds: float) -> Lock:
     earlier = numbers_in(folder)
     if earlier:
-        _outwait(numbered(folder, earlier[-1]), say)
+        _outwait(numbered(folder, earlier[-1]))
     number = max(earlier, default=0) + 1
     lease = Lease(holder=f"process {os.getpid()} on {socket.gethostname()}", token=uuid.uuid4().hex, seconds=seconds)
     # While we watched, others may have come and gone, and cleared this number away.
@@ -130,12 +133,12 @@ def _acquire(folder: Location, seconds: float, say: Callable[[str], None]) -> Lo
     return Lock(folder, number, lease)
 
 
-def _outwait(file: Location, say: Callable[[str], None]) -> None:
+def _outwait(file: Location) -> None:
     """Return once the lease is released or has expired, and raise at the first sign of life."""
     try:
         first = lease = Lease.read(file)
         if not first.released:
-            say(f"Waiting up to {first.seconds:g} s to see whether the run of {first.holder} is alive")
+            _log.info(f"Waiting up to {first.seconds:g} s to see whether the run of {first.holder} is alive")
         deadline = time.monotonic() + first.seconds
         while not lease.released and time.monotonic() < deadline:
             time.sleep(min(1, first.seconds / _BEATS_PER_LEASE))

@@ -7,7 +7,7 @@ from boxscribe.pipelines.fetch.folder import RECORD
 from boxscribe.registry.atomic_files import names_in
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import LINEAGE
-from boxscribe.registry.store import Shelf
+from boxscribe.registry.store import VersionStore
 from boxscribe.registry.versions import lineage_of
 from boxscribe.schemas.dataset import MANIFEST, Dataset
 from boxscribe.schemas.run_files import MARKER
@@ -22,20 +22,20 @@ def prune(
     """Only the named models and datasets lose versions, but every model's needs count. Returns what was deleted."""
     deleted: list[Location] = []
     for name in models:
-        deleted += _prune_model(Shelf.of(registry, "models", name), keep, pinned)
+        deleted += _prune_model(VersionStore.of(registry, "models", name), keep, pinned)
     needed = {
         (name, dataset.version)
-        for shelf in Shelf.all_of(registry, "models").values()
+        for shelf in VersionStore.all_of(registry, "models").values()
         for version in shelf.history().stored
         for name, dataset in lineage_of(shelf, version).datasets.items()
     }
     for name in datasets:
-        shelf = Shelf.of(registry, "datasets", name)
+        shelf = VersionStore.of(registry, "datasets", name)
         deleted += _prune_dataset(shelf, keep, {version for of, version in needed if of == name})
     return [*deleted, *_prune_dumps(registry)]
 
 
-def _prune_model(shelf: Shelf, keep: int, pinned: Collection[Location]) -> Iterator[Location]:
+def _prune_model(shelf: VersionStore, keep: int, pinned: Collection[Location]) -> Iterator[Location]:
     for version in shelf.folders():
         folder = shelf.folder(version)
         if folder in pinned:
@@ -49,7 +49,7 @@ def _prune_model(shelf: Shelf, keep: int, pinned: Collection[Location]) -> Itera
         yield folder
 
 
-def _prune_dataset(shelf: Shelf, keep: int, needed: set[int]) -> Iterator[Location]:
+def _prune_dataset(shelf: VersionStore, keep: int, needed: set[int]) -> Iterator[Location]:
     versions = shelf.folders()
     for version in versions[:-1]:
         if version not in needed and version not in shelf.record(partial(_deletion, version, keep)).stored:
@@ -68,7 +68,7 @@ def _prune_dumps(registry: Location) -> Iterator[Location]:
     """Only what `fetch` wrote, and never a wiki's newest, which a build may still be reading."""
     inputs = [
         file.url
-        for shelf in Shelf.all_of(registry, "datasets").values()
+        for shelf in VersionStore.all_of(registry, "datasets").values()
         for version in shelf.history().stored
         if (shelf.folder(version) / MANIFEST).is_file()
         for file in Dataset.open(shelf.folder(version)).manifest.inputs

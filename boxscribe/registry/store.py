@@ -16,15 +16,15 @@ _HISTORY = "history"
 
 
 @dataclass(frozen=True)
-class Shelf:
+class VersionStore:
     location: Location
 
     @classmethod
-    def of(cls, registry: Location, kind: Kind, name: str) -> "Shelf":
+    def of(cls, registry: Location, kind: Kind, name: str) -> "VersionStore":
         return cls(registry / kind / name)
 
     @classmethod
-    def all_of(cls, registry: Location, kind: Kind) -> "dict[str, Shelf]":
+    def all_of(cls, registry: Location, kind: Kind) -> "dict[str, VersionStore]":
         shelves = {name: cls.of(registry, kind, name) for name in names_in(registry / kind)}
         return {name: shelf for name, shelf in shelves.items() if numbers_in(shelf.location / _HISTORY)}
 

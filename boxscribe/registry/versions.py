@@ -4,16 +4,17 @@ import datetime
 import shutil
 
 from boxscribe.errors import InputError
+from boxscribe.messages import suggest
 from boxscribe.registry.atomic_files import create_once
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import LINEAGE, Lineage
-from boxscribe.registry.store import Shelf
-from boxscribe.schemas.base import Record, suggest
+from boxscribe.registry.store import VersionStore
+from boxscribe.schemas.base import StrictModel
 from boxscribe.schemas.run_files import WEIGHTS
 from boxscribe.storage.location import Location
 
 
-class ModelVersion(Record):
+class ModelVersion(StrictModel):
     name: str
     version: int
     path: str
@@ -24,7 +25,7 @@ class ModelVersion(Record):
     lineage: Lineage
 
 
-def add_version(shelf: Shelf, run: Location, lineage: Lineage) -> int:
+def add_version(shelf: VersionStore, run: Location, lineage: Lineage) -> int:
     """Copy a finished run into a folder that no one else can be writing. It counts once the history has it."""
     version = max(shelf.folders(), default=0) + 1
     while not create_once(shelf.folder(version) / LINEAGE, lineage):
@@ -37,7 +38,7 @@ def add_version(shelf: Shelf, run: Location, lineage: Lineage) -> int:
     return version
 
 
-def lineage_of(shelf: Shelf, version: int) -> Lineage:
+def lineage_of(shelf: VersionStore, version: int) -> Lineage:
     return Lineage.read(shelf.folder(version) / LINEAGE)
 
 
@@ -77,7 +78,7 @@ def roll_back(registry: Location, name: str | None) -> ModelVersion:
     return next(each for each in _versions(shelf) if each.version == current)
 
 
-def _versions(shelf: Shelf) -> list[ModelVersion]:
+def _versions(shelf: VersionStore) -> list[ModelVersion]:
     history = shelf.history()
     added = {event.version: event.at for event in history.events if event.action == "added"}
     names = {"promoted": "superseded", "added": "undecided"}
@@ -95,19 +96,19 @@ def _versions(shelf: Shelf) -> list[ModelVersion]:
     ]
 
 
-def _require_whole(shelf: Shelf, version: int) -> None:
+def _require_whole(shelf: VersionStore, version: int) -> None:
     weights = shelf.folder(version) / WEIGHTS
     if not weights.is_file() or weights.sha256() != lineage_of(shelf, version).weights_sha256:
         raise InputError(f"{weights} is missing or has changed. Restore it, or choose another version.")
 
 
-def _shelves(registry: Location) -> dict[str, Shelf]:
-    if shelves := Shelf.all_of(registry, "models"):
+def _shelves(registry: Location) -> dict[str, VersionStore]:
+    if shelves := VersionStore.all_of(registry, "models"):
         return shelves
     raise InputError(f"{registry} holds no models. Give the `out` of a config that `boxscribe run` has trained.")
 
 
-def _shelf(registry: Location, name: str | None) -> Shelf:
+def _shelf(registry: Location, name: str | None) -> VersionStore:
     shelves = _shelves(registry)
     if name is None and len(shelves) > 1:
         raise InputError(f"{registry} holds several models. Name one of: {', '.join(shelves)}.")

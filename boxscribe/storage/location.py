@@ -19,7 +19,7 @@ from fsspec.implementations.local import LocalFileSystem
 from boxscribe.errors import InputError
 from boxscribe.redaction import has_user, public_url
 from boxscribe.storage.remote_files import OBJECT_STORES, download, upload
-from boxscribe.storage.retries import persevere
+from boxscribe.storage.retries import with_retries
 
 PathLike = str | os.PathLike[str]
 
@@ -84,7 +84,7 @@ class Location:
         if self.is_local:
             return action(filesystem, path)
         filesystem.invalidate_cache(path)
-        return persevere(lambda: action(filesystem, path), self)
+        return with_retries(lambda: action(filesystem, path), self)
 
     def info(self) -> dict[str, Any]:
         """What the file system says of this file or folder."""
@@ -169,7 +169,7 @@ class Location:
             # Elsewhere `rm` takes the path for a pattern, and `run[1]` would delete `run1`.
             for file in self._find():
                 with suppress(FileNotFoundError):
-                    persevere(partial(filesystem.rm_file, file), self)
+                    with_retries(partial(filesystem.rm_file, file), self)
 
 
 def is_partial(name: str) -> bool:

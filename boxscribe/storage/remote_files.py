@@ -8,7 +8,7 @@ from tempfile import SpooledTemporaryFile
 from typing import Any, BinaryIO, cast
 
 from boxscribe.errors import AccessError
-from boxscribe.storage.retries import persevere
+from boxscribe.storage.retries import with_retries
 
 OBJECT_STORES = ("s3://", "s3a://", "gs://", "gcs://")
 READ_AHEAD_BYTES = 4 << 20
@@ -19,7 +19,7 @@ SMALL_UPLOAD_BYTES = 16 << 20
 
 def download(filesystem: Any, path: str, place: object, read_ahead: int | None = None) -> BinaryIO:
     """A stream that goes on where it was cut off."""
-    file = persevere(lambda: filesystem.open(path, "rb", block_size=read_ahead or READ_AHEAD_BYTES), place)
+    file = with_retries(lambda: filesystem.open(path, "rb", block_size=read_ahead or READ_AHEAD_BYTES), place)
     return cast(BinaryIO, io.BufferedReader(_Download(file, place), 1 << 16))
 
 
@@ -61,7 +61,7 @@ class _Download(io.RawIOBase):
             self._file.seek(self._position)
             return cast(bytes, self._file.read(count))
 
-        data = persevere(read, self._place)
+        data = with_retries(read, self._place)
         self._position += len(data)
         return data
 
@@ -75,7 +75,7 @@ def upload(filesystem: Any, path: str, place: object) -> Iterator[BinaryIO]:
         is_small = content.seek(0, io.SEEK_END) <= SMALL_UPLOAD_BYTES
         send = _send_at_once if is_small and str(place).startswith(OBJECT_STORES) else _send_in_parts
         try:
-            persevere(lambda: send(filesystem, path, content), place)
+            with_retries(lambda: send(filesystem, path, content), place)
         except FileNotFoundError:
             raise AccessError(f"{place}: there is no such bucket or folder. Check its name, or create it.") from None
 

@@ -15,7 +15,7 @@ from typing import TypeVar
 from boxscribe.errors import AccessError, BoxscribeError, InputError, StorageError
 from boxscribe.redaction import redact
 
-PATIENCE_VARIABLE = "BOXSCRIBE_PATIENCE"
+TIMEOUT_VARIABLE = "BOXSCRIBE_PATIENCE"
 
 T = TypeVar("T")
 
@@ -40,21 +40,21 @@ _NO_CREDENTIALS = {
 _DENIED = {"PermissionError", "Forbidden", "401", "403"}
 
 
-def patience() -> float:
+def retry_timeout() -> float:
     """For how many seconds to wait for a store that fails, or for a cluster that has no workers."""
-    text = os.environ.get(PATIENCE_VARIABLE) or _DEFAULT_PATIENCE_SECONDS
+    text = os.environ.get(TIMEOUT_VARIABLE) or _DEFAULT_PATIENCE_SECONDS
     try:
         seconds = float(text)
     except ValueError:
         seconds = math.nan
     if not seconds >= 0:
-        raise InputError(f"{PATIENCE_VARIABLE} is '{text}'. Set it to a number of seconds.")
+        raise InputError(f"{TIMEOUT_VARIABLE} is '{text}'. Set it to a number of seconds.")
     return seconds
 
 
-def persevere(action: Callable[[], T], place: object) -> T:
+def with_retries(action: Callable[[], T], place: object) -> T:
     """Repeat `action` while its faults may pass. It raises `FileNotFoundError`, or else an error of ours."""
-    seconds, wait = patience(), _FIRST_WAIT_SECONDS
+    seconds, wait = retry_timeout(), _FIRST_WAIT_SECONDS
     deadline = None
     while True:
         try:

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
+from boxscribe.messages import suggest
 from boxscribe.pipelines.fetch.mirror import check_mirror
 from boxscribe.pipelines.fetch.releases import is_wiki_name, parse_date
-from boxscribe.schemas.base import Record, parse_toml, read_text, suggest
+from boxscribe.schemas.base import StrictModel, parse_toml, read_text
 from boxscribe.schemas.current_version import CURRENT
 from boxscribe.storage.location import Location
 from boxscribe.workflow.gate import Gate
@@ -21,7 +22,7 @@ OneOrMore = Annotated[
 ]
 
 
-class _Options(Record):
+class _Options(StrictModel):
     @model_validator(mode="before")
     @classmethod
     def _accept_hyphens(cls, values: Any) -> Any:

@@ -1,5 +1,6 @@
 """One dataset's part of a run: fetch, build, check, and compare with the last version that was accepted."""
 
+import logging
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -7,7 +8,6 @@ from dataclasses import dataclass
 
 from boxscribe import api
 from boxscribe.errors import OutputConflictError
-from boxscribe.messages import say
 from boxscribe.pipelines.audit import drift
 from boxscribe.pipelines.checks.check import is_current
 from boxscribe.pipelines.checks.registry import CATALOGUE
@@ -16,20 +16,22 @@ from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.fetch.fetch import fetch_by_date
 from boxscribe.registry.history import Event
 from boxscribe.registry.retention import DUMPS
-from boxscribe.registry.store import Shelf
-from boxscribe.schemas.base import Document
+from boxscribe.registry.store import VersionStore
+from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.check_results import Finding
 from boxscribe.schemas.dataset import CHECKS, MANIFEST, Dataset
 from boxscribe.storage.location import Location
 from boxscribe.workflow.config import DatasetConfig
 from boxscribe.workflow.summary import DatasetOutcome, DatasetSummary
 
+_log = logging.getLogger(__name__)
+
 _DRIFT = f"{CHECKS}/drift.json"
 
 Thresholds = dict[str, float]
 
 
-class StoredDrift(Document):
+class StoredDrift(VersionedJson):
     against: str
     thresholds: Thresholds
     findings: list[Finding]
@@ -48,7 +50,7 @@ def split_thresholds(overrides: Mapping[str, float]) -> tuple[Thresholds, Thresh
 
 
 def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_drift: bool) -> Updated:
-    shelf = Shelf.of(registry, "datasets", name)
+    shelf = VersionStore.of(registry, "datasets", name)
     shelf.prepare()
     version, dataset = _build(shelf, _dumps(config, registry), config)
     shelf.record(lambda history: None if version in history.latest else Event(action="added", version=version))
@@ -66,11 +68,11 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
         outcome = "failed checks"
         own = {check: share for check, share in config.thresholds.items() if check in CATALOGUE}
         command = _command(["check", dataset.location], own)
-        say(f"{heading}, and failed the checks ({_errors(verdict.findings)}). See `{command}`")
+        _log.info(f"{heading}, and failed the checks ({_errors(verdict.findings)}). See `{command}`")
     elif _errors(shifts) and not accept_drift:
         outcome = "drifted"
         arguments = ["audit", dataset.location, "--against", shelf.location, "--out", "drift.html"]
-        say(
+        _log.info(
             f"{heading}, and has drifted from version {current} ({_errors(shifts)}). "
             f"See `{_command(arguments, config.thresholds)}`. If it is meant, pass --accept-drift"
         )
@@ -79,7 +81,7 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
         reason = f"with --accept-drift: {_errors(shifts)}" if _errors(shifts) else "passed the checks"
         promotion = Event(action="promoted", version=version, reason=reason)
         shelf.record(lambda history: None if history.current == version else promotion)
-        say(f"{heading}, and is {outcome}: {reason}")
+        _log.info(f"{heading}, and is {outcome}: {reason}")
     summary = DatasetSummary(
         outcome=outcome,
         version=version,
@@ -98,14 +100,14 @@ def _dumps(config: DatasetConfig, registry: Location) -> list[str]:
     return [file.url for file in files]
 
 
-def _build(shelf: Shelf, dumps: list[str], config: DatasetConfig) -> tuple[int, Dataset]:
+def _build(shelf: VersionStore, dumps: list[str], config: DatasetConfig) -> tuple[int, Dataset]:
     """The newest version, finished if need be, if it is of these dumps and settings. Otherwise a new one."""
     options = config.model_dump(exclude={"dumps", "date", "mirror", "thresholds"})
     newest = max(shelf.folders(), default=0)
     if newest and _may_hold(shelf.folder(newest), dumps):
         with suppress(OutputConflictError):
             return newest, api.build(dumps, shelf.folder(newest).url, **options)
-    say(f"{shelf.location.name}: building {shelf.folder(newest + 1)}")
+    _log.info(f"{shelf.location.name}: building {shelf.folder(newest + 1)}")
     return newest + 1, api.build(dumps, shelf.folder(newest + 1).url, **options)
 
 

@@ -6,7 +6,8 @@ from typing import Annotated
 from pydantic import Field
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import Record, suggest
+from boxscribe.messages import suggest
+from boxscribe.schemas.base import StrictModel
 
 Scores = Mapping[str, Mapping[str, float]]
 """By dataset, and then by metric."""
@@ -17,7 +18,7 @@ METRICS = {"sentence": ("bleu", "nist", "rouge4", "parent"), "plan": ("dld", "pr
 Points = Annotated[float, Field(allow_inf_nan=False, strict=True)]
 
 
-class Gate(Record):
+class Gate(StrictModel):
     tolerance: dict[str, Points] = {}
     """The metrics to compare, each with the points by which the candidate may fall short."""
     minimum: dict[str, Points] = {}

@@ -1,5 +1,6 @@
 """One model's part of a run: train a new version if one is due, and promote it if it passes the gate."""
 
+import logging
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,11 +9,10 @@ from importlib.metadata import version as installed_version
 
 from boxscribe import api
 from boxscribe.errors import OutputConflictError
-from boxscribe.messages import say
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import DatasetLineage, Lineage
 from boxscribe.registry.lock import Lock
-from boxscribe.registry.store import Shelf
+from boxscribe.registry.store import VersionStore
 from boxscribe.registry.versions import add_version, lineage_of
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.current_version import CURRENT
@@ -21,6 +21,8 @@ from boxscribe.training.inference.run import Run
 from boxscribe.workflow.config import ModelConfig
 from boxscribe.workflow.dataset_stage import Updated
 from boxscribe.workflow.summary import ModelSummary, Scores
+
+_log = logging.getLogger(__name__)
 
 _WORK = "work"
 _IDENTITY = {"model", "preset", "set", "infobox", "exclude_infobox", "max_rows"}
@@ -36,8 +38,8 @@ class ModelUpdate:
     lock: Lock
 
     @property
-    def _shelf(self) -> Shelf:
-        return Shelf.of(self.registry, "models", self.name)
+    def _shelf(self) -> VersionStore:
+        return VersionStore.of(self.registry, "models", self.name)
 
     def run(self) -> ModelSummary:
         self._shelf.prepare()
@@ -98,16 +100,16 @@ class ModelUpdate:
         scores = self._scores(candidate)
         for source, figures in scores.items():
             listed = ", ".join(f"{metric} {score:.2f}" for metric, score in figures.items())
-            say(f"{self.name}: version {version} on {source}, {self.config.split} split: {listed}")
+            _log.info(f"{self.name}: version {version} on {source}, {self.config.split} split: {listed}")
         summary = partial(ModelSummary, version=version, path=str(candidate.location), scores=scores)
         before = self._shelf.history()
         if not before.is_undecided(version):
-            say(f"{self.name}: nothing is new, and version {before.current} stays current")
+            _log.info(f"{self.name}: nothing is new, and version {before.current} stays current")
             return summary(outcome="unchanged", current=before.current)
 
         after = self._shelf.record(partial(self._decide, version, candidate))
         last, rival = after.latest[version], next((other for other in after.served[::-1] if other != version), None)
-        say(f"{self.name}: version {version} is {last.action}: {last.reason}")
+        _log.info(f"{self.name}: version {version} is {last.action}: {last.reason}")
         return summary(
             outcome="promoted" if after.current == version else "refused",
             reason=last.reason,

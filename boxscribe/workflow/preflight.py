@@ -11,7 +11,7 @@ from boxscribe.workflow.config import Config, ModelConfig
 from boxscribe.workflow.dataset_stage import split_thresholds
 
 
-def refuse_mistakes(config: Config) -> None:
+def validate_config(config: Config) -> None:
     for name, dataset in config.datasets.items():
         with _section(f"datasets.{name}.thresholds"):
             split_thresholds(dataset.thresholds)
@@ -24,7 +24,7 @@ def refuse_mistakes(config: Config) -> None:
 
 def _refuse_bad_models(models: Mapping[str, ModelConfig]) -> None:
     from boxscribe.training.config import Settings, inherit_settings
-    from boxscribe.training.engine.warm_start import Origin
+    from boxscribe.training.engine.warm_start import WarmStart
     from boxscribe.training.inference.run import Run
     from boxscribe.training.models import MODELS
     from boxscribe.training.resources import Resources
@@ -36,7 +36,7 @@ def _refuse_bad_models(models: Mapping[str, ModelConfig]) -> None:
             if model.init_from and model.init_from != CURRENT:
                 parent = resolved.get(model.init_from) or Run.open(model.init_from).settings
             resolved[name] = inherit_settings(parent, model.model, model.preset or "cpu", model.set)
-            if vectors := Origin(resolved[name]).vectors:
+            if vectors := WarmStart(resolved[name]).vectors:
                 vectors.check()
             model.gate.require_metrics_of(MODELS[resolved[name].model].task)
             Resources(**model.model_dump(include={field.name for field in fields(Resources)})).check()

@@ -1,30 +1,32 @@
 """Bring a registry up to date with a config. One dataset's or model's failure doesn't stop the others."""
 
+import logging
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from boxscribe.errors import BoxscribeError, InputError
-from boxscribe.messages import say
 from boxscribe.redaction import redact
 from boxscribe.registry.lock import Lock, locked
 from boxscribe.registry.retention import prune
-from boxscribe.registry.store import Shelf
+from boxscribe.registry.store import VersionStore
 from boxscribe.storage.location import Location
 from boxscribe.workflow.config import Config
 from boxscribe.workflow.dataset_stage import Updated, update_dataset
-from boxscribe.workflow.preflight import refuse_mistakes
+from boxscribe.workflow.preflight import validate_config
 from boxscribe.workflow.summary import Failure, ModelSummary, Summary
+
+_log = logging.getLogger(__name__)
 
 LOCK = "lock"
 SUMMARY = "summary.json"
 
 
-def run_chain(config: Config, accept_drift: bool) -> Summary:
-    refuse_mistakes(config)
+def run_workflow(config: Config, accept_drift: bool) -> Summary:
+    validate_config(config)
     registry = Location.of(config.out)
     try:
-        with locked(registry / LOCK, config.lock_seconds, say) as lock:
+        with locked(registry / LOCK, config.lock_seconds) as lock:
             summary = _update(config, registry, lock, accept_drift)
             lock.confirm()
             summary.write(registry / SUMMARY)
@@ -43,9 +45,9 @@ def _update(config: Config, registry: Location, lock: Lock, accept_drift: bool) 
             yield
         except Exception as error:
             if not isinstance(error, BoxscribeError | OSError):
-                say(redact(traceback.format_exc()).rstrip())
+                _log.error(redact(traceback.format_exc()).rstrip())
             failures.append(Failure.of(error, key))
-            say(f"boxscribe: [{key}] {failures[-1].message}")
+            _log.error(f"boxscribe: [{key}] {failures[-1].message}")
 
     datasets: dict[str, Updated] = {}
     for name, dataset in config.datasets.items():
@@ -75,11 +77,11 @@ def _update_model(
     usable = {source for source, updated in datasets.items() if updated.summary.passed or model.unchecked}
     obstacles = [f"dataset {source} wasn't accepted" for source in model.datasets if source not in usable]
     if model.init_from in config.models:
-        parent = Shelf.of(registry, "models", model.init_from)
+        parent = VersionStore.of(registry, "models", model.init_from)
         obstacles += [] if parent.history().current else [f"model {model.init_from} has no current version"]
         model = model.model_copy(update={"init_from": parent.location.url})
     if reason := "; ".join(obstacles):
-        say(f"{name}: not trained, as {reason}")
-        current = Shelf.of(registry, "models", name).history().current
+        _log.info(f"{name}: not trained, as {reason}")
+        current = VersionStore.of(registry, "models", name).history().current
         return ModelSummary(outcome="skipped", reason=reason, current=current)
     return ModelUpdate(registry, name, model, {source: datasets[source] for source in model.datasets}, lock).run()

@@ -4,14 +4,14 @@ from typing import Literal, Self
 
 from boxscribe.errors import BoxscribeError, CheckFailedError, InfrastructureError
 from boxscribe.redaction import redact
-from boxscribe.schemas.base import Document, Record
+from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.rows import Split
 
 Scores = dict[str, dict[str, float]]
 DatasetOutcome = Literal["accepted", "unchanged", "failed checks", "drifted"]
 
 
-class Failure(Record):
+class Failure(StrictModel):
     """An error that ended a dataset's or a model's work, or the whole run."""
 
     section: str | None
@@ -24,7 +24,7 @@ class Failure(Record):
         return cls(section=section, message=redact(str(error) or repr(error)), exit_code=code)
 
 
-class DatasetSummary(Record):
+class DatasetSummary(StrictModel):
     outcome: DatasetOutcome
     version: int
     path: str
@@ -37,7 +37,7 @@ class DatasetSummary(Record):
         return self.outcome in ("accepted", "unchanged")
 
 
-class ModelSummary(Record):
+class ModelSummary(StrictModel):
     outcome: Literal["promoted", "unchanged", "refused", "skipped"]
     reason: str = ""
     version: int | None = None
@@ -50,7 +50,7 @@ class ModelSummary(Record):
     """The scores, on the same rows, of the model that was current."""
 
 
-class Summary(Document):
+class Summary(VersionedJson):
     datasets: dict[str, DatasetSummary] = {}
     models: dict[str, ModelSummary] = {}
     failures: list[Failure] = []

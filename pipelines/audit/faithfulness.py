@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from boxscribe.pipelines.audit.hashing import Hashes, hash_texts, mix
 from boxscribe.pipelines.audit.numbers import values_in
 from boxscribe.pipelines.checks.base import NOTABLE, row_check
-from boxscribe.pipelines.checks.batch import Batch, Integers, Lists, Mask, matches, to_integers, to_mask
-from boxscribe.pipelines.extract.sentences import SentenceCutter
-from boxscribe.pipelines.languages.date_finder import Calendar, Date
+from boxscribe.pipelines.checks.batch import Integers, Lists, Mask, RowBatch, matches, to_integers, to_mask
+from boxscribe.pipelines.extract.sentences import SentenceSplitter
+from boxscribe.pipelines.languages.date_finder import Date, DateFinder
 from boxscribe.schemas.writing_systems import FULL_STOPS
 
 LOW_COVERAGE = 0.25
@@ -26,12 +26,12 @@ _MAKES_UP = "A model learns from these rows to state what it wasn't given. Drop 
 
 
 @row_check(NOTABLE, meaning="The table supports under a quarter of the sentence's content words.", remedy=_MAKES_UP)
-def low_coverage(batch: Batch) -> Mask:
+def low_coverage(batch: RowBatch) -> Mask:
     return to_mask(pc.less(batch.rows["coverage"], LOW_COVERAGE))
 
 
 @row_check(NOTABLE, meaning="The sentence states a number that is nowhere in the table.", remedy=_MAKES_UP)
-def unsupported_number(batch: Batch) -> Integers:
+def unsupported_number(batch: RowBatch) -> Integers:
     """`1,000` is supported by `1000`, and `04.08.1961` by `4`, `8` and `1961`."""
     _, known = _numbers(batch.field_tokens.values, batch.fields.owners[batch.field_tokens.owners])
     places, said = _numbers(batch.sentence_tokens.values, batch.sentence_tokens.owners)
@@ -45,11 +45,11 @@ def unsupported_number(batch: Batch) -> Integers:
     meaning="A date in the sentence differs from one in the table in just its day, month or year.",
     remedy="One of the two is wrong, or they use two calendars. Correct the source, or drop these rows.",
 )
-def contradicted_date(batch: Batch) -> Mask:
+def contradicted_date(batch: RowBatch) -> Mask:
     contradicted = np.zeros(len(batch.rows), np.bool_)
     if batch.pack is None:
         return contradicted
-    calendar = Calendar(batch.pack)
+    calendar = DateFinder(batch.pack)
     rows = _rows_with_loose_dates(batch, calendar)
     field_tokens = batch.fields.part("tokens")
     sentences = batch.rows["sentence_tokens"].take(rows).to_pylist()
@@ -73,11 +73,11 @@ def contradicted_date(batch: Batch) -> Mask:
     meaning="The text goes on after its first sentence.",
     remedy="Keep these rows where texts are meant to be longer. Else drop them, or correct the pack's abbreviations.",
 )
-def several_sentences(batch: Batch) -> Mask:
+def several_sentences(batch: RowBatch) -> Mask:
     several = np.zeros(len(batch.rows), np.bool_)
     if batch.pack is None:
         return several
-    cutter = SentenceCutter(batch.pack)
+    cutter = SentenceSplitter(batch.pack)
     listed = (*batch.pack.abbreviations, *batch.pack.sentences.final_abbreviations)
     abbreviations = {word.rstrip(".").lower() for word in listed}
     rows = np.flatnonzero(matches(batch.sentences, rf"{_INNER_STOP}| \.\pL"))
@@ -101,7 +101,7 @@ def _is_among(hashes: Hashes, ordered: Hashes) -> Mask:
     return np.asarray(np.searchsorted(ordered, hashes, "right") > np.searchsorted(ordered, hashes, "left"))
 
 
-def _rows_with_loose_dates(batch: Batch, calendar: Calendar) -> Integers:
+def _rows_with_loose_dates(batch: RowBatch, calendar: DateFinder) -> Integers:
     """Reading dates is slow, and needless where the plan ties each month and number to the field of its neighbour."""
     coded = batch.sentence_tokens.values.fill_null("").dictionary_encode()
     is_part = [word[:1].isdigit() or calendar.month(word) is not None for word in coded.dictionary.to_pylist()]
@@ -119,7 +119,7 @@ def _rows_with_loose_dates(batch: Batch, calendar: Calendar) -> Integers:
     return np.unique(owners[places[is_in_date & ((sources < 0) | is_alone)]])
 
 
-def _full_dates(calendar: Calendar, tokens: Sequence[str | None] | None) -> list[Date]:
+def _full_dates(calendar: DateFinder, tokens: Sequence[str | None] | None) -> list[Date]:
     return [date for date in calendar.find([token for token in tokens or () if token]) if len(date.values) == 3]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscribe.pipelines.audit.hashing import Hashes, hash_texts, hash_words, mix
-from boxscribe.pipelines.checks.batch import Batch, Integers
+from boxscribe.pipelines.checks.batch import Integers, RowBatch
 from boxscribe.pipelines.checks.row_hashes import BLANK, KEY, Keys, keys_of
 from boxscribe.schemas.rows import Split
 
@@ -30,7 +30,7 @@ _SKETCH = np.dtype([("bands", np.uint32, _BANDS), ("bins", np.uint8, _BINS)])
 _SKETCHED_KEY = np.dtype([*KEY.descr, *((f"{content}_sketch", _SKETCH) for content in CONTENTS)])
 
 
-def sketched_keys_of(batch: Batch, split: Split) -> Keys:
+def sketched_keys_of(batch: RowBatch, split: Split) -> Keys:
     """The routine checks' keys, with a sketch of the sentence and one of the table."""
     keys = np.empty(len(batch.rows), _SKETCHED_KEY)
     keys[list(KEY.names or ())] = keys_of(batch, split)

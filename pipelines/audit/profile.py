@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boxscribe.pipelines.checks.batch import Batch, Integers, Lists
+from boxscribe.pipelines.checks.batch import Integers, Lists, RowBatch
 from boxscribe.pipelines.checks.row_hashes import KEY, Keys, keys_of
 from boxscribe.schemas.dataset import Dataset
 
@@ -42,7 +42,7 @@ class Profile:
         profile = cls(dataset)
         for shard in dataset.shards():
             for rows in dataset.batches(shard):
-                batch = Batch(rows, pack=None)
+                batch = RowBatch(rows, pack=None)
                 profile.add(batch, keys_of(batch, shard.split or "train"))
         return profile
 
@@ -54,7 +54,7 @@ class Profile:
     def keys(self) -> Keys:
         return np.concatenate(self._keys)
 
-    def add(self, batch: Batch, keys: Keys) -> None:
+    def add(self, batch: RowBatch, keys: Keys) -> None:
         self.rows += len(batch.rows)
         self._ids.append(batch.rows["id"])
         self._keys.append(keys[list(KEY.names or ())].astype(KEY))
@@ -71,7 +71,7 @@ class Profile:
         self.copied_words.update(_tally(words.filter(batch.is_planned)))
         self._add_fields(batch)
 
-    def _add_fields(self, batch: Batch) -> None:
+    def _add_fields(self, batch: RowBatch) -> None:
         coded = batch.fields.part("key").fill_null("").dictionary_encode()
         names, codes = coded.dictionary, np.asarray(coded.indices, np.int64)
         steps = np.flatnonzero(batch.planned_tokens >= 0)
@@ -87,7 +87,7 @@ class Profile:
             self.places[names[code].as_py()] += places[code]
 
 
-def _places(batch: Batch) -> Integers:
+def _places(batch: RowBatch) -> Integers:
     """For each step, its place in the sentence, or in the plan where the source gives no position."""
     plan, sentences = batch.plan, batch.sentence_tokens
     is_placed = batch.planned_positions >= 0

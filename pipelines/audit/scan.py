@@ -9,7 +9,7 @@ from boxscribe.pipelines.audit.minhash import sketched_keys_of
 from boxscribe.pipelines.audit.profile import Profile
 from boxscribe.pipelines.audit.registry import AUDIT_VERSION, CATALOGUE
 from boxscribe.pipelines.checks.base import RowCheck
-from boxscribe.pipelines.checks.batch import Batch
+from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.pipelines.checks.findings import errors_first, findings_of, passes
 from boxscribe.pipelines.checks.registry import CHECKS_VERSION, checks_of
 from boxscribe.pipelines.checks.row_hashes import Keys
@@ -40,7 +40,7 @@ def examine(
     older = Profile.of(against) if against else None
     profile = Profile(dataset)
 
-    def remember(batch: Batch, split: Split) -> Keys:
+    def remember(batch: RowBatch, split: Split) -> Keys:
         keys = sketched_keys_of(batch, split)
         profile.add(batch, keys)
         return keys

@@ -9,7 +9,7 @@ from typing import get_args
 import fsspec.config
 
 from boxscribe.errors import InputError
-from boxscribe.messages import say
+from boxscribe.messages import suggest
 from boxscribe.pipelines.build.inputs import CHECKSUMS, Checksums, choose_language, describe_inputs
 from boxscribe.pipelines.build.limit import Scope
 from boxscribe.pipelines.build.progress import showing_units
@@ -22,11 +22,12 @@ from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.dumps.reader import plan_units
 from boxscribe.pipelines.extract.extractor import Entities
 from boxscribe.pipelines.writer.shards import DATASET_FILES, finished
-from boxscribe.schemas.base import suggest
 from boxscribe.schemas.dataset import MANIFEST, Dataset
 from boxscribe.schemas.manifest import Damage
 from boxscribe.schemas.output_marker import claim
 from boxscribe.storage.location import Location, PathLike
+
+_log = logging.getLogger(__name__)
 
 SMALL_INPUT_BYTES = 4 << 20
 """Up to here, starting processes takes longer than they save."""
@@ -115,7 +116,7 @@ def _complete(request: Request, overwrite: bool) -> None:
             supervise(request)
     if (plan.out / MANIFEST).is_file():
         if report := settle(plan, workspace, was_cached):
-            say(report)
+            _log.info(report)
         return
     for phase in (shelf, workspace):
         if obstacle := Scope.of(phase, phase.receipts(), plan.limit).obstacle(plan.allow_damaged):

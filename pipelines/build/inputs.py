@@ -13,7 +13,7 @@ from boxscribe.pipelines.dumps.files import Dump, reading
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.lang_init.init import draft_for_build
 from boxscribe.pipelines.languages.pack import Pack, shipped_languages
-from boxscribe.schemas.base import Document
+from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.dataset import MANIFEST
 from boxscribe.schemas.manifest import InputFile, Manifest
 from boxscribe.storage.location import Location
@@ -23,7 +23,7 @@ CHECKSUMS = f"{WORK}/inputs.json"
 _STAMP_KEYS = ("ino", "mtime", "created", "ETag", "etag", "generation")
 
 
-class Checksums(Document):
+class Checksums(VersionedJson):
     """Kept while a build is unfinished, so that resuming it doesn't begin by reading every dump."""
 
     inputs: list[InputFile]

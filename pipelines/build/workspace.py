@@ -15,14 +15,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from boxscribe.pipelines.dumps.reader import Unit
-from boxscribe.schemas.base import Document, Record, fingerprint
+from boxscribe.schemas.base import StrictModel, VersionedJson, fingerprint
 from boxscribe.schemas.manifest import Damage
 from boxscribe.storage.location import Location, is_partial
 
 WORK = ".work"
 
 
-class UnitDamage(Record):
+class UnitDamage(StrictModel):
     """Damage that a unit met after `pages` pages. With `fatal` damage there is no dataset, whatever is allowed."""
 
     pages: int
@@ -30,7 +30,7 @@ class UnitDamage(Record):
     fatal: bool
 
 
-class Receipt(Document):
+class Receipt(VersionedJson):
     unit: int
     pages: int
     rows: int

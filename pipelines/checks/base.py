@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from boxscribe.pipelines.checks.batch import Batch, Integers, Mask
+from boxscribe.pipelines.checks.batch import Integers, Mask, RowBatch
 from boxscribe.pipelines.checks.row_hashes import Keys
 from boxscribe.pipelines.checks.tolerant_reader import Reading
 from boxscribe.schemas.check_results import Finding
@@ -43,7 +43,7 @@ class Check:
 class RowCheck(Check):
     """Measures each row by itself. A row is sound where its measure is within `bounds`, both included."""
 
-    measure: Callable[[Batch], Integers | Mask]
+    measure: Callable[[RowBatch], Integers | Mask]
     bounds: tuple[int, int]
 
 
@@ -63,7 +63,7 @@ class FileCheck(Check):
 
 def row_check(
     threshold: float, meaning: str, remedy: str, bounds: tuple[int, int] = (0, 0)
-) -> Callable[[Callable[[Batch], Integers | Mask]], RowCheck]:
+) -> Callable[[Callable[[RowBatch], Integers | Mask]], RowCheck]:
     return lambda measure: RowCheck(measure.__name__, threshold, meaning, remedy, measure, bounds)
 
 

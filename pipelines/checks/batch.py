@@ -42,7 +42,7 @@ class Lists:
 
 
 @dataclass(frozen=True)
-class Batch:
+class RowBatch:
     """What a check of rows is given. Each view is made once, however many checks use it."""
 
     rows: pa.RecordBatch

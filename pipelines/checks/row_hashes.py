@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from boxscribe.pipelines.checks.batch import Batch, to_mask
+from boxscribe.pipelines.checks.batch import RowBatch, to_mask
 from boxscribe.schemas.rows import SPLITS, Split
 
 KEY = np.dtype([("split", np.int8), ("id", np.int64), ("sentence", np.int64), ("table", np.int64)])
@@ -19,7 +19,7 @@ BLANK = 0
 Keys = NDArray[np.void]
 
 
-def keys_of(batch: Batch, split: Split) -> Keys:
+def keys_of(batch: RowBatch, split: Split) -> Keys:
     fields = batch.fields
     cells = pc.binary_join_element_wise(fields.part("key"), fields.part("value"), "\t", null_handling="replace")
     tables = pa.ListArray.from_arrays(np.append(fields.starts, len(cells)), cells)

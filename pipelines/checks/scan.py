@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from boxscribe.pipelines.checks.base import FileCheck, RowCheck, SpanningCheck
-from boxscribe.pipelines.checks.batch import Batch, Integers
+from boxscribe.pipelines.checks.batch import Integers, RowBatch
 from boxscribe.pipelines.checks.registry import CATALOGUE, Catalogue, checks_of
 from boxscribe.pipelines.checks.row_hashes import KEY, Keys, keys_of
 from boxscribe.pipelines.checks.tolerant_reader import Reading
@@ -41,7 +41,7 @@ def scan(
     dataset: Dataset,
     validate: Callable[[pa.Table], Mapping[str, Integers]],
     catalogue: Catalogue = CATALOGUE,
-    remember: Callable[[Batch, Split], Keys] = keys_of,
+    remember: Callable[[RowBatch, Split], Keys] = keys_of,
 ) -> Scan:
     """Run the catalogue's checks.
 
@@ -73,10 +73,10 @@ def scan(
     return Scan(pa.chunked_array(ids, pa.string()), all_keys, rows, files)
 
 
-def _digest(reading: Reading, checks: list[RowCheck], remember: Callable[[Batch, Split], Keys]) -> Iterator[_Digest]:
+def _digest(reading: Reading, checks: list[RowCheck], remember: Callable[[RowBatch, Split], Keys]) -> Iterator[_Digest]:
     for shard in reading.dataset.shards():
         for rows in reading.batches(shard, ROW_SCHEMA):
-            batch = Batch(rows, reading.pack)
+            batch = RowBatch(rows, reading.pack)
             measures = {check.name: check.measure(batch).astype(np.int32) for check in checks}
             yield _Digest(rows["id"], remember(batch, shard.split or "train"), pa.table(measures))
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from boxscribe.errors import InputError
+from boxscribe.messages import suggest
 from boxscribe.pipelines.checks.registry import CATALOGUE, Catalogue
-from boxscribe.schemas.base import suggest
 
 
 def resolve_thresholds(

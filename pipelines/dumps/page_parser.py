@@ -29,7 +29,7 @@ _BOMB = f"over {MAX_STRETCH_BYTES >> 20} MiB follow with no page or revision, as
 
 
 @dataclass(frozen=True)
-class Fault:
+class Corruption:
     """Damage to a dump. Reading goes on at the next page, unless the fault is `fatal`."""
 
     place: str
@@ -37,7 +37,7 @@ class Fault:
     fatal: bool = False
 
 
-def assemble_pages(tags: Iterable[Tag], site: Site, from_start: bool, stop: float) -> Iterator[Page | Fault]:
+def assemble_pages(tags: Iterable[Tag], site: Site, from_start: bool, stop: float) -> Iterator[Page | Corruption]:
     """The pages that open before offset `stop`, each at its newest revision.
 
     A fault is reported by whoever reads the `<page>` before it. So ranges that tile a file report each fault once,
@@ -96,7 +96,7 @@ class _Assembly:
             return "there is text between two pages"
         return ""
 
-    def advance(self, tag: Tag) -> Iterator[Page | Fault]:
+    def advance(self, tag: Tag) -> Iterator[Page | Corruption]:
         if self.last is Kind.PAGE:
             self._head = tag.before
         self.last = tag.kind
@@ -115,8 +115,8 @@ class _Assembly:
             except MalformedError as error:
                 yield self.fault(tag, str(error))
 
-    def fault(self, tag: Tag, problem: str, fatal: bool = False) -> Fault:
+    def fault(self, tag: Tag, problem: str, fatal: bool = False) -> Corruption:
         between_pages = self.last in (Kind.PAGE_END, Kind.DUMP_END) and tag.kind is not Kind.PAGE_END
         title = title_in(self._head)
         page = f", {'after' if between_pages else 'in'} page '{title}'" if title else ""
-        return Fault(f"near byte {tag.offset:,}{page}", problem, fatal)
+        return Corruption(f"near byte {tag.offset:,}{page}", problem, fatal)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from boxscribe.pipelines.dumps.decompress import Chunk, Chunks, Gap
 from boxscribe.pipelines.dumps.files import Dump
 from boxscribe.pipelines.dumps.page import Page
-from boxscribe.pipelines.dumps.page_parser import Fault, assemble_pages
+from boxscribe.pipelines.dumps.page_parser import Corruption, assemble_pages
 from boxscribe.pipelines.dumps.xml_splitter import find_tags
 
 MIN_UNIT_BYTES = 3 << 20
@@ -59,7 +59,7 @@ class Reader:
     def __init__(self) -> None:
         self._tape: _Tape | None = None
 
-    def read(self, unit: Unit) -> Iterator[Page | Fault]:
+    def read(self, unit: Unit) -> Iterator[Page | Corruption]:
         stop = math.inf if unit.stop is None else unit.stop
         return assemble_pages(find_tags(self._chunks(unit)), unit.dump.site, unit.start == 0, stop)
 

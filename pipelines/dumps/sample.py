@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from boxscribe.errors import InputError
 from boxscribe.pipelines.dumps.files import Dump, reading
 from boxscribe.pipelines.dumps.page import ARTICLE_NAMESPACE, Page
-from boxscribe.pipelines.dumps.page_parser import Fault
+from boxscribe.pipelines.dumps.page_parser import Corruption
 from boxscribe.pipelines.dumps.reader import Reader, Unit, cut
 from boxscribe.schemas.manifest import Damage
 
@@ -62,14 +62,14 @@ def _windows(dumps: Sequence[Dump]) -> list[Unit]:
     return windows
 
 
-def _cost(item: Page | Fault) -> float:
+def _cost(item: Page | Corruption) -> float:
     """In articles. Redirects and the like are passed over quickly, and long pages take long to decompress."""
-    if isinstance(item, Fault) or item.oversized:
+    if isinstance(item, Corruption) or item.oversized:
         return 1
     is_article = item.namespace == ARTICLE_NAMESPACE and not item.redirect
     return max(len(item.text) / _ARTICLE_CHARACTERS, 1 if is_article else _MIN_COST)
 
 
-def _refusal(dump: Dump, fault: Fault) -> InputError:
+def _refusal(dump: Dump, fault: Corruption) -> InputError:
     damage = Damage(url=str(dump.location), place=fault.place, problem=fault.problem)
     return InputError(f"{damage}. Pass --allow-damaged to use every whole page, or get a sound copy.")

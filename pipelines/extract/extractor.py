@@ -8,9 +8,9 @@ from typing import Literal
 
 from boxscribe.pipelines import sentinels as marks
 from boxscribe.pipelines.dumps.page import ARTICLE_NAMESPACE, MAX_PAGE_BYTES, Page, Site
-from boxscribe.pipelines.extract.infoboxes import Infobox, RenderedTable, TableReader, UnclosedInfoboxError, make_field
-from boxscribe.pipelines.extract.results import Example, Excerpt, Outcome, TemplateFates
-from boxscribe.pipelines.extract.sentences import SentenceCutter
+from boxscribe.pipelines.extract.infoboxes import Infobox, InfoboxSource, RenderedTable, UnclosedInfoboxError
+from boxscribe.pipelines.extract.results import Excerpt, Outcome, TemplateStats, UnlabelledRow
+from boxscribe.pipelines.extract.sentences import SentenceSplitter
 from boxscribe.pipelines.languages.name_patterns import any_of, name_set
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.lead import lead_of, paragraphs, with_opening
@@ -21,10 +21,11 @@ from boxscribe.pipelines.wikitext.limits import (
     PastLimitError,
     require_size,
 )
-from boxscribe.pipelines.wikitext.postprocess import Tidier
+from boxscribe.pipelines.wikitext.postprocess import Postprocessor
 from boxscribe.pipelines.wikitext.preprocess import strip_hidden
-from boxscribe.pipelines.wikitext.renderer import Dialect, Renderer
-from boxscribe.pipelines.wikitext.templates.store import TemplateTable
+from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
+from boxscribe.pipelines.wikitext.templates.store import TemplateStore
+from boxscribe.schemas.fields import make_field
 from boxscribe.schemas.rows import TITLE_KEY, Reject
 from boxscribe.schemas.tokenizer import fold, tokenize
 from boxscribe.schemas.writing_systems import FINISHED, share_of_word
@@ -42,13 +43,13 @@ _FINISHED = re.compile(FINISHED)
 
 class Extractor:
     def __init__(
-        self, pack: Pack, site: Site, entities: Entities = "people", templates: TemplateTable | None = None
+        self, pack: Pack, site: Site, entities: Entities = "people", templates: TemplateStore | None = None
     ) -> None:
         self._pack, self._site, self._entities = pack, site, entities
-        self._dialect = Dialect(pack, site, templates)
-        self._tidier = Tidier(pack)
-        self._tables = TableReader(pack, self._dialect, self._tidier)
-        self._cutter = SentenceCutter(pack)
+        self._dialect = WikiSyntax(pack, site, templates)
+        self._tidier = Postprocessor(pack)
+        self._tables = InfoboxSource(pack, self._dialect, self._tidier)
+        self._cutter = SentenceSplitter(pack)
 
         people = pack.people
         categories = "|".join(people.categories) or "(?!)"
@@ -63,7 +64,7 @@ class Extractor:
         self._appendix = re.compile(rf"\{{\{{\s*{any_of(pack.tables.appendices)}", re.I)
 
     @property
-    def dialect(self) -> Dialect:
+    def dialect(self) -> WikiSyntax:
         return self._dialect
 
     def extract(self, page: Page) -> Outcome:
@@ -140,7 +141,7 @@ class Extractor:
             # One of them may have written the first sentence, which would make ours the second.
             unrendered.update(templates_before)
         if unrendered:
-            fates = TemplateFates(unrendered_in_sentence=frozenset(unrendered))
+            fates = TemplateStats(unrendered_in_sentence=frozenset(unrendered))
             reject = Reject(page.page_id, page.title, "unrendered_template", ", ".join(sorted(unrendered)))
             return Outcome(reject=reject, templates=fates)
 
@@ -162,7 +163,7 @@ class Extractor:
             "guessed_sentence": _rests_on_guess(marked, finished),
             "guessed_value": table.guessed,
         }
-        example = Example(
+        example = UnlabelledRow(
             id=f"{self._site.wiki}:{page.page_id}",
             lang=self._pack.lang,
             page_id=page.page_id,
@@ -175,7 +176,7 @@ class Extractor:
             flags=[flag for flag, raised in doubts.items() if raised],
         )
         dropped = table.dropped | renderer.ledger.dropped_in(marked)
-        return Outcome(example=example, templates=TemplateFates(unrendered_in_value=table.unrendered, dropped=dropped))
+        return Outcome(example=example, templates=TemplateStats(unrendered_in_value=table.unrendered, dropped=dropped))
 
     def _first_sentence(self, title: str, lead: str, renderer: Renderer) -> tuple[str, bool, Sequence[str]]:
         """The marked sentence, whether it names the page's subject, and the unknown templates before it.

@@ -12,10 +12,10 @@ from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
 from boxscribe.pipelines.wikitext.limits import MAX_TABLE_CHARACTERS, require_size
-from boxscribe.pipelines.wikitext.postprocess import Tidier
-from boxscribe.pipelines.wikitext.renderer import Dialect, Renderer
+from boxscribe.pipelines.wikitext.postprocess import Postprocessor
+from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
+from boxscribe.schemas.fields import field_key, make_field
 from boxscribe.schemas.rows import Field
-from boxscribe.schemas.tokenizer import tokenize
 
 _OPENING = re.compile(r"\{\{([^{}|]{1,200}+)")
 _KEY = regex.compile(r"[\p{L}\p{N}][\w\p{N} '’()/°.,&+%#・（）-]{0,79}")  # Here, `\w` takes combining marks too.
@@ -45,28 +45,13 @@ class RenderedTable:
     """Whether a value went through a guessed rule."""
 
 
-def field_key(name: str) -> str:
-    return normalise(name).lower().replace(" ", "_")
-
-
 def infobox_type(name: str, infoboxes: NameIndex[None]) -> str:
     """What the `*` stands for in a name that is among `infoboxes`, or else all of it."""
     return (infoboxes.find(name)[0][1].strip(" /-") or name).lower()
 
 
-def make_field(key: str, items: Sequence[str]) -> Field:
-    tokens: list[str] = []
-    starts = []
-    for item in items:
-        if tokens:
-            tokens.append(",")
-        starts.append(len(tokens))
-        tokens += tokenize(item)
-    return Field(key, ", ".join(items), tokens, starts)
-
-
-class TableReader:
-    def __init__(self, pack: Pack, dialect: Dialect, tidier: Tidier) -> None:
+class InfoboxSource:
+    def __init__(self, pack: Pack, dialect: WikiSyntax, tidier: Postprocessor) -> None:
         self._dialect, self._tidier = dialect, tidier
         self._drop_fields = name_set(pack.tables.drop_fields)
         self._name_fields = name_set(pack.tables.name_fields)

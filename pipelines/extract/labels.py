@@ -9,8 +9,8 @@ from itertools import groupby
 
 import Stemmer
 
-from boxscribe.pipelines.extract.results import Example
-from boxscribe.pipelines.languages.date_finder import Calendar, Date
+from boxscribe.pipelines.extract.results import UnlabelledRow
+from boxscribe.pipelines.languages.date_finder import Date, DateFinder
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.rows import Field, Match, Mention, Row
 from boxscribe.schemas.tokenizer import fold, tokenize
@@ -46,7 +46,7 @@ class _Sentence:
     """The positions that hold only a piece of a word."""
 
     @classmethod
-    def of(cls, tokens: Sequence[str], stop_words: Set[str], calendar: Calendar) -> "_Sentence":
+    def of(cls, tokens: Sequence[str], stop_words: Set[str], calendar: DateFinder) -> "_Sentence":
         words, dates = [fold(token) for token in tokens], list(calendar.find(tokens))
         content = {position for position, word in enumerate(words) if word and word not in stop_words}
         anchors = content - {position for date in dates for position in date.small_numbers}
@@ -66,12 +66,12 @@ class _Sentence:
 class Labeller:
     def __init__(self, pack: Pack) -> None:
         self._stop_words = pack.stop_words
-        self._calendar = Calendar(pack)
+        self._calendar = DateFinder(pack)
         self._stemmer = pack.stemmer
         self._uninflected = pack.stop_words | set(map(fold, pack.abbreviations))
 
     def label(
-        self, example: Example, tokens: Sequence[str] | None = None, plan: Sequence[Mention] | None = None
+        self, example: UnlabelledRow, tokens: Sequence[str] | None = None, plan: Sequence[Mention] | None = None
     ) -> Row:
         """`tokens` and `plan` are for a source that gives its own. The coverage always comes from our alignment."""
         tokens = tokenize(example.sentence) if tokens is None else tokens

@@ -9,7 +9,7 @@ from boxscribe.schemas.rows import Field, Reject
 
 
 @dataclass(frozen=True)
-class Example:
+class UnlabelledRow:
     """A row before it is labelled."""
 
     id: str
@@ -25,7 +25,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class TemplateFates:
+class TemplateStats:
     """The templates of one page that gave no text, by name."""
 
     unrendered_in_sentence: frozenset[str] = frozenset()
@@ -37,10 +37,10 @@ class TemplateFates:
 class Outcome:
     """Exactly one of `example`, `reject` and `skipped` (the reason) is set."""
 
-    example: Example | None = None
+    example: UnlabelledRow | None = None
     reject: Reject | None = None
     skipped: str | None = None
-    templates: TemplateFates = field(default_factory=TemplateFates)
+    templates: TemplateStats = field(default_factory=TemplateStats)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ _NEAR = 30
 """So few characters before or after the name in bold, a stop belongs to a title or to letters of honour."""
 
 
-class SentenceCutter:
+class SentenceSplitter:
     def __init__(self, pack: Pack) -> None:
         self._abbreviations = {word.rstrip(".") for word in pack.sentences.abbreviations}
         self._final_abbreviations = {word.rstrip(".") for word in pack.sentences.final_abbreviations}

@@ -1,5 +1,6 @@
 """Download parts side by side, and verify each."""
 
+import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import BinaryIO
@@ -7,10 +8,11 @@ from typing import BinaryIO
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 
-from boxscribe.messages import say
 from boxscribe.pipelines.fetch.folder import ChecksumError, Folder
 from boxscribe.pipelines.fetch.mirror import Mirror
 from boxscribe.pipelines.fetch.releases import Part, Release
+
+_log = logging.getLogger(__name__)
 
 CONNECTIONS = 3
 """The most that Wikimedia allows."""
@@ -33,7 +35,7 @@ def download(mirror: Mirror, release: Release, parts: Sequence[Part], folder: Fo
         try:
             receive(part)
         except ChecksumError:
-            say(f"{part.name} failed its checksum. Downloading it again")
+            _log.info(f"{part.name} failed its checksum. Downloading it again")
             receive(part)
         return part
 
@@ -41,7 +43,7 @@ def download(mirror: Mirror, release: Release, parts: Sequence[Part], folder: Fo
         try:
             downloads = [pool.submit(receive_or_start_over, part) for part in parts]
             for count, done in enumerate(as_completed(downloads), start=1):
-                say(f"{done.result().name} verified ({count} of {len(parts)})")
+                _log.info(f"{done.result().name} verified ({count} of {len(parts)})")
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
             mirror.close()

@@ -1,16 +1,18 @@
 """Bring a folder to hold one whole dump of a wiki."""
 
 import datetime
+import logging
 from contextlib import closing
 
 from boxscribe.errors import OutputConflictError
-from boxscribe.messages import say
 from boxscribe.pipelines.fetch.download import download
 from boxscribe.pipelines.fetch.folder import Folder
 from boxscribe.pipelines.fetch.layouts import find_releases
 from boxscribe.pipelines.fetch.mirror import Mirror
 from boxscribe.pipelines.fetch.releases import Release
 from boxscribe.storage.location import Location
+
+_log = logging.getLogger(__name__)
 
 
 def fetch(
@@ -19,7 +21,7 @@ def fetch(
     """The files of the dump of that date, or of the newest complete one."""
     folder = Folder(out)
     held = folder.release()
-    with closing(Mirror(mirror_url, say)) as mirror:
+    with closing(Mirror(mirror_url)) as mirror:
         # A date that we hold needs no server, which may have deleted it by now.
         if held and _is_complete(folder, held, wiki, date):
             return folder.files(held)
@@ -28,7 +30,7 @@ def fetch(
             return folder.files(held)
         release = _choose(folder, held, offered, overwrite)
         missing = folder.begin(release)
-        say(f"Fetching {release} from {mirror.location}: {len(missing)} of {len(release.parts)} files to go")
+        _log.info(f"Fetching {release} from {mirror.location}: {len(missing)} of {len(release.parts)} files to go")
         download(mirror, release, missing, folder)
     folder.finish(release)
     return folder.files(release)
@@ -37,7 +39,7 @@ def fetch(
 def fetch_by_date(wiki: str, root: Location, *, date: datetime.date | None, mirror_url: str | None) -> list[Location]:
     """Fetch into ROOT/WIKI/DATE, beside the dumps of other dates."""
     if date is None:
-        with closing(Mirror(mirror_url, say)) as mirror:
+        with closing(Mirror(mirror_url)) as mirror:
             date = find_releases(mirror, wiki, None)[0].date
     return fetch(wiki, root / wiki / date.isoformat(), date=date, mirror_url=mirror_url)
 

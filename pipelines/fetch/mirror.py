@@ -1,9 +1,10 @@
 """A web server that holds dumps. We say who we are, wait when told to, and go on where we were cut off."""
 
+import logging
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from http import HTTPStatus
 from importlib.metadata import version
@@ -15,6 +16,8 @@ from urllib3.util import Retry
 
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.storage.location import Location
+
+_log = logging.getLogger(__name__)
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
 CONTACT_VARIABLE = "BOXSCRIBE_CONTACT"
@@ -32,9 +35,8 @@ class MissingFileError(InfrastructureError):
 class Mirror:
     """Threads may share one. Each `stream` holds one connection."""
 
-    def __init__(self, url: str | None, say: Callable[[str], None]) -> None:
+    def __init__(self, url: str | None) -> None:
         self.location = Location(check_mirror(WIKIMEDIA if url is None else url))
-        self._say = say
         self._closed = threading.Event()
         self._session = requests.Session()
         # Ranges count bytes as they are sent, so they must be sent as they are stored.
@@ -90,7 +92,7 @@ class Mirror:
         if error.response is not None:
             with suppress(InvalidHeader):
                 seconds = max(seconds, retry.get_retry_after(error.response.raw) or 0)
-        self._say(f"{file}: {_cause(error)}. Trying again in {seconds:.0f} s")
+        _log.info(f"{file}: {_cause(error)}. Trying again in {seconds:.0f} s")
         self._wait(seconds)
         return retry
 

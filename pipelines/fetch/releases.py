@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 from pydantic import StringConstraints
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import Document, Record
+from boxscribe.schemas.base import StrictModel, VersionedJson
 
 
-class Part(Record):
+class Part(StrictModel):
     name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
     """It comes from a server, and becomes a path: no folders, no patterns, nothing hidden."""
     algorithm: Literal["sha256", "sha1", "md5"]
@@ -22,7 +22,7 @@ class Part(Record):
         return hashlib.new(self.algorithm, usedforsecurity=False)
 
 
-class Release(Document):
+class Release(VersionedJson):
     wiki: str
     date: datetime.date
     folder: str

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from boxscribe.pipelines.extract.infoboxes import field_key
 from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.schemas.fields import field_key
 from boxscribe.schemas.rows import Field, Mention, Split
 from boxscribe.storage.location import Location
 

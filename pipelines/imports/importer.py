@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from boxscribe.errors import InputError
+from boxscribe.messages import suggest
 from boxscribe.pipelines.build.progress import progress_bar
-from boxscribe.pipelines.extract.infoboxes import field_key
 from boxscribe.pipelines.extract.labels import LABELLER_VERSION, Labeller
-from boxscribe.pipelines.extract.results import Example
+from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.imports.base import Corpus, Entry
 from boxscribe.pipelines.imports.ids_and_splits import Ids, choose_splits
 from boxscribe.pipelines.imports.nema import Nema
@@ -20,11 +20,12 @@ from boxscribe.pipelines.imports.rotowire import RotoWire
 from boxscribe.pipelines.imports.table import OwnTable
 from boxscribe.pipelines.imports.unused_files import account_for_files
 from boxscribe.pipelines.imports.wikibio import WikiBio
-from boxscribe.pipelines.languages.pack import Columns, Pack
+from boxscribe.pipelines.languages.pack import ImportColumns, Pack
 from boxscribe.pipelines.writer.dataset_card import UNKNOWN_LICENCE
 from boxscribe.pipelines.writer.shards import DATASET_FILES, PART_ROWS, PartWriter, finished, publish
-from boxscribe.schemas.base import fingerprint, suggest
+from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.dataset import MANIFEST, Dataset
+from boxscribe.schemas.fields import field_key
 from boxscribe.schemas.manifest import Counts, InputFile, Manifest, Shard
 from boxscribe.schemas.output_marker import claim
 from boxscribe.schemas.rows import SPLITS, Reject, Row, Split, rejects_to_arrow, rows_to_arrow
@@ -102,9 +103,9 @@ def import_dataset(
     return dataset
 
 
-def _columns(format: str, text_column: str | None, id_column: str | None) -> Columns | None:
+def _columns(format: str, text_column: str | None, id_column: str | None) -> ImportColumns | None:
     if IMPORTERS[format] is OwnTable:
-        return Columns(text=field_key(text_column or ""), id=field_key(id_column or ""))
+        return ImportColumns(text=field_key(text_column or ""), id=field_key(id_column or ""))
     if text_column or id_column:
         raise InputError(f"The {format} format has no columns to choose. Leave out --text-column and --id-column.")
     return None
@@ -120,7 +121,7 @@ def _label(entries: Iterable[Entry], splits: Sequence[Split], pack: Pack) -> Ite
                 continue
             shared, copy = ids.take(entry)
             row_id = shared if copy == 1 else f"{shared}-{copy}"
-            example = Example(row_id, pack.lang, None, None, None, entry.title, "", entry.fields, entry.text)
+            example = UnlabelledRow(row_id, pack.lang, None, None, None, entry.title, "", entry.fields, entry.text)
             yield next(next_split), labeller.label(example, entry.tokens, entry.plan)
             bar.advance(task)
 

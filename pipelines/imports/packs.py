@@ -5,14 +5,14 @@ import logging
 import re
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.languages.pack import PACK_FORMAT, Columns, Pack
+from boxscribe.pipelines.languages.pack import PACK_FORMAT, ImportColumns, Pack
 
 _log = logging.getLogger(__name__)
 
 _CODE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]+)*")
 
 
-def choose_pack(lang: str, columns: Columns | None) -> Pack:
+def choose_pack(lang: str, columns: ImportColumns | None) -> Pack:
     """Ours for the language, or a neutral one, with the columns that are no fields added to it."""
     code = lang.lower().replace("_", "-")
     if not _CODE.fullmatch(code):

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.extract.infoboxes import field_key
+from boxscribe.messages import suggest
 from boxscribe.pipelines.imports.base import Entry, name_in
 from boxscribe.pipelines.imports.boxscribe_jsonl import exported_entry, is_export_marker, is_exported_row
 from boxscribe.pipelines.imports.split_files import SPLIT_NAMES, files_in, split_named
 from boxscribe.pipelines.imports.user_tables import record_fields, table_of
-from boxscribe.pipelines.languages.pack import Columns, Pack
+from boxscribe.pipelines.languages.pack import ImportColumns, Pack
 from boxscribe.pipelines.tabular.reader import Records, open_records
 from boxscribe.pipelines.tabular.records import Placed
-from boxscribe.schemas.base import suggest
+from boxscribe.schemas.fields import field_key
 from boxscribe.schemas.rows import TITLE_KEY, Field, Split
 from boxscribe.schemas.tokenizer import chunks
 from boxscribe.storage.location import Location
@@ -25,7 +25,7 @@ _ROWS_TO_GUESS_FROM = 200
 
 class OwnTable:
     def __init__(self, source: Location, pack: Pack) -> None:
-        self._pack, self._columns = pack, pack.columns or Columns(text="")
+        self._pack, self._columns = pack, pack.columns or ImportColumns(text="")
         splits = {source: None} if source.is_file() else _tables_in(source)
         self._sheets = [(self._open(file), split) for file, split in splits.items()]
         self.files = list(splits)

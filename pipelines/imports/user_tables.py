@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from boxscribe.errors import InputError
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.extract.extractor import Extractor
-from boxscribe.pipelines.extract.infoboxes import UnclosedInfoboxError, field_key, make_field
+from boxscribe.pipelines.extract.infoboxes import UnclosedInfoboxError
 from boxscribe.pipelines.imports.boxscribe_jsonl import exported_entry, is_exported_row
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.tabular.json_reader import EXAMPLE, is_json
@@ -17,6 +17,7 @@ from boxscribe.pipelines.tabular.reader import text_records
 from boxscribe.pipelines.tabular.records import Pairs, Placed
 from boxscribe.pipelines.tabular.text import Readable, TextFile
 from boxscribe.pipelines.wikitext.limits import PastLimitError
+from boxscribe.schemas.fields import field_key, make_field
 from boxscribe.schemas.rows import TITLE_KEY, Field, Table
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from boxscribe.errors import InputError
+from boxscribe.messages import suggest
 from boxscribe.pipelines.build.inputs import choose_language, language_of
 from boxscribe.pipelines.dumps.files import Dump
 from boxscribe.pipelines.dumps.sample import Sample
 from boxscribe.pipelines.extract.extractor import Entities
-from boxscribe.pipelines.extract.results import Example
+from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.lang_check.extraction import Trial
 from boxscribe.pipelines.lang_check.report import Flag, PackReport, Rejection, SampleRow
 from boxscribe.pipelines.lang_check.suggestions import advise
@@ -18,8 +19,7 @@ from boxscribe.pipelines.lang_check.warnings import diagnose, slips, writers_in
 from boxscribe.pipelines.lang_init.init import draft_quietly
 from boxscribe.pipelines.languages.pack import shipped_languages
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
-from boxscribe.pipelines.wikitext.templates.store import TemplateTable
-from boxscribe.schemas.base import suggest
+from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from boxscribe.storage.location import Location
 
 ARTICLES = 3000
@@ -68,7 +68,7 @@ def check_pack(
     )
 
 
-def _table_of(dataset: Location, dump: Dump) -> TemplateTable | None:
+def _table_of(dataset: Location, dump: Dump) -> TemplateStore | None:
     """Any dump of the same wiki will do for a trial, and comparing checksums would take minutes."""
     cache = TemplateCache(dataset / CACHE)
     if not (label := cache.sound_label()):
@@ -100,12 +100,12 @@ def _rejections(trial: Trial) -> Iterator[Rejection]:
         yield Rejection(reason=reason, pages=pages, title=first.title, detail=first.detail)
 
 
-def _flags(examples: Sequence[Example]) -> Iterator[Flag]:
+def _flags(examples: Sequence[UnlabelledRow]) -> Iterator[Flag]:
     for name, rows in Counter(flag for example in examples for flag in example.flags).most_common():
         yield Flag(name=name, rows=rows, title=next(example.title for example in examples if name in example.flags))
 
 
-def _row(example: Example) -> SampleRow:
+def _row(example: UnlabelledRow) -> SampleRow:
     return SampleRow(
         title=example.title,
         infobox=example.infobox,

@@ -9,7 +9,7 @@ from boxscribe.pipelines.extract.extractor import Entities, Extractor
 from boxscribe.pipelines.extract.results import Excerpt, Outcome
 from boxscribe.pipelines.lang_init.articles import Article, read_articles
 from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.wikitext.templates.store import Entry, TemplateTable
+from boxscribe.pipelines.wikitext.templates.store import TemplatePage, TemplateStore
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class Trial:
     pack: Pack
     site: Site
     entities: Entities
-    templates: TemplateTable
+    templates: TemplateStore
     pages: Sequence[Tried]
 
     @classmethod
     def run(
-        cls, pages: Iterable[Page], pack: Pack, site: Site, entities: Entities, templates: TemplateTable | None
+        cls, pages: Iterable[Page], pack: Pack, site: Site, entities: Entities, templates: TemplateStore | None
     ) -> "Trial":
         """Without `templates`, those among the pages are used."""
         cutter = Extractor(pack, site, entities)
@@ -39,8 +39,8 @@ class Trial:
         for page in pages:
             cut.append((cutter.excerpt(page), next(read_articles([page], cutter.dialect), None)))
             if page.namespace == TEMPLATE_NAMESPACE:
-                entries.append(Entry.of(page))
-        templates = templates or TemplateTable.create(entries)
+                entries.append(TemplatePage.of(page))
+        templates = templates or TemplateStore.create(entries)
         extractor = Extractor(pack, site, entities, templates)
         tried = [Tried(excerpt, extractor.complete(excerpt), article) for excerpt, article in cut]
         return cls(pack, site, entities, templates, tried)

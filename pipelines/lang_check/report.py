@@ -1,9 +1,9 @@
 """What a trial of a pack found."""
 
-from boxscribe.schemas.base import Record
+from boxscribe.schemas.base import StrictModel
 
 
-class SampleRow(Record):
+class SampleRow(StrictModel):
     title: str
     infobox: str
     fields: list[tuple[str, str]]
@@ -11,7 +11,7 @@ class SampleRow(Record):
     flags: list[str]
 
 
-class Rejection(Record):
+class Rejection(StrictModel):
     """The pages with one reason, and the first of them."""
 
     reason: str
@@ -20,7 +20,7 @@ class Rejection(Record):
     detail: str
 
 
-class Flag(Record):
+class Flag(StrictModel):
     """The rows with one flag, and the first of them."""
 
     name: str
@@ -28,7 +28,7 @@ class Flag(Record):
     title: str
 
 
-class Advice(Record):
+class Advice(StrictModel):
     """A template that gave no text, and a rule for it."""
 
     name: str
@@ -47,7 +47,7 @@ class Advice(Record):
     """What the example's page then gives: its sentence, or else the call's own text."""
 
 
-class PackReport(Record):
+class PackReport(StrictModel):
     wiki: str
     pack: str
     is_whole: bool

@@ -18,8 +18,8 @@ from boxscribe.pipelines.lang_init.template_calls import all_calls
 from boxscribe.pipelines.languages.pack import Rule
 from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.limits import PastLimitError
-from boxscribe.pipelines.wikitext.postprocess import Tidier
-from boxscribe.pipelines.wikitext.renderer import Dialect, Renderer
+from boxscribe.pipelines.wikitext.postprocess import Postprocessor
+from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
 
 SHOWN_TEMPLATES = 10
 
@@ -113,11 +113,11 @@ class _Adviser:
 
     def _text(self, call: str, title: str, extractor: Extractor) -> str:
         with suppress(PastLimitError):
-            return Tidier(self._pack).sentence(Renderer(extractor.dialect, title).render(call))
+            return Postprocessor(self._pack).sentence(Renderer(extractor.dialect, title).render(call))
         return ""
 
 
-def _calls(page: Tried, name: str, dialect: Dialect) -> Iterator[str]:
+def _calls(page: Tried, name: str, dialect: WikiSyntax) -> Iterator[str]:
     """As they are written. Those in the page's prose come first, as its infobox may call the template too."""
     for wikitext in (*(page.article.paragraphs if page.article else ()), page.excerpt.lead, page.excerpt.appendix):
         for opening in _OPENING.finditer(wikitext):
@@ -127,7 +127,7 @@ def _calls(page: Tried, name: str, dialect: Dialect) -> Iterator[str]:
                         yield wikitext[opening.start() : template[1]]
 
 
-def _obstacle(name: str, call: str, title: str, dialect: Dialect) -> str:
+def _obstacle(name: str, call: str, title: str, dialect: WikiSyntax) -> str:
     if dialect.rules.knows(name):
         return "has a rule that doesn't fit this call"
     renderer = Renderer(dialect, title)

@@ -15,7 +15,7 @@ from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.lead import lead_of, paragraphs
 from boxscribe.pipelines.wikitext.limits import PastLimitError
 from boxscribe.pipelines.wikitext.preprocess import strip_hidden
-from boxscribe.pipelines.wikitext.renderer import Dialect
+from boxscribe.pipelines.wikitext.renderer import WikiSyntax
 
 PICTURE = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|webp)\b", re.I)
 GAP = "\ufffc"
@@ -46,7 +46,7 @@ class Article:
     picture_prefixes: frozenset[str]
 
 
-def read_articles(pages: Iterable[Page], dialect: Dialect) -> Iterator[Article]:
+def read_articles(pages: Iterable[Page], dialect: WikiSyntax) -> Iterator[Article]:
     category = re.compile(rf"\[\[ *{dialect.category_prefix} *:([^\[\]{{}}|\n]{{1,200}})", re.I)
     for page in pages:
         if page.namespace != ARTICLE_NAMESPACE or page.redirect or page.text.lstrip()[:1] in ("", "#"):
@@ -67,7 +67,7 @@ def read_articles(pages: Iterable[Page], dialect: Dialect) -> Iterator[Article]:
             )
 
 
-def _footers(wikitext: str, in_lead: set[str], dialect: Dialect) -> list[Call]:
+def _footers(wikitext: str, in_lead: set[str], dialect: WikiSyntax) -> list[Call]:
     foot = wikitext[max(len(wikitext) - _FOOT_CHARACTERS, wikitext.find("'''"), 0) :]
     if len(_FIELD_LINE.findall(foot)) < _MIN_FOOTER_FIELDS:
         return []

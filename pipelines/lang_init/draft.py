@@ -21,11 +21,11 @@ from boxscribe.pipelines.lang_init.infer.template_heuristics import Guesser
 from boxscribe.pipelines.lang_init.infer.templates import Guesses, guess_templates
 from boxscribe.pipelines.lang_init.infer.words import Prose
 from boxscribe.pipelines.lang_init.toml_writer import Document, Section
-from boxscribe.pipelines.languages.date_finder import Calendar, has_months
+from boxscribe.pipelines.languages.date_finder import DateFinder, has_months
 from boxscribe.pipelines.languages.name_patterns import NameIndex, name_set
 from boxscribe.pipelines.languages.pack import PACK_FORMAT, Dates, Pack, Tables
-from boxscribe.pipelines.wikitext.renderer import Dialect
-from boxscribe.pipelines.wikitext.templates.store import TemplateTable
+from boxscribe.pipelines.wikitext.renderer import WikiSyntax
+from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 
 _NAMESPACES = {"file": FILE_NAMESPACE, "category": CATEGORY_NAMESPACE, "template": TEMPLATE_NAMESPACE}
 
@@ -52,7 +52,7 @@ def draft_from(pages: Iterable[Page], site: Site) -> Draft:
     """`site.lang` is the pack's language."""
     bare = Pack(lang=site.lang)
     template_pages: list[Page] = []
-    articles = list(read_articles(_setting_aside(pages, template_pages), Dialect(bare, site)))
+    articles = list(read_articles(_setting_aside(pages, template_pages), WikiSyntax(bare, site)))
     infobox_names = find_infoboxes(articles)
     is_infobox = name_set(values(infobox_names))
     infoboxes = [[call for call in article.blocks if call.name in is_infobox] for article in articles]
@@ -66,7 +66,7 @@ def draft_from(pages: Iterable[Page], site: Site) -> Draft:
     prose = Prose(articles)
 
     months = dates.cldr_months(bare.locale)
-    in_cldr = Calendar(bare).month
+    in_cldr = DateFinder(bare).month
     spellings = [month for month in dates.find_months(articles, infoboxes) if not in_cldr(month.name)]
     learnt = {month.name: month.number for month in spellings}
     months |= learnt
@@ -74,7 +74,7 @@ def draft_from(pages: Iterable[Page], site: Site) -> Draft:
     tables = Tables(infoboxes=tuple(values(infobox_names)))
     lookups = {dates.MONTH_NUMBER: dates.month_numbers(bare.locale)}
     known = Pack(lang=site.lang, tables=tables, dates=Dates(format=date_format.value, months=learnt), lookups=lookups)
-    dialect = Dialect(known, site, TemplateTable.of(template_pages))
+    dialect = WikiSyntax(known, site, TemplateStore.of(template_pages))
     guesses = guess_templates(articles, infoboxes, dialect, Guesser(known, prose))
     warnings = _warnings(articles, tabled, signs, writers, bare.locale)
 

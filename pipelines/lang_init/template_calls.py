@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from boxscribe.pipelines.languages.name_patterns import normalise
 from boxscribe.pipelines.wikitext import braces
-from boxscribe.pipelines.wikitext.renderer import Dialect
+from boxscribe.pipelines.wikitext.renderer import WikiSyntax
 
 _CONTEXT = 60
 _NAME = re.compile(r"[^\x00-\x1f\x7f-\x9f\ufdd0-\ufdef{}\[\]<>*#:|]{1,80}")
@@ -51,7 +51,7 @@ class Call:
         return (not before or follows_block) and (not after or after.startswith("{{"))
 
 
-def outer_calls(wikitext: str, dialect: Dialect) -> Iterator[Call]:
+def outer_calls(wikitext: str, dialect: WikiSyntax) -> Iterator[Call]:
     """The calls that stand in no other, and in no link."""
     for span in braces.outermost(wikitext) if "{{" in wikitext else ():
         if wikitext[span.start] != "{" or not (template := braces.split_template(wikitext, span.start)):
@@ -70,7 +70,7 @@ def outer_calls(wikitext: str, dialect: Dialect) -> Iterator[Call]:
         yield Call(name, positional, named, before, after, wikitext[span.start : span.end])
 
 
-def all_calls(wikitext: str, dialect: Dialect) -> Iterator[Call]:
+def all_calls(wikitext: str, dialect: WikiSyntax) -> Iterator[Call]:
     """Those in other calls' arguments too."""
     for call in outer_calls(wikitext, dialect):
         yield call

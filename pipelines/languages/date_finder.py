@@ -39,7 +39,7 @@ def has_months(locale: Locale) -> bool:
     return dict(get_month_names("wide", "format", locale)) != dict(get_month_names("wide", "format", Locale("root")))
 
 
-class Calendar:
+class DateFinder:
     """One language's months."""
 
     def __init__(self, pack: Pack) -> None:

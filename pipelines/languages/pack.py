@@ -11,9 +11,10 @@ from babel import Locale, UnknownLocaleError
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 from boxscribe.errors import InputError
+from boxscribe.messages import suggest
 from boxscribe.pipelines.languages.format_strings import BUILT_IN_FILTERS, Format
 from boxscribe.pipelines.languages.pack_errors import explained
-from boxscribe.schemas.base import Record, parse_toml, read_text, suggest
+from boxscribe.schemas.base import StrictModel, parse_toml, read_text
 from boxscribe.schemas.tokenizer import fold
 from boxscribe.storage.location import Location
 
@@ -54,7 +55,7 @@ Formats = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if is
 Regex = Annotated[str, AfterValidator(_compiles)]
 
 
-class Namespaces(Record):
+class Namespaces(StrictModel):
     """Aliases, beyond the English names and those in the dump's `<siteinfo>`."""
 
     file: Names = ()
@@ -62,7 +63,7 @@ class Namespaces(Record):
     template: Names = ()
 
 
-class People(Record):
+class People(StrictModel):
     """Any one of these signs makes a page a biography, unless its infobox is one of `other_infoboxes`."""
 
     categories: tuple[Regex, ...] = ()
@@ -71,7 +72,7 @@ class People(Record):
     other_infoboxes: Names = ()
 
 
-class Rewrite(Record):
+class Rewrite(StrictModel):
     """What an infobox itself does with some fields, such as writing out `6.6.1799`."""
 
     fields: Names
@@ -87,7 +88,7 @@ class Rewrite(Record):
         return self
 
 
-class Tables(Record):
+class Tables(StrictModel):
     infoboxes: Names = ()
     appendices: Names = ()
     """Tables that may stand anywhere on the page."""
@@ -98,7 +99,7 @@ class Tables(Record):
     rewrites: tuple[Rewrite, ...] = ()
 
 
-class Sentences(Record):
+class Sentences(StrictModel):
     stop_words: Words = ()
     abbreviations: Words = ()
     """Never the end of a sentence."""
@@ -116,7 +117,7 @@ class Sentences(Record):
     """Whether only a sentence with a name in bold is taken for the first."""
 
 
-class Dates(Record):
+class Dates(StrictModel):
     format: str = "<{day} ><{month} >{year}"
     formats_by_flag: dict[str, str] = {}
     """Formats for date templates in which that argument is set."""
@@ -135,7 +136,7 @@ class Dates(Record):
         return text
 
 
-class Unit(Record):
+class MeasureUnit(StrictModel):
     name: str
     plural: str
     symbol: str
@@ -146,7 +147,7 @@ class Unit(Record):
     aliases: Words = ()
 
 
-class Rule(Record):
+class Rule(StrictModel):
     """How some templates are rendered. Exactly one of the keys from `drop` to `lookup` is given."""
 
     names: Names = ()
@@ -171,7 +172,7 @@ class Rule(Record):
         return self
 
 
-class Columns(Record):
+class ImportColumns(StrictModel):
     """The keys of an imported table that are no fields. They travel in the pack, so that a run knows them too."""
 
     text: str
@@ -183,7 +184,7 @@ class Columns(Record):
         return self.text, self.id, self.split
 
 
-class Pack(Record):
+class Pack(StrictModel):
     version: int = PACK_FORMAT
     lang: str = Field(pattern=LANGUAGE_CODE)
     stemmer: Annotated[str, AfterValidator(_is_stemmer)] | None = None
@@ -195,12 +196,12 @@ class Pack(Record):
     dates: Dates = Dates()
     ordinals: dict[str, str] = {}
     """The ending for each of CLDR's ordinal categories."""
-    units: dict[str, Unit] = {}
+    units: dict[str, MeasureUnit] = {}
     mixed_units: dict[str, Words] = {}
     lookups: dict[str, dict[str, str]] = {}
     extracts: dict[str, Regex] = {}
     templates: tuple[Rule, ...] = ()
-    columns: Columns | None = None
+    columns: ImportColumns | None = None
     _text: str = PrivateAttr("")
 
     @classmethod

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import Record
+from boxscribe.schemas.base import StrictModel
 
 _SYNTAX = [
     (re.compile(pattern), advice)
@@ -43,7 +43,9 @@ _RULE_EXAMPLES = {
 _PATTERN_LISTS = (("people", "categories"), ("tables", "drop_text"), ("sentences", "holes"))
 
 
-def explained(error: InputError, model: type[Record], rule: type[Record], text: str, source: object) -> InputError:
+def explained(
+    error: InputError, model: type[StrictModel], rule: type[StrictModel], text: str, source: object
+) -> InputError:
     """A better error for a pack that was refused with this one, or the same."""
     try:
         values = tomllib.loads(text)
@@ -70,7 +72,7 @@ def _syntax_advice(text: str, fault: str) -> str:
     return next(by_line, None) or next((advice for sign, advice in _BY_ERROR.items() if sign in fault), "")
 
 
-def _misplaced_keys(values: Mapping[str, Any], model: type[Record]) -> Iterator[str]:
+def _misplaced_keys(values: Mapping[str, Any], model: type[StrictModel]) -> Iterator[str]:
     """TOML gives a key to the section above it, so one that is added at the file's end lands in the last rule."""
     homes = {"": set(model.model_fields)} | {
         name: set(field.annotation.model_fields)

@@ -9,9 +9,9 @@ from itertools import islice, tee
 from statistics import median_low
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.extract.infoboxes import field_key
 from boxscribe.pipelines.tabular.records import Pairs, Placed, abridged
 from boxscribe.pipelines.tabular.text import TextFile
+from boxscribe.schemas.fields import field_key
 
 _log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.extract.infoboxes import field_key
 from boxscribe.pipelines.tabular.records import Pairs, Placed
 from boxscribe.pipelines.tabular.text import TextFile
+from boxscribe.schemas.fields import field_key
 
 EXAMPLE = '{"name": "Ada Quill", "occupation": ["poet", "editor"]}'
 

@@ -8,7 +8,7 @@ from boxscribe.pipelines import sentinels as marks
 from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.limits import MAX_LEAD_CHARACTERS, require_size
 from boxscribe.pipelines.wikitext.preprocess import strip_hidden
-from boxscribe.pipelines.wikitext.renderer import Dialect
+from boxscribe.pipelines.wikitext.renderer import WikiSyntax
 
 _HEADING = re.compile(r"^=[^\n]*=[ \t]*(?:<!--[^\n]*)?$", re.M)
 _TABLE_END = re.compile(r"^[ \t]*\|\}", re.M)
@@ -44,7 +44,7 @@ def lead_of(wikitext: str) -> str:
     return text
 
 
-def with_opening(lead: str, dialect: Dialect, opening: Callable[[str], str]) -> str:
+def with_opening(lead: str, dialect: WikiSyntax, opening: Callable[[str], str]) -> str:
     """The lead, with the template that writes its first sentence written out, if one stands before its prose."""
     prose = next(paragraphs(lead, dialect), None)
     for span in braces.outermost(lead.partition(prose.wikitext)[0] if prose else lead):
@@ -53,7 +53,7 @@ def with_opening(lead: str, dialect: Dialect, opening: Callable[[str], str]) -> 
     return lead
 
 
-def paragraphs(lead: str, dialect: Dialect, is_box: Callable[[str], bool] = lambda _: False) -> Iterator[Paragraph]:
+def paragraphs(lead: str, dialect: WikiSyntax, is_box: Callable[[str], bool] = lambda _: False) -> Iterator[Paragraph]:
     """The paragraphs of prose: no boxes, banners, pictures, tables, lists or indented notes.
 
     `is_box` is asked about an unknown template that shares its line with the name in bold.
@@ -85,7 +85,7 @@ def paragraphs(lead: str, dialect: Dialect, is_box: Callable[[str], bool] = lamb
             lines.append(opening)
 
 
-def _opening(pieces: list[str], dialect: Dialect, is_box: Callable[[str], bool], unknown: list[str]) -> str:
+def _opening(pieces: list[str], dialect: WikiSyntax, is_box: Callable[[str], bool], unknown: list[str]) -> str:
     """A line from where its prose starts, if it has any. `pieces` alternate: text, a template or link, text."""
     has_prose = not all(_LAYOUT.fullmatch(text) for text in pieces[::2])
     for index, piece in enumerate(pieces):

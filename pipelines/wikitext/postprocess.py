@@ -46,7 +46,7 @@ _BETWEEN_ITEMS = re.compile(f"([{marks.ITEM}{marks.BREAK}]| [·•] )")
 _ITEM_EDGES = " ,;:·•/、，،"
 
 
-class Tidier:
+class Postprocessor:
     def __init__(self, pack: Pack) -> None:
         languages = [name for name in pack.locale.languages.values() if " " not in name]
         self._filler = re.compile(any_of([*pack.sentences.fillers, *languages]) + "[:.：]?|:", re.I)

@@ -18,8 +18,8 @@ from boxscribe.pipelines.wikitext.limits import MAX_PIECE_CHARACTERS, Deadline, 
 from boxscribe.pipelines.wikitext.preprocess import mark_up
 from boxscribe.pipelines.wikitext.rules.apply import Call, Rules
 from boxscribe.pipelines.wikitext.templates import output_kind as layout
-from boxscribe.pipelines.wikitext.templates.expander import Expander, Library
-from boxscribe.pipelines.wikitext.templates.store import TemplateTable
+from boxscribe.pipelines.wikitext.templates.expander import Expander, TemplatePages
+from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 
 _SIMPLE_LINK = re.compile(r"\[\[(?:[^\[\]{}|:\n]*+\|([^\[\]{}|=]++)|([^\[\]{}|:=\n]++))\]\]")
 _FEWEST_TABLE_FIELDS = 3
@@ -27,15 +27,15 @@ _SOUND_FILES = (".ogg", ".oga", ".wav", ".mp3", ".flac")
 _WIKI_CODES = frozenset([*Locale("en").languages, "simple", "als", "bat-smg", "be-x-old", "zh-min-nan", "zh-yue"])
 
 
-class Dialect:
+class WikiSyntax:
     """The wikitext of one wiki: the names of its namespaces and tables, and its templates' rules and pages."""
 
-    def __init__(self, pack: Pack, site: Site, templates: TemplateTable | None = None) -> None:
+    def __init__(self, pack: Pack, site: Site, templates: TemplateStore | None = None) -> None:
         def prefix(number: int, *names: str) -> str:
             return any_of({*names, site.namespaces.get(number) or names[0]})
 
         self.rules = Rules(pack)
-        self.library = Library(templates, site) if templates else None
+        self.library = TemplatePages(templates, site) if templates else None
         self.infoboxes = name_set(pack.tables.infoboxes)
         self.appendices = name_set(pack.tables.appendices)
         self.category_prefix = prefix(CATEGORY_NAMESPACE, "Category", *pack.namespaces.category)
@@ -74,8 +74,8 @@ class Dialect:
 class Renderer:
     """Renders the pieces of one page, and keeps the ledger of its templates."""
 
-    def __init__(self, dialect: Dialect, title: str) -> None:
-        self.ledger = marks.Ledger()
+    def __init__(self, dialect: WikiSyntax, title: str) -> None:
+        self.ledger = marks.TemplateLog()
         self._dialect, self._title = dialect, title
         self._deadline = Deadline()
         self._in_prose = False

@@ -13,7 +13,7 @@ import yaml
 from boxscribe.cli import app
 from boxscribe.storage.location import Location
 from boxscribe.workflow.config import Config
-from boxscribe.workflow.preflight import refuse_mistakes
+from boxscribe.workflow.preflight import validate_config
 from tests.servers import program
 
 ROOT = Path(__file__).parents[2]
@@ -60,7 +60,7 @@ def test_the_versions_are_the_pinned_ones():
 
 def test_the_config_is_sound_and_fits_the_cluster():
     config = Config.read(Location.of(CONFIG))
-    refuse_mistakes(config)
+    validate_config(config)
     (group,) = yaml.safe_load(RAYJOB.read_text())["spec"]["rayClusterSpec"]["workerGroupSpecs"]
     gpus = group["maxReplicas"] * int(
         group["template"]["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"]

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from boxscribe.pipelines.audit import faithfulness as prose
-from boxscribe.pipelines.checks.batch import Batch
+from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.pipelines.checks.rules import labels as plans
 from boxscribe.pipelines.checks.rules import text as texts
 from boxscribe.pipelines.dumps.page import Page, Site
@@ -29,7 +29,7 @@ def made(lang):
 
 
 def findings(row, pack):
-    batch = Batch(rows_to_arrow([row]).to_batches()[0], pack)
+    batch = RowBatch(rows_to_arrow([row]).to_batches()[0], pack)
     checks = [texts.hole_in_sentence, texts.cut_off_sentence, texts.junk_field_name, texts.broken_encoding]
     checks += [plans.false_match, prose.several_sentences, prose.contradicted_date]
     return [check.name for check in checks if check.measure(batch).any()]
@@ -64,7 +64,7 @@ def test_true_defects_are_still_found(lang, sentence, finding):
 def test_numbers_are_supported_in_any_digits():
     row, pack = made("hi")
     unplanned = dataclasses.replace(row, plan=[], sentence_tokens=["1950", "۴", "१९५१"])
-    assert prose.unsupported_number.measure(Batch(rows_to_arrow([unplanned]).to_batches()[0], pack)).tolist() == [1]
+    assert prose.unsupported_number.measure(RowBatch(rows_to_arrow([unplanned]).to_batches()[0], pack)).tolist() == [1]
 
 
 def test_a_pack_rewrites_fields_as_their_infobox_does():

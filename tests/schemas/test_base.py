@@ -1,15 +1,23 @@
 import pytest
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import Document, Record, decode_text, fingerprint, parse_assignments, parse_toml, read_text
+from boxscribe.schemas.base import (
+    StrictModel,
+    VersionedJson,
+    decode_text,
+    fingerprint,
+    parse_assignments,
+    parse_toml,
+    read_text,
+)
 from boxscribe.storage.location import Location
 
 
-class Model(Record):
+class Model(StrictModel):
     workers: int = 1
 
 
-class Config(Document):
+class Config(VersionedJson):
     out: str
     models: dict[str, Model] = {}
     fallback: Model | None = None

@@ -1,7 +1,7 @@
 import pytest
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.output_marker import CLAIM, claim
+from boxscribe.schemas.output_marker import OUTPUT_MARKER, claim
 from boxscribe.storage.location import Location
 
 OWNED = ["manifest.json", "data"]
@@ -23,7 +23,7 @@ def finished(folder):
 
 def test_the_same_work_is_resumed(finished):
     claim(finished, "dataset", "first", OWNED, overwrite=False)
-    assert finished.files() == [CLAIM, "data/part", "manifest.json", "notes.txt"]
+    assert finished.files() == [OUTPUT_MARKER, "data/part", "manifest.json", "notes.txt"]
 
 
 def test_other_work_is_kept_unless_overwritten(finished):
@@ -36,9 +36,9 @@ def test_other_work_is_kept_unless_overwritten(finished):
 @pytest.mark.parametrize("fingerprint", ["first", "second"])
 def test_overwriting_deletes_only_what_boxscribe_made(finished, fingerprint, lost_claim):
     if lost_claim:
-        (finished / CLAIM).remove()
+        (finished / OUTPUT_MARKER).remove()
     claim(finished, "dataset", fingerprint, OWNED, overwrite=True)
-    assert finished.files() == [CLAIM, "notes.txt"]
+    assert finished.files() == [OUTPUT_MARKER, "notes.txt"]
 
 
 def test_another_kind_of_output_is_never_overwritten(finished):
@@ -54,9 +54,9 @@ def test_a_folder_of_the_users_own_is_never_overwritten(folder):
 
 
 def test_what_a_killed_write_left_is_no_obstacle(folder):
-    (folder / f".{CLAIM}.0123.partial").write_text("")
+    (folder / f".{OUTPUT_MARKER}.0123.partial").write_text("")
     claim(folder, "dataset", "first", OWNED, overwrite=False)
-    assert (folder / CLAIM).is_file()
+    assert (folder / OUTPUT_MARKER).is_file()
 
 
 @pytest.mark.parametrize(("out", "message"), [("file", "is a file"), ("file/below", "can't be written to")])

@@ -7,9 +7,9 @@ import torch
 from boxscribe.training.config import Settings, resolve_settings
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.encoding import Numbering
-from boxscribe.training.data.loader import Share
+from boxscribe.training.data.loader import LocalBatch
 from boxscribe.training.data.vocabulary import Vocabulary
-from boxscribe.training.engine.loop import Recipe
+from boxscribe.training.engine.loop import TrainSpec
 from boxscribe.training.inference.predictor import Predictor
 from boxscribe.training.models.base import Model
 from boxscribe.training.optim.step import backpropagate, make_optimizer, update
@@ -59,7 +59,7 @@ class Specimen:
         return list(Predictor(self.model, self.numbering, self.settings.search)(tables))
 
     def fit(self, rows, steps):
-        share, optimizer = Share(self.batch(rows)), make_optimizer(self.model, self.settings.optimization)
+        share, optimizer = LocalBatch(self.batch(rows)), make_optimizer(self.model, self.settings.optimization)
         self.model.train()
         for _ in range(steps):
             backpropagate(self.model, share, CPU)
@@ -70,4 +70,4 @@ class Specimen:
 
 def recipe(dataset, name, **overrides):
     settings = resolve_settings(name, "tiny", overrides)
-    return Recipe([dataset], settings, Vocabulary.count(dataset.rows("train"), settings.vocabulary))
+    return TrainSpec([dataset], settings, Vocabulary.count(dataset.rows("train"), settings.vocabulary))

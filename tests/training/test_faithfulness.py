@@ -5,7 +5,7 @@ import torch
 
 from boxscribe.schemas.tokenizer import tokenize
 from boxscribe.training.data.vocabulary import Vocabulary, VocabularyConfig
-from boxscribe.training.faithfulness import Claims, Support
+from boxscribe.training.faithfulness import FactWords, TableFacts
 from boxscribe.training.inference.predictor import Predictor, closed_up
 from boxscribe.training.models import MODELS
 from boxscribe.training.predictions import Word
@@ -16,7 +16,7 @@ from tests.training.specimens import Specimen
 def test_names_are_capitalized_words_that_sentences_take_from_their_tables():
     rows = [dataclasses.replace(row, sentence_tokens=[*row.sentence_tokens, "American"]) for row in people(20)]
     vocabulary = Vocabulary.count(rows, VocabularyConfig())
-    claims, support = Claims(vocabulary, "en"), Support.of(table(born="03 MÁRCH 1950").fields)
+    claims, support = FactWords(vocabulary, "en"), TableFacts.of(table(born="03 MÁRCH 1950").fields)
     marks = {word: claims.unsupported(word, support) for word in ("may", "march", "american", "poet", "3", "5")}
     assert marks == {"may": "name", "march": None, "american": None, "poet": None, "3": None, "5": "number"}
     sayable = vocabulary.words[: vocabulary.sayable]

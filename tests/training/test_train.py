@@ -22,7 +22,7 @@ from boxscribe.errors import CheckFailedError, InfrastructureError, InputError
 from boxscribe.storage.location import Location
 from boxscribe.training import train as job
 from boxscribe.training.data.loader import Worker
-from boxscribe.training.engine.loop import Loop, Recipe
+from boxscribe.training.engine.loop import Loop, TrainSpec
 from boxscribe.training.evaluation.evaluate import evaluate
 from boxscribe.training.history import History
 from boxscribe.training.inference.run import Run, StoredVocabulary
@@ -116,7 +116,7 @@ def test_resumed_by_two_workers_it_ends_like_one_uninterrupted_worker(datasets, 
     assert "resuming" in resumed.stderr
 
     vocabulary = StoredVocabulary.read(run.location / "vocabulary.json").vocabulary
-    alone = Loop(Recipe(datasets, run.settings, vocabulary), Worker(), CPU)
+    alone = Loop(TrainSpec(datasets, run.settings, vocabulary), Worker(), CPU)
     *_, expected = alone.run()
     for ours, theirs in zip(history.epochs, expected.epochs, strict=True):
         assert (ours.loss, ours.valid.loss) == pytest.approx((theirs.loss, theirs.valid.loss), rel=1e-3)

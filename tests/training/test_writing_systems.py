@@ -6,8 +6,8 @@ from boxscribe.schemas.tokenizer import tokenize
 from boxscribe.training.data.encoding import Numbering
 from boxscribe.training.data.truncation import Limits
 from boxscribe.training.data.vocabulary import Vocabulary, VocabularyConfig
-from boxscribe.training.evaluation.external import Cutter
-from boxscribe.training.faithfulness import Claims, Support
+from boxscribe.training.evaluation.external import Retokenizer
+from boxscribe.training.faithfulness import FactWords, TableFacts
 from boxscribe.training.metrics.scorers import SCORERS
 from boxscribe.training.predictions import Prediction
 from tests.training.people import people, table
@@ -23,21 +23,23 @@ def test_a_stressed_name_is_copied_from_its_table_and_scored_as_equal():
     stressed = row("У́на Ма́рлова — судья.", "Уна Марлова")
     vocabulary = Vocabulary.count([stressed], VocabularyConfig(min_count=2))
     example = Numbering(vocabulary, Limits()).row(stressed)
-    assert example.sentence_T[:2].tolist() == example.symbol_W.tolist()
+    assert example.sentence_T[:2].tolist() == example.extended_id_W.tolist()
     assert example.capital_T[:3].tolist() == [True, True, False]
 
-    compared = SCORERS["sentence"].compare(stressed, Prediction(Cutter.of([stressed])("Уна Марлова\u200f — судья.")))
+    compared = SCORERS["sentence"].compare(
+        stressed, Prediction(Retokenizer.of([stressed])("Уна Марлова\u200f — судья."))
+    )
     assert compared.prediction == compared.reference
 
 
 def test_without_capitals_a_name_is_a_rare_word_that_comes_from_the_table():
     rows = [row("वह नगर में कवि हैं ।", "नगर में")] * 9 + [row("वह तेसल में १९५० से हैं ।", "तेसल में")]
-    claims = Claims(Vocabulary.count(rows, VocabularyConfig()), rows[0].lang)
+    claims = FactWords(Vocabulary.count(rows, VocabularyConfig()), rows[0].lang)
     words = ("तेसल", "१९५०", "में", "से")
-    assert [claims.unsupported(word, Support.of(table(name="एर").fields)) for word in words] == [
+    assert [claims.unsupported(word, TableFacts.of(table(name="एर").fields)) for word in words] == [
         "name",
         "number",
         None,
         None,
     ]
-    assert not any(claims.unsupported(word, Support.of(table(name="तेसल 1950").fields)) for word in words)
+    assert not any(claims.unsupported(word, TableFacts.of(table(name="तेसल 1950").fields)) for word in words)

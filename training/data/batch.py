@@ -17,21 +17,21 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from boxscribe.training.data.encoding import Example
+from boxscribe.training.data.encoding import EncodedRow
 from boxscribe.training.data.packing import Packing
 
 
 @dataclass(frozen=True)
 class Batch:
-    """`Example`s, padded with zeros. A mask is true on what is real."""
+    """`EncodedRow`s, padded with zeros. A mask is true on what is real."""
 
     lang_B: Tensor
     key_BM: Tensor
     owner_BM2: Tensor
     length_BM: Tensor
     word_BW: Tensor
-    symbol_BW: Tensor
-    trait_BWK: Tensor
+    extended_id_BW: Tensor
+    feature_BWK: Tensor
     field_of_BW: Tensor
     position_BW: Tensor
     """Within the field, from 0."""
@@ -45,7 +45,7 @@ class Batch:
     fields_by_table: Packing
 
     @classmethod
-    def of(cls, examples: Sequence[Example]) -> Self:
+    def of(cls, examples: Sequence[EncodedRow]) -> Self:
         length_BM = _pad([example.length_M for example in examples])
         word_BW = _pad([example.word_W for example in examples])
         sentence_BT = _pad([example.sentence_T for example in examples])
@@ -55,8 +55,8 @@ class Batch:
             owner_BM2=_pad([example.owner_M2 for example in examples]),
             length_BM=length_BM,
             word_BW=word_BW,
-            symbol_BW=_pad([example.symbol_W for example in examples]),
-            trait_BWK=_pad([example.trait_WK for example in examples], np.float32),
+            extended_id_BW=_pad([example.extended_id_W for example in examples]),
+            feature_BWK=_pad([example.feature_WK for example in examples], np.float32),
             field_of_BW=_pad([np.arange(len(example.key_M)).repeat(example.length_M) for example in examples]),
             position_BW=_pad([example.place_W2[:, 1] for example in examples]),
             sentence_BT=sentence_BT,

@@ -14,7 +14,7 @@ from boxscribe.schemas.rows import Mention, Table
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnarRows:
     """Here M runs over the fields of all rows. A token is an index into D, the distinct spellings."""
 
     lang_B: Sequence[str]

@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from boxscribe.schemas.ragged import Integers, split
 from boxscribe.schemas.rows import Field, Mention, Row, Table, rows_from_arrow
-from boxscribe.training.data.columnar import Columns
+from boxscribe.training.data.columnar import ColumnarRows
 from boxscribe.training.data.plan_table import gold_plan_table
 from boxscribe.training.data.token_features import traits
-from boxscribe.training.data.truncation import Limits, View
+from boxscribe.training.data.truncation import Limits, TruncatedTables
 from boxscribe.training.data.vocabulary import END, UNKNOWN, Vocabulary, owners
 
 Numbers = NDArray[np.int32]
@@ -29,15 +29,15 @@ _BLANK = Field(key="", value="", tokens=[""])
 
 
 @dataclass(frozen=True)
-class Example:
+class EncodedRow:
     lang: int
     key_M: Numbers
     owner_M2: Numbers
     """Each field's entity and group as keys, or END where it has none."""
     length_M: Numbers
     word_W: Numbers
-    symbol_W: Numbers
-    trait_WK: NDArray[np.bool_]
+    extended_id_W: Numbers
+    feature_WK: NDArray[np.bool_]
     place_W2: Numbers
     """Each token's field and place in the table as it was given."""
     sentence_T: Numbers
@@ -59,35 +59,35 @@ class Numbering:
         """What the model is given of a row."""
         return gold_plan_table(row) if self.reads == "plan" else row.table
 
-    def arrow(self, rows: pa.Table) -> list[Example]:
+    def arrow(self, rows: pa.Table) -> list[EncodedRow]:
         """As `rows`, but about three times as fast where the tables can be read as they are stored."""
-        if self.reads == "table" and not (columns := Columns.from_arrow(rows)).has_empty_table:
+        if self.reads == "table" and not (columns := ColumnarRows.from_arrow(rows)).has_empty_table:
             return self._examples(columns)
         return self.rows(rows_from_arrow(rows))
 
-    def rows(self, rows: Sequence[Row]) -> list[Example]:
+    def rows(self, rows: Sequence[Row]) -> list[EncodedRow]:
         tables, sentences = [_filled(self.source(row)) for row in rows], [row.sentence_tokens for row in rows]
         plans = [row.plan if self.reads == "table" else () for row in rows]
-        return self._examples(Columns.of(tables, sentences, plans))
+        return self._examples(ColumnarRows.of(tables, sentences, plans))
 
-    def tables(self, tables: Sequence[Table]) -> list[Example]:
+    def tables(self, tables: Sequence[Table]) -> list[EncodedRow]:
         nothing = [()] * len(tables)
-        return self._examples(Columns.of(list(map(_filled, tables)), nothing, nothing))
+        return self._examples(ColumnarRows.of(list(map(_filled, tables)), nothing, nothing))
 
-    def row(self, row: Row) -> Example:
+    def row(self, row: Row) -> EncodedRow:
         return self.rows([row])[0]
 
-    def table(self, table: Table, sentence: Sequence[str] = (), plan: Sequence[Mention] = ()) -> Example:
-        return self._examples(Columns.of([_filled(table)], [sentence], [plan]))[0]
+    def table(self, table: Table, sentence: Sequence[str] = (), plan: Sequence[Mention] = ()) -> EncodedRow:
+        return self._examples(ColumnarRows.of([_filled(table)], [sentence], [plan]))[0]
 
-    def _examples(self, columns: Columns) -> list[Example]:
+    def _examples(self, columns: ColumnarRows) -> list[EncodedRow]:
         if not columns.lang_B:
             return []
-        view, vocabulary = View(columns, self.limits), self.vocabulary
+        view, vocabulary = TruncatedTables(columns, self.limits), self.vocabulary
         word_D = _array(vocabulary.word_numbers(view.word_D))
         word_W = word_D[view.tokens.value_N]
         is_sayable_W = (word_W > UNKNOWN) & (word_W < vocabulary.sayable)
-        symbol_W = np.where(is_sayable_W, word_W, vocabulary.sayable + view.tables.position_N[view.first_W])
+        extended_id_W = np.where(is_sayable_W, word_W, vocabulary.sayable + view.tables.position_N[view.first_W])
         field_W = columns.keys.position_N[view.fields.value_N][view.tokens.list_N]
 
         of_fields = {
@@ -97,40 +97,42 @@ class Numbering:
         }
         of_tokens = {
             "word_W": word_W,
-            "symbol_W": _array(symbol_W),
-            "trait_WK": traits(view),
+            "extended_id_W": _array(extended_id_W),
+            "feature_WK": traits(view),
             "place_W2": _array(np.column_stack([field_W, view.tokens.position_N])),
         }
         parts: dict[str, Sequence[Any]] = {
             "lang": list(map(vocabulary.langs.index, columns.lang_B)),
             **{name: split(part, view.fields.length_L) for name, part in of_fields.items()},
             **{name: split(part, view.tables.length_L) for name, part in of_tokens.items()},
-            **self._sentences(view, word_D, symbol_W),
+            **self._sentences(view, word_D, extended_id_W),
             "plan_T": self._plans(view),
         }
-        return [Example(**dict(zip(parts, row, strict=True))) for row in zip(*parts.values(), strict=True)]
+        return [EncodedRow(**dict(zip(parts, row, strict=True))) for row in zip(*parts.values(), strict=True)]
 
-    def _owners(self, view: View) -> Numbers:
+    def _owners(self, view: TruncatedTables) -> Numbers:
         fields, number = view.fields.value_N, self.vocabulary.key_number
         pairs = list(zip(view.columns.entity_M[fields], view.columns.group_M[fields], strict=True))
         numbers = {pair: [number(name) if name else END for name in owners(*pair)] for pair in set(pairs)}
         return _array([numbers[pair] for pair in pairs])
 
-    def _sentences(self, view: View, word_D: Numbers, symbol_W: Integers) -> dict[str, list[NDArray[Any]]]:
+    def _sentences(
+        self, view: TruncatedTables, word_D: Numbers, extended_id_W: Integers
+    ) -> dict[str, list[NDArray[Any]]]:
         whole = view.columns.sentences
         length_B = whole.length_L.clip(max=self.limits.max_target_tokens)
         said = whole.take(np.arange(len(length_B)), length_B)
         word_N, found_N = word_D[said.value_N], view.find_words(said)
         unshown_N = np.where(word_N < self.vocabulary.sayable, word_N, UNKNOWN)
-        symbol_N = _array(np.where(found_N >= 0, symbol_W[found_N], unshown_N))
+        extended_id_N = _array(np.where(found_N >= 0, extended_id_W[found_N], unshown_N))
         capital_N = np.array([token != token.lower() for token in view.columns.spelling_D])[said.value_N]
         ends = length_B.cumsum()
         return {
-            "sentence_T": split(np.insert(symbol_N, ends, END), length_B + 1),
+            "sentence_T": split(np.insert(extended_id_N, ends, END), length_B + 1),
             "capital_T": split(np.insert(capital_N, ends, False), length_B + 1),
         }
 
-    def _plans(self, view: View) -> list[Numbers]:
+    def _plans(self, view: TruncatedTables) -> list[Numbers]:
         """A token counts where it is first mentioned, and only if it is read."""
         fields, tokens = view.columns.mentioned_fields, view.columns.mentioned_tokens
         found_N = view.find_tokens(view.columns.keys.find(fields.list_N, fields.value_N), tokens.value_N)

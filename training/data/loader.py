@@ -24,8 +24,8 @@ import pyarrow as pa
 from boxscribe.schemas.rows import Row, rows_from_arrow
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.bucketing import Indices, bucketed
-from boxscribe.training.data.encoding import Example, Numbering
-from boxscribe.training.data.row_ranges import SERIAL, Span, interleaved, shuffled, stretch, windows
+from boxscribe.training.data.encoding import EncodedRow, Numbering
+from boxscribe.training.data.row_ranges import SERIAL, RowRange, interleaved, shuffled, stretch, windows
 
 Picks = tuple[pa.Table, Indices]
 """Some rows of a window."""
@@ -47,7 +47,7 @@ class Worker:
 
 
 @dataclass(frozen=True)
-class Share:
+class LocalBatch:
     """A worker's part of a global batch.
 
     A worker for which no row is left must still join the all-reduce. It gets another's row, with weight 0.
@@ -60,7 +60,7 @@ class Share:
 
 
 class TrainingStream:
-    def __init__(self, shards: Sequence[Span], numbering: Numbering, batch_size: int, seed: int) -> None:
+    def __init__(self, shards: Sequence[RowRange], numbering: Numbering, batch_size: int, seed: int) -> None:
         self._shards = shards
         self._numbering = numbering
         self._batch_size = batch_size
@@ -69,18 +69,18 @@ class TrainingStream:
         self._steps = math.ceil(self._rows / batch_size)
         self._window_steps = math.ceil(_WINDOW_ROWS / batch_size)
         self._windows = math.ceil(self._steps / self._window_steps)
-        self._cache: dict[int, Example] = {}
+        self._cache: dict[int, EncodedRow] = {}
 
-    def epoch(self, epoch: int, worker: Worker, skip: int = 0, passes: int = 1) -> Iterator[Share]:
+    def epoch(self, epoch: int, worker: Worker, skip: int = 0, passes: int = 1) -> Iterator[LocalBatch]:
         """One share for each step of the epoch, but for the first `skip`."""
         steps = self._held if self._windows == 1 else self._streamed
         for picks in steps(epoch, worker, skip):
             examples = [example for window, indices in picks for example in self._examples(window, indices)]
             if not examples:
-                yield Share(self._filler, weight=0)
+                yield LocalBatch(self._filler, weight=0)
                 continue
             *earlier, last = (Batch.of(examples[first::passes]) for first in range(min(passes, len(examples))))
-            yield Share(last, earlier=earlier)
+            yield LocalBatch(last, earlier=earlier)
 
     def _held(self, epoch: int, worker: Worker, skip: int) -> Iterator[list[Picks]]:
         random = np.random.default_rng([self._seed, epoch])
@@ -99,7 +99,7 @@ class TrainingStream:
         for _ in range(skip, self._steps):
             yield [(picks[0], picks[1][places]) for lane, places in lanes if (picks := next(lane))]
 
-    def _lane(self, groups: Sequence[Span], epoch: int, slots: range, skip: int) -> Iterator[Picks | None]:
+    def _lane(self, groups: Sequence[RowRange], epoch: int, slots: range, skip: int) -> Iterator[Picks | None]:
         """Its rows of each step from `skip` on, or None where the one short batch ends before its slots."""
         whole_batches, left = divmod(self._rows, self._batch_size)
         start, stop = (whole_batches * slot + min(left, slot) for slot in (slots.start, slots.stop))
@@ -115,7 +115,7 @@ class TrainingStream:
                 yield (window, buckets[index]) if index < len(buckets) else None
             skip = 0
 
-    def _examples(self, window: pa.Table, indices: Indices) -> list[Example]:
+    def _examples(self, window: pa.Table, indices: Indices) -> list[EncodedRow]:
         serials = window[SERIAL].take(indices).to_pylist()
         new = {serial: index for serial, index in zip(serials, indices, strict=True) if serial not in self._cache}
         examples = self._numbering.arrow(window.take(list(new.values())).drop_columns(SERIAL)) if new else []
@@ -130,7 +130,7 @@ class TrainingStream:
         return Batch.of(self._numbering.rows(_rows(piece)))
 
 
-def validation_batches(shards: Sequence[Span], batch_size: int, worker: Worker) -> Iterator[list[Row]]:
+def validation_batches(shards: Sequence[RowRange], batch_size: int, worker: Worker) -> Iterator[list[Row]]:
     """This worker's batches. Over all workers, every row comes exactly once."""
     count = sum(map(len, shards))
     # Dealing out one window's batches gives the same scores, to the last digit, with any number of workers.

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from boxscribe.schemas.rows import TITLE_KEY, Row
 from boxscribe.schemas.writing_systems import lower
-from boxscribe.training.data.word_counts import forget_rarest
+from boxscribe.training.data.word_counts import prune_counts
 
 _NAME_SHARE = 0.65
 """A capitalized word is a name if this share of the sentences that have it have it in their table too."""
@@ -29,7 +29,7 @@ class NameEvidence:
         self._held.update(words & table_words)
         self._titled.update(words & _title_words(row))
         self._capitalized.update({lower(token) for token in row.sentence_tokens if token != token.lower()})
-        forget_rarest(self._wanted_words, self._said, self._held, self._titled, self._capitalized)
+        prune_counts(self._wanted_words, self._said, self._held, self._titled, self._capitalized)
 
     def is_name(self, word: str) -> bool | None:
         """Whether it looks like one, and sentences take it from their tables rather than infer it. None if unseen."""

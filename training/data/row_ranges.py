@@ -18,7 +18,7 @@ ShardReader = Callable[[range], Iterable[pa.RecordBatch]]
 
 
 @dataclass(frozen=True)
-class Span:
+class RowRange:
     """Neighbouring rows of one shard."""
 
     shard: int
@@ -28,8 +28,8 @@ class Span:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, part: slice) -> "Span":
-        return Span(self.shard, self.read, self.rows[part])
+    def __getitem__(self, part: slice) -> "RowRange":
+        return RowRange(self.shard, self.read, self.rows[part])
 
     def pieces(self) -> Iterator[pa.RecordBatch]:
         first = (self.shard << 32) + self.rows.start
@@ -38,13 +38,13 @@ class Span:
             first += len(piece)
 
 
-def shuffled(shards: Sequence[Span], random: np.random.Generator) -> list[Span]:
+def shuffled(shards: Sequence[RowRange], random: np.random.Generator) -> list[RowRange]:
     """The shards' row groups, in any order."""
     groups = [shard[start : start + _SPAN_ROWS] for shard in shards for start in range(0, len(shard), _SPAN_ROWS)]
     return [groups[index] for index in random.permutation(len(groups))]
 
 
-def stretch(spans: Sequence[Span], start: int, stop: int) -> Iterator[pa.RecordBatch]:
+def stretch(spans: Sequence[RowRange], start: int, stop: int) -> Iterator[pa.RecordBatch]:
     """Rows `start` to `stop` of the spans laid end to end."""
     for span in spans:
         if part := span[max(start, 0) : max(stop, 0)]:
@@ -52,7 +52,7 @@ def stretch(spans: Sequence[Span], start: int, stop: int) -> Iterator[pa.RecordB
         start, stop = start - len(span), stop - len(span)
 
 
-def interleaved(spans: Sequence[Span], random: np.random.Generator) -> Iterator[pa.RecordBatch]:
+def interleaved(spans: Sequence[RowRange], random: np.random.Generator) -> Iterator[pa.RecordBatch]:
     """All rows, drawn from a few spans at a time."""
     waiting = (spans[number].pieces() for number in random.permutation(len(spans)))
     reading = list(itertools.islice(waiting, _OPEN_SPANS))

@@ -7,15 +7,15 @@ from numpy.typing import NDArray
 
 from boxscribe.schemas.ragged import Integers, Ragged
 from boxscribe.schemas.rows import TITLE_KEY
-from boxscribe.training.data.truncation import View
+from boxscribe.training.data.truncation import TruncatedTables
 
 _OF_SHAPE = ("capitalized", "acronym", "punctuation", "numeric", "like_day", "like_year")
 TRAIT_NAMES = (*_OF_SHAPE, "starts_item", "before_comma", "in_title", "in_two_fields", "in_three_fields")
 TRAITS = len(TRAIT_NAMES)
 
 
-def traits(view: View) -> NDArray[np.bool_]:
-    """trait_WK, for all tokens of the view."""
+def traits(view: TruncatedTables) -> NDArray[np.bool_]:
+    """feature_WK, for all tokens of the view."""
     tokens, items, spelling_D = view.tokens, view.columns.item_starts, view.columns.spelling_D
     shape_DK = np.frombuffer(b"".join(map(_shape, spelling_D)), np.bool_).reshape(len(spelling_D), -1)
     shape_WK = shape_DK[tokens.value_N]
@@ -31,11 +31,11 @@ def traits(view: View) -> NDArray[np.bool_]:
     return np.column_stack([shape_WK, starts_item_W, before_comma_W, in_title_W, fields_W >= 2, fields_W >= 3])
 
 
-def _marked(view: View, found: Integers) -> NDArray[np.bool_]:
+def _marked(view: TruncatedTables, found: Integers) -> NDArray[np.bool_]:
     return np.bincount(found[found >= 0], minlength=len(view.first_W)) > 0
 
 
-def _titles(view: View) -> Ragged:
+def _titles(view: TruncatedTables) -> Ragged:
     """For each row, and whole, even where the view cuts the title short."""
     keys, tokens, read = view.columns.keys, view.columns.tokens, view.fields.value_N
     titles = read[keys.value_N[read] == TITLE_KEY]

@@ -10,7 +10,7 @@ import numpy as np
 from boxscribe.schemas.ragged import Integers, Ragged, split
 from boxscribe.schemas.writing_systems import lower
 from boxscribe.training.bounds import Count
-from boxscribe.training.data.columnar import Columns
+from boxscribe.training.data.columnar import ColumnarRows
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Limits:
     """Whether fields are read in the alphabetical order of their keys."""
 
 
-class View:
+class TruncatedTables:
     """Here M and W run over the fields and the tokens that are read, of all rows. No table may be empty."""
 
-    def __init__(self, columns: Columns, limits: Limits) -> None:
+    def __init__(self, columns: ColumnarRows, limits: Limits) -> None:
         self.columns = columns
         keys, lengths = columns.keys.value_N.tolist(), columns.tokens.length_L.tolist()
         picked, shortened = [], []

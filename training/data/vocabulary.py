@@ -13,7 +13,7 @@ from boxscribe.schemas.rows import Row
 from boxscribe.schemas.writing_systems import lower, unstressed
 from boxscribe.training.bounds import Count, Natural
 from boxscribe.training.data.proper_names import NameEvidence, names_by_language
-from boxscribe.training.data.word_counts import forget_rarest
+from boxscribe.training.data.word_counts import prune_counts
 
 END = 0
 """Ends a sentence or a plan, and pads every array."""
@@ -73,8 +73,8 @@ class Vocabulary:
             said.update(sentence.keys())
             repeated.update(word for word, count in sentence.items() if count > 1)
             spellings.update(unstressed(token) for token in row.sentence_tokens if token != token.lower())
-            forget_rarest(config.sentence_words, said, repeated, spellings)
-            forget_rarest(config.sentence_words + config.table_words, shown)
+            prune_counts(config.sentence_words, said, repeated, spellings)
+            prune_counts(config.sentence_words + config.table_words, shown)
 
         sayable = _commonest(said, config.sentence_words, config.min_count)
         repeatable = {word for word in sayable if repeated[word] >= max(2, _REPEATABLE_SHARE * said[word])}

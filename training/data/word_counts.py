@@ -6,7 +6,7 @@ _FEWEST_COUNTED = 200_000
 _COUNTED_PER_WANTED = 5
 
 
-def forget_rarest(wanted: int, counts: Counter[str], *others: Counter[str]) -> None:
+def prune_counts(wanted: int, counts: Counter[str], *others: Counter[str]) -> None:
     """Once `counts` has far more words than are `wanted`, drop the rarer half, and their spellings from `others`.
 
     As in word2vec, a word that comes again starts anew. So its count is too low by what it had when it was rare.

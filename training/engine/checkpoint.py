@@ -12,13 +12,13 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from boxscribe.schemas.base import Record
+from boxscribe.schemas.base import StrictModel
 from boxscribe.training.history import History
 
 CHECKPOINT = "checkpoint.safetensors"
 
 
-class Position(Record):
+class TrainState(StrictModel):
     step: int = 0
     history: History = History()
     # Of the epoch under way.
@@ -29,7 +29,7 @@ class Position(Record):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    position: Position
+    position: TrainState
     weights: dict[str, Tensor]
     best_weights: dict[str, Tensor]
     optimizer: Mapping[int, Mapping[str, Tensor]]
@@ -53,6 +53,6 @@ class Checkpoint:
         for path, tensor in safetensors.torch.load(content).items():
             group, name = path.split("/")
             groups[group][name] = tensor
-        position = Position.model_validate_json(groups.pop("position")["json"].numpy().tobytes())
+        position = TrainState.model_validate_json(groups.pop("position")["json"].numpy().tobytes())
         weights, best_weights = groups.pop("weights"), groups.pop("best")
         return cls(position, weights, best_weights, {int(number): state for number, state in groups.items()})

@@ -18,9 +18,9 @@ from boxscribe.schemas.rows import Split
 from boxscribe.training.config import Settings
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.loader import TrainingStream, Worker, validation_batches
-from boxscribe.training.data.row_ranges import Span
+from boxscribe.training.data.row_ranges import RowRange
 from boxscribe.training.data.vocabulary import Vocabulary
-from boxscribe.training.engine.checkpoint import Checkpoint, Position
+from boxscribe.training.engine.checkpoint import Checkpoint, TrainState
 from boxscribe.training.history import Epoch, History, Validation
 from boxscribe.training.inference.predictor import Predictor
 from boxscribe.training.metrics.scorers import SCORERS
@@ -34,7 +34,7 @@ _VALIDATION_BEAM = 2
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainSpec:
     """All that a worker needs to be told."""
 
     datasets: Sequence[Dataset]
@@ -53,16 +53,16 @@ class Recipe:
         config = self.settings.optimization
         return min(config.epochs, math.ceil(config.step_budget / self.epoch_steps) or config.epochs)
 
-    def shards(self, split: Split) -> list[Span]:
+    def shards(self, split: Split) -> list[RowRange]:
         shards = [(dataset, shard) for dataset in self.datasets for shard in dataset.shards(split)]
         return [
-            Span(number, partial(dataset.span, shard, size=_READ_ROWS), range(shard.rows))
+            RowRange(number, partial(dataset.span, shard, size=_READ_ROWS), range(shard.rows))
             for number, (dataset, shard) in enumerate(shards)
         ]
 
 
 class Loop:
-    def __init__(self, recipe: Recipe, worker: Worker, device: torch.device, accumulate: int = 1) -> None:
+    def __init__(self, recipe: TrainSpec, worker: Worker, device: torch.device, accumulate: int = 1) -> None:
         settings = recipe.settings
         self.recipe, self.worker, self.device, self.config = recipe, worker, device, settings.optimization
         self.accumulate = accumulate
@@ -74,7 +74,7 @@ class Loop:
         if self.config.compile:
             self.model.compile_parts()
         self.optimizer = make_optimizer(self.model, self.config)
-        self.position = Position()
+        self.position = TrainState()
         self.best_weights = self._weights()
 
     def restore(self, checkpoint: Checkpoint) -> None:
@@ -112,7 +112,7 @@ class Loop:
             if step % config.checkpoint_steps == 0 and step % epoch_steps:
                 loss, tokens = _finite(sums_2.tolist())
                 seconds = time.monotonic() - began
-                self.position = Position(step=step, loss=loss, tokens=tokens, seconds=seconds, history=start.history)
+                self.position = TrainState(step=step, loss=loss, tokens=tokens, seconds=seconds, history=start.history)
                 yield start.history
 
         loss, tokens = _finite(sums_2.tolist())
@@ -124,7 +124,7 @@ class Loop:
         history = History(epochs=(*start.history.epochs, result))
         if history.best == result:
             self.best_weights = self._weights()
-        self.position = Position(step=step, history=history)
+        self.position = TrainState(step=step, history=history)
         yield history
 
     def _validate(self) -> Validation:

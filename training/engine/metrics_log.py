@@ -1,5 +1,6 @@
 """Showing a training's progress. The first worker writes the history to the run folder, and the driver follows it."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterator
@@ -10,10 +11,11 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from boxscribe.errors import InputError
-from boxscribe.messages import say
 from boxscribe.schemas.run_files import HISTORY, TENSORBOARD
 from boxscribe.storage.location import Location
 from boxscribe.training.history import Epoch, History
+
+_log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
 
@@ -35,7 +37,7 @@ def following(run: Location, epochs: int) -> Iterator[None]:
     """Print a line for each epoch that ends meanwhile."""
     shown = len(_epochs(run))
     if shown:
-        say(f"  resuming after epoch {shown}")
+        _log.info(f"  resuming after epoch {shown}")
     stop = threading.Event()
 
     def follow(shown: int) -> None:
@@ -43,7 +45,7 @@ def following(run: Location, epochs: int) -> Iterator[None]:
         while not stopped:
             stopped = stop.wait(_POLL_SECONDS)
             for epoch in _epochs(run)[shown:]:
-                say(_line(epoch, epochs))
+                _log.info(_line(epoch, epochs))
                 shown = epoch.number
 
     thread = threading.Thread(target=follow, args=(shown,), daemon=True)

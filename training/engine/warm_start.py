@@ -1,6 +1,7 @@
 """A training's first weights, where they aren't random: from a file of word vectors, or from an earlier run."""
 
 import dataclasses
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,20 +11,21 @@ import torch
 from torch import Tensor
 
 from boxscribe.errors import InputError
-from boxscribe.messages import say
 from boxscribe.schemas.run_files import WEIGHTS
 from boxscribe.storage.location import Location
 from boxscribe.training.config import Settings
 from boxscribe.training.data.vocabulary import Vocabulary
 from boxscribe.training.data.word_vectors import VectorFile
-from boxscribe.training.engine.checkpoint import Checkpoint, Position
+from boxscribe.training.engine.checkpoint import Checkpoint, TrainState
 from boxscribe.training.inference.run import Run
+
+_log = logging.getLogger(__name__)
 
 Weights = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
-class Origin:
+class WarmStart:
     """Given both a parent and vectors, the vectors serve the words that are new to the parent."""
 
     settings: Settings
@@ -60,12 +62,12 @@ class Origin:
         weights = dict(self.settings.make_model(vocabulary.sizes).state_dict())
         if self.vectors:
             found = load_vectors(weights["embedding.word.weight"], vocabulary, self.vectors)
-            say(f"{self.vectors.location} has vectors for {found:,} of {len(vocabulary.words):,} words")
+            _log.info(f"{self.vectors.location} has vectors for {found:,} of {len(vocabulary.words):,} words")
         if self.parent:
             old = self.parent.predictor
             old_weights = {name: weight.cpu() for name, weight in old.model.state_dict().items()}
             inherit(weights, vocabulary, old_weights, old.numbering.vocabulary, self.settings)
-        return Checkpoint(Position(), weights, {name: weight.clone() for name, weight in weights.items()}, {})
+        return Checkpoint(TrainState(), weights, {name: weight.clone() for name, weight in weights.items()}, {})
 
 
 def load_vectors(word_VE: Tensor, vocabulary: Vocabulary, file: VectorFile) -> int:

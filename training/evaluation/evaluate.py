@@ -5,7 +5,7 @@ import itertools
 import json
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import Document
+from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Split
 from boxscribe.schemas.run_files import EVALUATIONS
@@ -20,7 +20,7 @@ _REPORT = "report.json"
 _PREDICTIONS = "predictions.jsonl"
 
 
-class StoredEvaluation(Document):
+class StoredEvaluation(VersionedJson):
     evaluation: Evaluation
 
 

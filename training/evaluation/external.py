@@ -25,7 +25,7 @@ _TREEBANK = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-
 
 
 @dataclass(frozen=True)
-class Entry:
+class ExternalPrediction:
     """What a system says of one row, and where in its output."""
 
     place: str
@@ -37,14 +37,14 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Cutter:
+class Retokenizer:
     """Cuts a sentence as the dataset does, whether or not it has been cut or lower-cased already."""
 
     tokens: set[str]
     lowered: set[str]
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> "Cutter":
+    def of(cls, rows: Sequence[Row]) -> "Retokenizer":
         tokens = {token for row in rows for token in row.sentence_tokens}
         tokens.update(token for row in rows for field in row.fields for token in field.tokens)
         return cls(tokens, {token.lower() for token in tokens})
@@ -68,17 +68,17 @@ class Cutter:
         return token
 
 
-def score(entries: Sequence[Entry], rows: Sequence[Row], file: Location) -> Evaluation:
+def score(entries: Sequence[ExternalPrediction], rows: Sequence[Row], file: Location) -> Evaluation:
     """`entries` has one for each row."""
     if odd := next((entry for entry in entries if entry.is_plan != entries[0].is_plan), None):
         raise InputError(f"{odd.place}: the file mixes plans and sentences. Give one or the other.")
     if entries[0].is_plan:
         return report(SCORERS["plan"], list(map(_compare_plan, rows, entries)), file)
-    scorer, cut = SCORERS["sentence"], Cutter.of(rows)
+    scorer, cut = SCORERS["sentence"], Retokenizer.of(rows)
     return report(scorer, list(map(scorer.compare, rows, (_sentence(entry, cut) for entry in entries))), file)
 
 
-def _sentence(entry: Entry, cut: Cutter) -> Prediction:
+def _sentence(entry: ExternalPrediction, cut: Retokenizer) -> Prediction:
     sentence, tokens = entry.record.get("prediction"), entry.record.get("tokens")
     if _is_strings(sentence):
         return Prediction(entry.record["prediction"])
@@ -90,7 +90,7 @@ def _sentence(entry: Entry, cut: Cutter) -> Prediction:
     return Prediction(cut(sentence))
 
 
-def _compare_plan(row: Row, entry: Entry) -> Comparison:
+def _compare_plan(row: Row, entry: ExternalPrediction) -> Comparison:
     steps = entry.record["plan"]
     if not isinstance(steps, list):
         raise InputError(f"{entry.place}: the plan is no list. {FORM}")

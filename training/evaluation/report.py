@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import suggest
+from boxscribe.messages import suggest
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import SPLITS, Split
 from boxscribe.storage.location import Location

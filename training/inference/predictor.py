@@ -12,8 +12,8 @@ import torch
 from boxscribe.schemas.rows import Field, Table
 from boxscribe.schemas.tokenizer import detokenize, fold
 from boxscribe.training.data.batch import Batch
-from boxscribe.training.data.encoding import Example, Numbering
-from boxscribe.training.faithfulness import Claims, Support
+from boxscribe.training.data.encoding import EncodedRow, Numbering
+from boxscribe.training.faithfulness import FactWords, TableFacts
 from boxscribe.training.models.base import Choice, Model
 from boxscribe.training.models.beam_search import SearchConfig
 from boxscribe.training.models.generators.base import Generator
@@ -48,21 +48,21 @@ class Predictor:
                 yield self._spell_out(table, examples[index], choices[index])
 
     @cached_property
-    def _claims(self) -> dict[str, Claims]:
+    def _claims(self) -> dict[str, FactWords]:
         vocabulary = self.numbering.vocabulary
-        return {lang: Claims(vocabulary, lang) for lang in vocabulary.langs}
+        return {lang: FactWords(vocabulary, lang) for lang in vocabulary.langs}
 
-    def _decode(self, tables: Sequence[Table], examples: Sequence[Example]) -> list[list[Choice]]:
+    def _decode(self, tables: Sequence[Table], examples: Sequence[EncodedRow]) -> list[list[Choice]]:
         device = next(self.model.parameters()).device
         batch = Batch.of(examples).to(device)
         self.model.eval()
         with torch.inference_mode():
             if self.faithful and isinstance(self.model, Generator):
-                forbidden_BV = np.stack([self._claims[one.lang].forbidden(Support.of(one.fields)) for one in tables])
+                forbidden_BV = np.stack([self._claims[one.lang].forbidden(TableFacts.of(one.fields)) for one in tables])
                 return self.model.decode(batch, self.search, torch.from_numpy(forbidden_BV).to(device))
             return self.model.decode(batch, self.search)
 
-    def _spell_out(self, table: Table, example: Example, choices: Sequence[Choice]) -> Prediction:
+    def _spell_out(self, table: Table, example: EncodedRow, choices: Sequence[Choice]) -> Prediction:
         if not any(field.tokens for field in table.fields):
             choices = []
         places = example.place_W2[[choice.source for choice in choices]].tolist()
@@ -70,7 +70,7 @@ class Predictor:
         if self.model.task == "plan":
             return Prediction(tuple(step.text for step in steps), plan=steps)
 
-        unsupported = partial(self._claims[table.lang].unsupported, support=Support.of(table.fields))
+        unsupported = partial(self._claims[table.lang].unsupported, support=TableFacts.of(table.fields))
         words = tuple(
             self._word(choice, step, unsupported, capital=choice.capital or index == 0)
             for index, (choice, step) in enumerate(zip(choices, steps, strict=True))

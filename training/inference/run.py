@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import Document, Record
+from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.current_version import follow
 from boxscribe.schemas.rows import Row, Table
 from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
@@ -30,13 +30,13 @@ from boxscribe.training.predictions import PlanStep, Prediction
 __all__ = ["PlanStep", "Prediction", "Run"]
 
 
-class TrainedOn(Record):
+class TrainedOn(StrictModel):
     url: str
     lang: str
     fingerprint: str
 
 
-class RunManifest(Document):
+class RunManifest(VersionedJson):
     fingerprint: str
     """A hash of `model`, `settings` and the datasets' fingerprints."""
     model: str
@@ -51,7 +51,7 @@ class RunManifest(Document):
     """The one whose weights were kept."""
 
 
-class StoredVocabulary(Document):
+class StoredVocabulary(VersionedJson):
     vocabulary: Vocabulary
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from boxscribe.training.data.loader import Share
+from boxscribe.training.data.loader import LocalBatch
 
 Precision = Literal["auto", "float32", "bfloat16"]
 
@@ -19,7 +19,7 @@ def autocast(device: torch.device, precision: Precision) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, halved)
 
 
-def prefetch(shares: Iterable[Share], device: torch.device) -> Iterator[Share]:
+def prefetch(shares: Iterable[LocalBatch], device: torch.device) -> Iterator[LocalBatch]:
     """Copy batches from pinned memory on a stream of their own.
 
     No step waits for the GPU, so the host runs ahead of it, and a batch is copied while the step before it computes.

@@ -12,7 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from boxscribe.training.bounds import Count, Natural, NonNegative, Positive
 from boxscribe.training.data.batch import Batch
-from boxscribe.training.data.loader import Share
+from boxscribe.training.data.loader import LocalBatch
 from boxscribe.training.models.base import Loss
 from boxscribe.training.optim.devices import Precision, autocast
 
@@ -54,7 +54,7 @@ def make_optimizer(model: nn.Module, config: Optimization) -> torch.optim.Optimi
     return torch.optim.AdamW(groups, config.learning_rate, fused=True)
 
 
-def backpropagate(model: nn.Module, share: Share, device: torch.device, precision: Precision = "auto") -> Tensor:
+def backpropagate(model: nn.Module, share: LocalBatch, device: torch.device, precision: Precision = "auto") -> Tensor:
     """Take the gradient of the global batch's loss per token. Returns its summed loss and its number of tokens."""
     parallel = model if isinstance(model, DistributedDataParallel) else None
     sums_2 = torch.zeros(2, device=device)

@@ -4,6 +4,7 @@ Room is asked for with placement groups. So it is Ray's scheduler that says what
 wanted, and nothing stays reserved for a driver that was killed.
 """
 
+import logging
 import math
 import time
 import uuid
@@ -15,11 +16,13 @@ import ray
 from ray.util import get_placement_group, placement_group, placement_group_table, remove_placement_group
 
 from boxscribe.errors import InfrastructureError
-from boxscribe.messages import counted, say
+from boxscribe.messages import counted
 from boxscribe.training.ray_train.cluster import is_private
 from boxscribe.training.resources import Resources
 
-Place = Mapping[str, float]
+_log = logging.getLogger(__name__)
+
+Bundle = Mapping[str, float]
 """What one worker takes, by Ray's names of resources."""
 
 _MAX_THREADS = 8
@@ -28,10 +31,10 @@ _SCHEDULING_SECONDS = 3
 
 
 @dataclass(frozen=True)
-class Vacancies:
+class PendingWorkers:
     """Standing requests for the workers that a training lacks. Any process of the job may open, ask or close them."""
 
-    place: Place
+    place: Bundle
     count: int
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -51,7 +54,7 @@ class Vacancies:
         return [f"{self.name}-{number}" for number in range(self.count)]
 
 
-def choose_place(resources: Resources, deadline: float) -> Place:
+def worker_resources(resources: Resources, deadline: float) -> Bundle:
     """Workers share out a private cluster's cores and GPUs, and take one of each elsewhere.
 
     Ray sets their threads to match.
@@ -70,11 +73,11 @@ def choose_place(resources: Resources, deadline: float) -> Place:
     return {name: _requestable(amount) for name, amount in {"CPU": cpus, "GPU": gpus}.items() if amount}
 
 
-def find_room(resources: Resources, place: Place, deadline: float) -> int:
+def wait_for_capacity(resources: Resources, place: Bundle, deadline: float) -> int:
     """The number of workers that can start, once that is enough."""
     fewest = resources.fewest_workers
     with _holding_room(resources, place, deadline):
-        others = Vacancies(place, resources.workers - fewest)
+        others = PendingWorkers(place, resources.workers - fewest)
         try:
             others.open()
             enough = time.monotonic() + _SCHEDULING_SECONDS
@@ -85,18 +88,18 @@ def find_room(resources: Resources, place: Place, deadline: float) -> int:
             others.close()
 
 
-def describe(workers: int, place: Place) -> str:
+def describe(workers: int, place: Bundle) -> str:
     return f"{counted(workers, 'worker')} with {_amounts(place)}{' each' * (workers > 1)}"
 
 
 @contextmanager
-def _holding_room(resources: Resources, place: Place, deadline: float) -> Iterator[None]:
+def _holding_room(resources: Resources, place: Bundle, deadline: float) -> Iterator[None]:
     """For the fewest workers that will do: all of it or none, so that two trainings can't block each other."""
     group = placement_group([dict(place)] * resources.fewest_workers)
     wanted = describe(resources.fewest_workers, place)
     try:
         if not group.wait(_SCHEDULING_SECONDS):
-            say(f"  waiting up to {resources.wait:g} s for room for {wanted}")
+            _log.info(f"  waiting up to {resources.wait:g} s for room for {wanted}")
             while not group.wait(1):  # In short waits, which Ctrl-C can end.
                 if time.monotonic() > deadline:
                     raise InfrastructureError(
@@ -114,7 +117,7 @@ def _inventory() -> str:
     return f"It has {nodes} with {_amounts(total)}, of which {_amounts(free)} are free."
 
 
-def _amounts(resources: Place) -> str:
+def _amounts(resources: Bundle) -> str:
     return " and ".join(counted(resources[name], name) for name in ("CPU", "GPU") if name in resources)
 
 

@@ -4,6 +4,7 @@ Each attempt is a `TorchTrainer` of a fixed size, for which room was found first
 without limit, and its elastic mode keeps a killed driver's room reserved for three minutes.
 """
 
+import logging
 import signal
 import socket
 import tempfile
@@ -22,20 +23,21 @@ from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import TorchConfig, TorchTrainer, get_device
 
 from boxscribe.errors import InfrastructureError, InputError
-from boxscribe.messages import say
 from boxscribe.redaction import redact
 from boxscribe.schemas.dataset import MANIFEST
 from boxscribe.schemas.run_files import CHECKPOINTS, VOCABULARY
 from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.checkpoint import CHECKPOINT, Checkpoint
-from boxscribe.training.engine.loop import Loop, Recipe
+from boxscribe.training.engine.loop import Loop, TrainSpec
 from boxscribe.training.engine.metrics_log import record
 from boxscribe.training.engine.single_process import open_loop
-from boxscribe.training.ray_train.capacity import Place, Vacancies, choose_place, describe, find_room
+from boxscribe.training.ray_train.capacity import Bundle, PendingWorkers, describe, wait_for_capacity, worker_resources
 from boxscribe.training.ray_train.cluster import is_private
 from boxscribe.training.ray_train.file_rendezvous import FileRendezvousConfig, is_on_loopback
 from boxscribe.training.resources import Backend, Resources
+
+_log = logging.getLogger(__name__)
 
 _RESTARTS = 2
 """In a row, without a new checkpoint."""
@@ -47,32 +49,32 @@ class WorkersFailedError(InfrastructureError):
         self.cause = cause
 
 
-def fit(recipe: Recipe, out: Location, resources: Resources) -> Checkpoint:
+def fit(recipe: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
     """Train to the end, from the last checkpoint in `out` if it has one."""
     deadline = time.monotonic() + resources.wait
-    place, failures = choose_place(resources, deadline), 0
+    place, failures = worker_resources(resources, deadline), 0
     while True:
-        workers = find_room(resources, place, deadline)
+        workers = wait_for_capacity(resources, place, deadline)
         if not is_private():
-            say(f"  starting {describe(workers, place)}")
+            _log.info(f"  starting {describe(workers, place)}")
         before = _checkpoints(out)
         try:
-            with closing(Vacancies(place, resources.workers - workers)) as vacancies:
+            with closing(PendingWorkers(place, resources.workers - workers)) as vacancies:
                 work = partial(_work, recipe, out, resources.accumulate, vacancies)
                 result = run_workers(work, out, workers, place, resources.backend)
             if result.return_value:
                 return _load(result.checkpoint)
-            say("  there is room for more workers")
+            _log.info("  there is room for more workers")
         except WorkersFailedError as error:
             failures = 1 if _checkpoints(out) - before else failures + 1
             if failures > _RESTARTS:
                 raise
-            say(f"  a worker failed, so training goes back to its last checkpoint: {error.cause}")
+            _log.info(f"  a worker failed, so training goes back to its last checkpoint: {error.cause}")
         deadline = time.monotonic() + resources.wait
 
 
 def run_workers(
-    work: Callable[[], object], out: Location, workers: int, place: Place, backend: Backend | None = None
+    work: Callable[[], object], out: Location, workers: int, place: Bundle, backend: Backend | None = None
 ) -> "ray.train.Result":
     # NCCL refuses two workers on one GPU.
     backend = backend or ("nccl" if place.get("GPU") == 1 else "gloo")
@@ -98,7 +100,7 @@ def run_workers(
         raise WorkersFailedError(redact(str(error).strip().splitlines()[-1])) from error
 
 
-def _work(recipe: Recipe, out: Location, accumulate: int, vacancies: Vacancies) -> bool:
+def _work(recipe: TrainSpec, out: Location, accumulate: int, vacancies: PendingWorkers) -> bool:
     """Train to the end, or to the first checkpoint at which more workers could join. Returns whether it has ended."""
     _require_in_reach(recipe, out)
     context = ray.train.get_context()
@@ -115,7 +117,7 @@ def _work(recipe: Recipe, out: Location, accumulate: int, vacancies: Vacancies) 
     return loop.is_done()
 
 
-def _require_in_reach(recipe: Recipe, out: Location) -> None:
+def _require_in_reach(recipe: TrainSpec, out: Location) -> None:
     for folder, file in [(out, VOCABULARY), *((dataset.location, MANIFEST) for dataset in recipe.datasets)]:
         if not (folder / file).is_file():
             raise InputError(

@@ -15,7 +15,7 @@ from boxscribe.pipelines.audit.minhash import SIMILAR, closest
 from boxscribe.pipelines.audit.near_duplicates import COMPARED
 from boxscribe.pipelines.audit.scan import Examination
 from boxscribe.pipelines.checks.base import EXAMPLES
-from boxscribe.pipelines.checks.batch import Batch, Integers
+from boxscribe.pipelines.checks.batch import Integers, RowBatch
 from boxscribe.pipelines.checks.rules import structure as shapes
 from boxscribe.pipelines.checks.rules import text as texts
 from boxscribe.pipelines.checks.tolerant_reader import Reading
@@ -155,7 +155,7 @@ def _faults(fields: Sequence[dict[str, Any]], findings: Sequence[str]) -> list[l
     for check in _OF_FIELDS:
         if fields and check.name in findings:
             alone = pa.RecordBatch.from_pylist([{"fields": [field]} for field in fields], ROW_SCHEMA)
-            for index in np.flatnonzero(check.measure(Batch(alone, pack=None))):
+            for index in np.flatnonzero(check.measure(RowBatch(alone, pack=None))):
                 faults[index].append(check.name)
     return faults
 

@@ -13,7 +13,7 @@ from apache_beam.runners.dask.dask_runner import DaskOptions
 from distributed import KilledWorker
 
 from boxscribe.errors import InfrastructureError, InputError
-from boxscribe.storage.retries import PATIENCE_VARIABLE, patience
+from boxscribe.storage.retries import TIMEOUT_VARIABLE, retry_timeout
 
 MAX_PARTITIONS = 128
 """Dask's shuffles take ever more tasks for each partition. Beam's default, 128 units a partition, idles workers."""
@@ -64,10 +64,10 @@ def run_on_dask(pipeline: beam.Pipeline, options: PipelineOptions) -> None:
 
 
 def _await_file(file: Path) -> None:
-    deadline = time.monotonic() + patience()
+    deadline = time.monotonic() + retry_timeout()
     while not file.exists():
         if time.monotonic() >= deadline:
-            raise InfrastructureError(f"no Dask scheduler wrote {file} in {patience():g} s")
+            raise InfrastructureError(f"no Dask scheduler wrote {file} in {retry_timeout():g} s")
         time.sleep(_POLL_SECONDS)
 
 
@@ -80,6 +80,6 @@ def _await_futures(client: Any, futures: Sequence[Any], scheduler: str) -> None:
             raise CancelledError from error
         if has_workers:
             last_staffed = time.monotonic()
-        elif time.monotonic() - last_staffed >= patience():
-            raise InfrastructureError(f"the {scheduler} had no worker for {patience():g} s ({PATIENCE_VARIABLE})")
+        elif time.monotonic() - last_staffed >= retry_timeout():
+            raise InfrastructureError(f"the {scheduler} had no worker for {retry_timeout():g} s ({TIMEOUT_VARIABLE})")
         time.sleep(_POLL_SECONDS)

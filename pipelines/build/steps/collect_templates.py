@@ -7,11 +7,11 @@ from boxscribe.pipelines.build.limit import Scope
 from boxscribe.pipelines.build.spec import Plan, templates_fingerprint
 from boxscribe.pipelines.build.steps.read_pages import HEAD_BYTES, Shelf, Task
 from boxscribe.pipelines.build.workspace import Receipt, Workspace
-from boxscribe.schemas.base import Document
+from boxscribe.schemas.base import VersionedJson
 from boxscribe.storage.location import Location
 
 
-class Cost(Document):
+class Cost(VersionedJson):
     """CPU time of the workers, and the part of it that a build with no regard for template pages would save."""
 
     seconds: float = 0

@@ -15,13 +15,13 @@ import pyarrow as pa
 from boxscribe.pipelines.build.spec import Plan
 from boxscribe.pipelines.build.workspace import Receipt, UnitDamage, Workspace
 from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page
-from boxscribe.pipelines.dumps.page_parser import Fault
+from boxscribe.pipelines.dumps.page_parser import Corruption
 from boxscribe.pipelines.dumps.reader import Reader, Unit
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.results import Excerpt, Outcome
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.templates.stopwatch import Stopwatch
-from boxscribe.pipelines.wikitext.templates.store import Entry
+from boxscribe.pipelines.wikitext.templates.store import TemplatePage
 from boxscribe.pipelines.writer.shards import parquet_file, read_tables
 from boxscribe.schemas.manifest import Damage
 from boxscribe.schemas.rows import ROW_SCHEMA, Reject
@@ -42,7 +42,9 @@ _EXCERPTS = pa.schema(
         ("is_wanted", pa.bool_()),
     ]
 )
-_ENTRIES = pa.schema(zip(Entry._fields, (pa.string(), pa.int64(), pa.int64(), pa.string(), pa.binary()), strict=True))
+_ENTRIES = pa.schema(
+    zip(TemplatePage._fields, (pa.string(), pa.int64(), pa.int64(), pa.string(), pa.binary()), strict=True)
+)
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,9 @@ class Shelf(Workspace):
                 excerpts = list(map(_excerpt, *table.to_pydict().values()))
             yield from excerpts
 
-    def read_entries(self, unit: int) -> Iterator[Entry]:
+    def read_entries(self, unit: int) -> Iterator[TemplatePage]:
         for table in read_tables(self.templates(unit)):
-            yield from map(Entry, *table.to_pydict().values())
+            yield from map(TemplatePage, *table.to_pydict().values())
 
 
 class ExcerptWorker:
@@ -138,12 +140,12 @@ class ExcerptWorker:
             template_seconds=seconds if is_limited else storing.seconds,
         )
 
-    def _cut(self, page: Page, storing: Stopwatch) -> tuple[Excerpt | None, Entry | None]:
+    def _cut(self, page: Page, storing: Stopwatch) -> tuple[Excerpt | None, TemplatePage | None]:
         excerpt = None if self._plan.limit else self._extractor.excerpt(page)
         if page.namespace != TEMPLATE_NAMESPACE:
             return excerpt, None
         with storing:
-            return excerpt, Entry.of(page)
+            return excerpt, TemplatePage.of(page)
 
 
 def read_pages(reader: Reader, unit: Unit, damage: list[UnitDamage]) -> Iterator[Page]:
@@ -154,7 +156,7 @@ def read_pages(reader: Reader, unit: Unit, damage: list[UnitDamage]) -> Iterator
             yield item
             continue
         if len(damage) == MAX_DAMAGE:
-            item = Fault(item.place, f"this follows {MAX_DAMAGE:,} other damaged places", fatal=True)
+            item = Corruption(item.place, f"this follows {MAX_DAMAGE:,} other damaged places", fatal=True)
         found = Damage(url=str(unit.dump.location), place=item.place, problem=item.problem)
         damage.append(UnitDamage(pages=pages, damage=found, fatal=item.fatal))
         if item.fatal:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boxscribe.pipelines.checks.base import BROKEN, NOTABLE, row_check
-from boxscribe.pipelines.checks.batch import Batch, Integers, Lists, Mask, to_mask
+from boxscribe.pipelines.checks.batch import Integers, Lists, Mask, RowBatch, to_mask
 from boxscribe.pipelines.extract.labels import Labeller
 from boxscribe.schemas.rows import Match
 
@@ -15,7 +15,7 @@ _RELABEL = "Make the dataset again with --overwrite, which derives the labels af
 
 
 @row_check(BROKEN, meaning="A step of the plan points at a field, token or position that isn't there.", remedy=_RELABEL)
-def dangling_plan(batch: Batch) -> Integers:
+def dangling_plan(batch: RowBatch) -> Integers:
     has_position = to_mask(batch.plan.part("position").is_valid())
     return batch.plan.sum((batch.planned_tokens < 0) | (has_position & (batch.planned_positions < 0)))
 
@@ -25,7 +25,7 @@ def dangling_plan(batch: Batch) -> Integers:
     meaning="A step's table token and sentence token don't match in the way that it states.",
     remedy=_RELABEL,
 )
-def false_match(batch: Batch) -> Integers:
+def false_match(batch: RowBatch) -> Integers:
     match = batch.plan.part("match")
     false = ~to_mask(pc.is_in(match, pa.array(typing.get_args(Match))))
     claims = ~false & to_mask(pc.not_equal(match, "given"))
@@ -41,7 +41,7 @@ def false_match(batch: Batch) -> Integers:
 
 
 @row_check(BROKEN, meaning="The plan's positions don't rise, so it isn't in the order of mention.", remedy=_RELABEL)
-def unordered_plan(batch: Batch) -> Integers:
+def unordered_plan(batch: RowBatch) -> Integers:
     # Places in the flattened batch also rise from one row to the next.
     steps = np.flatnonzero(batch.planned_positions >= 0)
     backwards = np.zeros(len(batch.planned_positions), np.bool_)
@@ -54,7 +54,7 @@ def unordered_plan(batch: Batch) -> Integers:
     meaning="The selection isn't shaped like the table, or isn't true for just the plan's tokens.",
     remedy=_RELABEL,
 )
-def wrong_selection(batch: Batch) -> Integers:
+def wrong_selection(batch: RowBatch) -> Integers:
     fields, tokens = batch.fields, batch.field_tokens
     by_field = Lists(batch.rows["selection"])
     by_token = Lists(by_field.values)
@@ -70,7 +70,7 @@ def wrong_selection(batch: Batch) -> Integers:
 
 
 @row_check(BROKEN, meaning="The coverage isn't a number from 0 to 1.", remedy=_RELABEL)
-def impossible_coverage(batch: Batch) -> Mask:
+def impossible_coverage(batch: RowBatch) -> Mask:
     coverage = batch.rows["coverage"]
     return to_mask(pc.invert(pc.and_(pc.greater_equal(coverage, 0), pc.less_equal(coverage, 1))))
 
@@ -80,5 +80,5 @@ def impossible_coverage(batch: Batch) -> Mask:
     meaning="The sentence mentions nothing in the table.",
     remedy="Drop these rows: they teach a model to make things up.",
 )
-def empty_plan(batch: Batch) -> Mask:
+def empty_plan(batch: RowBatch) -> Mask:
     return batch.plan.lengths < 1

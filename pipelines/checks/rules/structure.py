@@ -5,24 +5,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boxscribe.pipelines.checks.base import BROKEN, WIDESPREAD, row_check
-from boxscribe.pipelines.checks.batch import Batch, Integers, Lists, Mask, matches, to_integers, to_mask
+from boxscribe.pipelines.checks.batch import Integers, Lists, Mask, RowBatch, matches, to_integers, to_mask
 
 _NULLABLE = frozenset(["page_id", "revision_id", "revised", "entity", "group", "position"])
 _REWRITE = "Correct the program that wrote these rows, and make the dataset again."
 
 
 @row_check(BROKEN, meaning="A column, or a part of one, is null where the format requires a value.", remedy=_REWRITE)
-def missing_value(batch: Batch) -> Integers:
+def missing_value(batch: RowBatch) -> Integers:
     return _nulls(batch.rows.to_struct_array())
 
 
 @row_check(BROKEN, meaning="The sentence has no text or no tokens.", remedy="Drop these rows.")
-def empty_sentence(batch: Batch) -> Mask:
+def empty_sentence(batch: RowBatch) -> Mask:
     return (batch.sentence_tokens.lengths < 1) | ~matches(batch.sentences, r"\S")
 
 
 @row_check(BROKEN, meaning="The table has no tokens.", remedy="Drop these rows.")
-def empty_table(batch: Batch) -> Mask:
+def empty_table(batch: RowBatch) -> Mask:
     return batch.fields.sum(batch.field_tokens.lengths) < 1
 
 
@@ -31,7 +31,7 @@ def empty_table(batch: Batch) -> Mask:
     meaning="A field has no key or no tokens, or its `item_starts` don't rise from 0 within its tokens.",
     remedy=_REWRITE,
 )
-def malformed_field(batch: Batch) -> Integers:
+def malformed_field(batch: RowBatch) -> Integers:
     items = Lists(batch.fields.part("item_starts"))
     starts = to_integers(items.values, null=-1)
     in_order = np.where(items.indexes == 0, starts == 0, np.diff(starts, prepend=0) > 0)
@@ -46,7 +46,7 @@ def malformed_field(batch: Batch) -> Integers:
     remedy="Drop these rows: they hold a fragment, or text whose end wasn't found.",
     bounds=(3, 1000),
 )
-def odd_sentence_length(batch: Batch) -> Integers:
+def odd_sentence_length(batch: RowBatch) -> Integers:
     return batch.sentence_tokens.lengths
 
 
@@ -56,7 +56,7 @@ def odd_sentence_length(batch: Batch) -> Integers:
     remedy="Drop these rows, or drop their longest fields in the language pack.",
     bounds=(0, 5000),
 )
-def oversized_table(batch: Batch) -> Integers:
+def oversized_table(batch: RowBatch) -> Integers:
     return batch.fields.sum(batch.field_tokens.lengths)
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from boxscribe.pipelines.checks.base import NOTABLE, WIDESPREAD, row_check
-from boxscribe.pipelines.checks.batch import Batch, Integers, Lists, Mask, matches
+from boxscribe.pipelines.checks.batch import Integers, Lists, Mask, RowBatch, matches
 from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS, FINISHED, FULL_STOPS
 
@@ -33,12 +33,12 @@ _MEND_PACK = "Drop these rows, or teach the language pack the templates that the
 
 
 @row_check(WIDESPREAD, meaning="A value in the table holds wiki markup or HTML.", remedy=_MEND_PACK)
-def markup_in_table(batch: Batch) -> Integers:
+def markup_in_table(batch: RowBatch) -> Integers:
     return batch.fields.sum(matches(batch.values, _MARKUP))
 
 
 @row_check(WIDESPREAD, meaning="The sentence holds wiki markup or HTML.", remedy=_MEND_PACK)
-def markup_in_sentence(batch: Batch) -> Mask:
+def markup_in_sentence(batch: RowBatch) -> Mask:
     return matches(batch.sentences, _MARKUP)
 
 
@@ -47,7 +47,7 @@ def markup_in_sentence(batch: Batch) -> Mask:
     meaning="Words have dropped out of the sentence, as in 'né le à', '( ; born' or empty brackets.",
     remedy=_MEND_PACK,
 )
-def hole_in_sentence(batch: Batch) -> Mask:
+def hole_in_sentence(batch: RowBatch) -> Mask:
     holes = matches(batch.sentences, f"{_HOLE}|{_HOLE_IN_OTHER_MARKS}")
     # In tokenized text every mark stands apart, and an ellipsis may be spaced in any.
     is_stranded = matches(batch.sentences, _STRANDED_MARK) & ~matches(batch.sentences, r"\. \. \.")
@@ -63,7 +63,7 @@ def hole_in_sentence(batch: Batch) -> Mask:
     meaning="The sentence stops without a full stop, inside brackets, or at an abbreviation such as 'Dr.'.",
     remedy="Drop these rows, or correct the language pack's abbreviations.",
 )
-def cut_off_sentence(batch: Batch) -> Mask:
+def cut_off_sentence(batch: RowBatch) -> Mask:
     cut_off = ~matches(batch.sentences, _FULL_STOP) | matches(batch.sentences, _OPEN_BRACKET)
     if batch.pack and batch.pack.abbreviations:
         never_last = "|".join(re.escape(word.rstrip(".")) for word in batch.pack.abbreviations)
@@ -76,7 +76,7 @@ def cut_off_sentence(batch: Batch) -> Mask:
     meaning="The sentence or a value was decoded wrongly, as in 'Ã©' for 'é', or holds control characters.",
     remedy="Make the dataset again from the original bytes, read in their true encoding.",
 )
-def broken_encoding(batch: Batch) -> Integers:
+def broken_encoding(batch: RowBatch) -> Integers:
     broken = f"{_MOJIBAKE}|{_UNDECODED}"
     return matches(batch.sentences, broken) + batch.fields.sum(matches(batch.values, broken))
 
@@ -86,7 +86,7 @@ def broken_encoding(batch: Batch) -> Integers:
     meaning="A field's name is debris, such as a lone bracket, markup, a column's number or running text.",
     remedy="Drop these rows, or rename or drop the field in the source or the language pack.",
 )
-def junk_field_name(batch: Batch) -> Integers:
+def junk_field_name(batch: RowBatch) -> Integers:
     return batch.fields.sum(matches(batch.field_keys, _JUNK_KEY))
 
 
@@ -95,6 +95,6 @@ def junk_field_name(batch: Batch) -> Integers:
     meaning="The sentence rests on a guessed rule for a template, so its text may be wrong.",
     remedy="Drop these rows, or compare the pack's rules with the wiki and remove their `guessed = true`.",
 )
-def guessed_sentence(batch: Batch) -> Integers:
+def guessed_sentence(batch: RowBatch) -> Integers:
     flags = Lists(batch.rows["flags"])
     return flags.sum(matches(flags.values, "^guessed_sentence$"))

@@ -20,7 +20,7 @@ from boxscribe.pipelines.lang_init.articles import PICTURE, bare_text, first_yea
 from boxscribe.pipelines.lang_init.evidence import share
 from boxscribe.pipelines.lang_init.infer.words import Prose
 from boxscribe.pipelines.lang_init.template_calls import Call
-from boxscribe.pipelines.languages.date_finder import Calendar
+from boxscribe.pipelines.languages.date_finder import DateFinder
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.rules.filters import Filters
 
@@ -94,7 +94,7 @@ _FOREIGN = Guess("format", ("{*:language}: {1}", "{1}", "{*:language}"), "A lang
 
 class Guesser:
     def __init__(self, pack: Pack, prose: Prose) -> None:
-        self._calendar, self._date_format, self._linked = Calendar(pack), pack.dates.format, prose.linked
+        self._calendar, self._date_format, self._linked = DateFinder(pack), pack.dates.format, prose.linked
         self._filters = Filters(pack, self._calendar)
         self._languages = {name.lower() for name in pack.locale.languages.values()}
         self._endings = {ending for paragraph in prose.paragraphs for ending in _ENDING.findall(paragraph)}

@@ -20,7 +20,7 @@ from boxscribe.pipelines.lang_init.infer.template_heuristics import (
 )
 from boxscribe.pipelines.lang_init.template_calls import Call, all_calls
 from boxscribe.pipelines.wikitext.limits import PastLimitError
-from boxscribe.pipelines.wikitext.renderer import Dialect, Renderer
+from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
 
 _MIN_FAMILY = 3
 _MIN_PATTERN = 10
@@ -36,7 +36,7 @@ class Guesses:
 
 
 def guess_templates(
-    articles: Sequence[Article], infoboxes: Sequence[Sequence[Call]], dialect: Dialect, guesser: Guesser
+    articles: Sequence[Article], infoboxes: Sequence[Sequence[Call]], dialect: WikiSyntax, guesser: Guesser
 ) -> Guesses:
     """A rule for each template that shows what it is, unless `dialect` renders it without one."""
     prose = (paragraph for article in articles for paragraph in article.paragraphs)
@@ -62,7 +62,7 @@ def guess_templates(
     return Guesses(names, pronunciations)
 
 
-def _is_rendered(call: Call, dialect: Dialect) -> bool:
+def _is_rendered(call: Call, dialect: WikiSyntax) -> bool:
     renderer = Renderer(dialect, "")
     try:
         return not renderer.ledger.holes_in(renderer.render(marks.ANY.sub("", call.wikitext)))

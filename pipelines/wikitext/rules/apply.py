@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from boxscribe.pipelines import sentinels as marks
-from boxscribe.pipelines.languages.date_finder import Calendar
+from boxscribe.pipelines.languages.date_finder import DateFinder
 from boxscribe.pipelines.languages.format_strings import Format
 from boxscribe.pipelines.languages.name_patterns import NameIndex
 from boxscribe.pipelines.languages.pack import Pack, Rule
@@ -48,7 +48,7 @@ class Call:
 
 class Rules:
     def __init__(self, pack: Pack) -> None:
-        calendar = Calendar(pack)
+        calendar = DateFinder(pack)
         self._filters = Filters(pack, calendar)
         self._dates = DateWriter(pack.dates, calendar, self._filters.apply)
         self._measures = Measures(pack, lambda text: self._filters.apply("number", text))
@@ -69,14 +69,14 @@ class Rules:
     def knows(self, name: str) -> bool:
         return name in self._index
 
-    def render(self, call: Call, ledger: marks.Ledger) -> str:
+    def render(self, call: Call, ledger: marks.TemplateLog) -> str:
         """The text of the first rule that fits. Without one, a country prints its name, and all else a hole."""
         guesses = ledger.guesses
         text = self._render(call, ledger)
         # A filter strips an argument's marks, so each template around a guess marks its own text too.
         return marks.GUESS + text if ledger.guesses > guesses else text
 
-    def _render(self, call: Call, ledger: marks.Ledger) -> str:
+    def _render(self, call: Call, ledger: marks.TemplateLog) -> str:
         counted_as = call.name.lower().partition(":")[0]
         for rule, wildcard in self._index.find(call.name):
             if rule.drop:

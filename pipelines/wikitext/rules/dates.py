@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from boxscribe.pipelines.languages.date_finder import Calendar
+from boxscribe.pipelines.languages.date_finder import DateFinder
 from boxscribe.pipelines.languages.format_strings import ApplyFilter, Format
 from boxscribe.pipelines.languages.pack import Dates
 
@@ -12,7 +12,7 @@ _YEAR = re.compile(r"(-?)0*(\d{1,4})(-?)")
 
 
 class DateWriter:
-    def __init__(self, style: Dates, calendar: Calendar, apply: ApplyFilter) -> None:
+    def __init__(self, style: Dates, calendar: DateFinder, apply: ApplyFilter) -> None:
         self._style, self._calendar, self._apply = style, calendar, apply
 
     def write(self, order: str, arguments: Mapping[str, str]) -> str | None:

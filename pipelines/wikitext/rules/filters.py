@@ -9,7 +9,7 @@ from importlib.resources import files
 from babel.core import get_global
 from babel.numbers import format_decimal
 
-from boxscribe.pipelines.languages.date_finder import Calendar
+from boxscribe.pipelines.languages.date_finder import DateFinder
 from boxscribe.pipelines.languages.pack import Pack
 
 _NUMBER = re.compile(r"-?\d{1,18}(?:\.(\d{1,9}))?")
@@ -20,7 +20,7 @@ _ROMAN |= {"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1}
 class Filters:
     """Each gives None for text that it doesn't know. A lookup with a built-in filter's name is asked before it."""
 
-    def __init__(self, pack: Pack, calendar: Calendar) -> None:
+    def __init__(self, pack: Pack, calendar: DateFinder) -> None:
         self._pack, self._calendar = pack, calendar
         self._lookups = {
             name: {key.strip().lower(): text for keys, text in table.items() for key in keys.split("|")}

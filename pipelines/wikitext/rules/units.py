@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from boxscribe.pipelines.languages.pack import Pack, Unit
+from boxscribe.pipelines.languages.pack import MeasureUnit, Pack
 
 _AMOUNT = re.compile(r"(\d{1,12})(?:\.(\d{1,9}))?(?:\+(\d{1,3})/([1-9]\d{0,2}))?")
 _DECIMALS = re.compile(r"-?\d")
 
-_Given = Sequence[tuple[str, Unit]]
+_Given = Sequence[tuple[str, MeasureUnit]]
 """Amounts as written, each with its unit: one, or two as in feet and inches."""
 _MIXED_BELOW = 10
 """From so many feet on, nobody counts the inches."""
@@ -58,7 +58,7 @@ class Measures:
         return [self._stated(given, options), *self._converted(given, targets, decimals)]
 
     def _stated(self, given: _Given, options: Mapping[str, str]) -> str:
-        def written(amount: str, unit: Unit) -> str:
+        def written(amount: str, unit: MeasureUnit) -> str:
             number = self._write_number(amount) or amount
             if options.get("abbr") in ("on", "in"):
                 return f"{number} {unit.symbol}"
@@ -94,7 +94,7 @@ def _amount(text: str) -> float | None:
     return float(f"{fit[1]}.{fit[2] or 0}") + (int(fit[3]) / int(fit[4]) if fit[3] else 0)
 
 
-def _decimals(amount: str, unit: Unit, target: Unit, value: float) -> int:
+def _decimals(amount: str, unit: MeasureUnit, target: MeasureUnit, value: float) -> int:
     """About as precise as the amount given, with at least two significant figures."""
     whole, _, fraction = amount.partition("+")[0].partition(".")
     precision = len(fraction) or len(whole.rstrip("0")) - len(whole)

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import ClassVar
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.wikitext.templates.store import TABLE_FORMAT, Entry, TemplateTable
-from boxscribe.schemas.base import Document
+from boxscribe.pipelines.wikitext.templates.store import TABLE_FORMAT, TemplatePage, TemplateStore
+from boxscribe.schemas.base import VersionedJson
 from boxscribe.storage.location import Location
 
 CACHE = ".cache"
 """The folder in a dataset. It is no part of the dataset, so `--overwrite` leaves it, and it can be deleted."""
 
 
-class Label(Document):
+class Label(VersionedJson):
     """Written after the table, which doesn't exist if there are no `pages`."""
 
     newest_format: ClassVar[int] = TABLE_FORMAT
@@ -55,10 +55,10 @@ class TemplateCache:
                 return label
         return None
 
-    def store(self, entries: Iterable[Entry], fingerprint: str, wiki: str) -> None:
+    def store(self, entries: Iterable[TemplatePage], fingerprint: str, wiki: str) -> None:
         with tempfile.TemporaryDirectory(prefix="boxscribe-") as folder:
             draft = Path(folder, self.file.name)
-            with closing(TemplateTable.create(entries, draft)) as table:
+            with closing(TemplateStore.create(entries, draft)) as table:
                 pages = len(table)
             if pages:
                 with draft.open("rb") as source, self.file.create() as target:
@@ -66,11 +66,11 @@ class TemplateCache:
             sha256 = Location.of(draft).sha256() if pages else ""
         Label(fingerprint=fingerprint, wiki=wiki, pages=pages, sha256=sha256).write(self._label_file)
 
-    def open(self) -> TemplateTable | None:
+    def open(self) -> TemplateStore | None:
         label = self.label()
         if not label.pages:
             return None
-        return TemplateTable.open(Path(self.file.path)) if self.file.is_local else _download(self.file, label.sha256)
+        return TemplateStore.open(Path(self.file.path)) if self.file.is_local else _download(self.file, label.sha256)
 
     def remove(self) -> None:
         self._label_file.remove()
@@ -81,7 +81,7 @@ class TemplateCache:
 
 
 @lru_cache(maxsize=1)
-def _download(file: Location, sha256: str) -> TemplateTable:
+def _download(file: Location, sha256: str) -> TemplateStore:
     """Once for each process. The copy has no name once it is open, so not even a killed worker leaves it behind."""
     with tempfile.NamedTemporaryFile(prefix="boxscribe-") as copy:
         with file.open() as source:
@@ -89,4 +89,4 @@ def _download(file: Location, sha256: str) -> TemplateTable:
         copy.flush()
         if Location.of(copy.name).sha256() != sha256:
             raise OSError(f"{file} changed while it was in use")
-        return TemplateTable.open(Path(copy.name))
+        return TemplateStore.open(Path(copy.name))

@@ -27,7 +27,7 @@ from boxscribe.pipelines.wikitext.templates.parser_functions import (
     variable,
 )
 from boxscribe.pipelines.wikitext.templates.stopwatch import Stopwatch
-from boxscribe.pipelines.wikitext.templates.store import TemplateTable
+from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 
 EXPANDER_VERSION = 1
 """Raise it when the same template pages give other text."""
@@ -58,10 +58,10 @@ class Wiki(Protocol):
     def is_table(self, name: str) -> bool: ...
 
 
-class Library:
+class TemplatePages:
     """A wiki's template pages, each parsed when it is first called."""
 
-    def __init__(self, table: TemplateTable, site: Site) -> None:
+    def __init__(self, table: TemplateStore, site: Site) -> None:
         self.table, self.site = table, site
         self.stopwatch = Stopwatch()
         self._parsed: dict[str, list[Node] | None] = {}
@@ -95,7 +95,7 @@ class _Frame:
 class Expander:
     """Expands the calls of one article. Its limits count steps and not seconds, so every machine gives the same."""
 
-    def __init__(self, library: Library, wiki: Wiki, title: str) -> None:
+    def __init__(self, library: TemplatePages, wiki: Wiki, title: str) -> None:
         self._library, self._wiki, self._title = library, wiki, title
         self._steps = self._last_step = self._depth = 0
         self.obstacles: dict[str, str] = {}

@@ -33,7 +33,7 @@ _KEEP_NEWEST = """
 """
 
 
-class Entry(NamedTuple):
+class TemplatePage(NamedTuple):
     """A template's page. It has a `target` if it is a redirect, and no `body` if it is too large or leads elsewhere."""
 
     name: str
@@ -57,7 +57,7 @@ class Entry(NamedTuple):
         )
 
 
-class TemplateTable:
+class TemplateStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self.redirects = lru_cache(maxsize=1 << 16)(self._redirects)
@@ -65,10 +65,10 @@ class TemplateTable:
     @classmethod
     def of(cls, pages: Iterable[Page]) -> Self:
         """A table in memory, of those among the pages that are templates."""
-        return cls.create(Entry.of(page) for page in pages if page.namespace == TEMPLATE_NAMESPACE)
+        return cls.create(TemplatePage.of(page) for page in pages if page.namespace == TEMPLATE_NAMESPACE)
 
     @classmethod
-    def create(cls, entries: Iterable[Entry], file: Path | None = None) -> Self:
+    def create(cls, entries: Iterable[TemplatePage], file: Path | None = None) -> Self:
         """Of entries with one name, the newest counts, and of equals the first."""
         database = sqlite3.connect(file or ":memory:", check_same_thread=False)
         try:

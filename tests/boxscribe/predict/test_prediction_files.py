@@ -8,7 +8,7 @@ import pytest
 
 from boxscribe import InputError, score
 from boxscribe.predict.plan_format import plan_line
-from boxscribe.training.evaluation.external import Cutter
+from boxscribe.training.evaluation.external import Retokenizer
 from tests.training.people import people, person, write_dataset
 
 
@@ -106,7 +106,7 @@ def test_a_file_that_does_not_fit_is_refused(scored, lines, message):
 @pytest.mark.parametrize("text", ["J. Doe's (b. 1950)", "J. Doe 's ( b . 1950 )"])
 def test_tokens_are_not_cut_twice(text):
     tokens = ["J.", "Doe", "'s", "(", "b", ".", "1950", ")"]
-    cut = Cutter.of([dataclasses.replace(person(0), sentence_tokens=tokens)])
+    cut = Retokenizer.of([dataclasses.replace(person(0), sentence_tokens=tokens)])
     assert cut(text) == tokens
     assert cut(text.lower()) == [token.lower() for token in tokens]
 
@@ -114,7 +114,7 @@ def test_tokens_are_not_cut_twice(text):
 @pytest.mark.parametrize("text", ["doe (poet) <unk>.", "doe -LRB- poet -rrb- <unk> ."])
 @pytest.mark.parametrize("brackets", [["(", ")"], ["-lrb-", "-rrb-"]])
 def test_brackets_are_spelt_as_the_dataset_spells_them(text, brackets):
-    cut = Cutter.of([dataclasses.replace(person(0), sentence_tokens=brackets, fields=[])])
+    cut = Retokenizer.of([dataclasses.replace(person(0), sentence_tokens=brackets, fields=[])])
     assert cut(text) == ["doe", brackets[0], "poet", brackets[1], "<unk>", "."]
 
 

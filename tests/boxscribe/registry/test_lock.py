@@ -19,7 +19,7 @@ from boxscribe.registry.lock import locked
 from boxscribe.storage.location import Location
 
 signal.signal(signal.SIGINT, signal.SIG_IGN)  # As in a script's background job.
-with locked(Location.of(sys.argv[1]), float(sys.argv[2]), print):
+with locked(Location.of(sys.argv[1]), float(sys.argv[2])):
     print("holding", flush=True)
     while True:
         time.sleep(0.05)
@@ -38,15 +38,15 @@ def holder(folder, seconds):
 
 
 def test_a_live_holder_keeps_others_out(folder):
-    with locked(folder, 10, print), pytest.raises(InfrastructureError, match=f"holds.*process {os.getpid()}"):  # noqa: SIM117
-        with locked(folder, 10, print):
+    with locked(folder, 10), pytest.raises(InfrastructureError, match=f"holds.*process {os.getpid()}"):  # noqa: SIM117
+        with locked(folder, 10):
             pass
 
 
 def test_a_released_lock_is_taken_without_waiting_and_leaves_one_file(folder):
     said = []
     for _ in range(3):
-        with locked(folder, 3600, said.append):
+        with locked(folder, 3600):
             pass
     assert (said, folder.files()) == ([], ["000003.json"])
 
@@ -57,7 +57,7 @@ def test_of_runs_that_start_together_one_gets_in(folder):
     def contend(_):
         start.wait()
         try:
-            with locked(folder, 10, print):
+            with locked(folder, 10):
                 end.wait(120)
                 return True
         except InfrastructureError:
@@ -72,7 +72,7 @@ def test_a_killed_holders_lock_expires(folder):
     with holder(folder, 1):
         pass
     said = []
-    with locked(folder, 10, said.append) as lock:
+    with locked(folder, 10) as lock:
         lock.confirm()
     assert said[0].startswith("Waiting up to 1 s")
 
@@ -81,7 +81,7 @@ def test_a_holder_that_was_frozen_stops_when_it_wakes(tmp_path):
     folder = Location.of(tmp_path)
     with holder(folder, 1) as frozen:
         frozen.send_signal(signal.SIGSTOP)
-        with locked(folder, 10, print) as lock:
+        with locked(folder, 10) as lock:
             frozen.send_signal(signal.SIGCONT)
             assert "InfrastructureError: This run was silent" in frozen.communicate(timeout=120)[1]
             lock.confirm()
@@ -90,5 +90,5 @@ def test_a_holder_that_was_frozen_stops_when_it_wakes(tmp_path):
 def test_a_store_that_ignores_conditional_writes_is_refused(monkeypatch):
     pipe = MemoryFileSystem.pipe_file
     monkeypatch.setattr(MemoryFileSystem, "pipe_file", lambda self, path, value, **_: pipe(self, path, value))
-    with pytest.raises(InputError, match="ignores conditional writes"), locked(Location.of("memory://lax"), 1, print):
+    with pytest.raises(InputError, match="ignores conditional writes"), locked(Location.of("memory://lax"), 1):
         pass

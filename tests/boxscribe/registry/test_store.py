@@ -4,7 +4,7 @@ import pytest
 
 from boxscribe.errors import InputError
 from boxscribe.registry.history import Event, History
-from boxscribe.registry.store import Shelf
+from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.current_version import Pointer, follow
 
 
@@ -13,7 +13,7 @@ def history(*events):
 
 
 def test_writers_who_race_promote_once(folder):
-    shelf = Shelf(folder)
+    shelf = VersionStore(folder)
 
     def promote(version):
         shelf.record(lambda past: None if past.current else Event(action="promoted", version=version))
@@ -25,7 +25,7 @@ def test_writers_who_race_promote_once(folder):
 
 
 def test_a_decision_is_made_again_if_the_history_moved_under_it(folder):
-    shelf, seen = Shelf(folder), []
+    shelf, seen = VersionStore(folder), []
 
     def decide(past):
         seen.append(past.current)
@@ -38,7 +38,7 @@ def test_a_decision_is_made_again_if_the_history_moved_under_it(folder):
 
 
 def test_a_pointer_that_a_crash_left_behind_is_mended(folder):
-    shelf = Shelf(folder)
+    shelf = VersionStore(folder)
     shelf.prepare()
     shelf.record(lambda _: Event(action="promoted", version=2))
     Pointer(version=1).write(folder / "current")
@@ -49,7 +49,7 @@ def test_a_pointer_that_a_crash_left_behind_is_mended(folder):
 def test_a_folder_of_other_files_is_left_alone(folder):
     (folder / "notes.txt").write_text("mine")
     with pytest.raises(InputError, match="holds files"):
-        Shelf(folder).prepare()
+        VersionStore(folder).prepare()
 
 
 def test_rollbacks_walk_back_through_what_was_served():

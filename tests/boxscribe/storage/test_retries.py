@@ -12,7 +12,7 @@ from boxscribe.errors import AccessError, InputError, StorageError
 from boxscribe.schemas.dataset import is_corruption
 from boxscribe.storage import remote_files as transfers
 from boxscribe.storage.location import Location
-from boxscribe.storage.retries import persevere
+from boxscribe.storage.retries import with_retries
 
 CONTENT = random.Random(0).randbytes(1_000_000)
 OPERATIONS = {
@@ -167,7 +167,7 @@ def test_the_errors_that_gcsfs_makes_of_a_status(monkeypatch, status, expected, 
         validate_response(status, b'{"error": {"message": "No"}}', "bucket/file")
 
     with pytest.raises(expected):
-        persevere(request, "gs://bucket/file")
+        with_retries(request, "gs://bucket/file")
     assert min(len(tried), 2) == tries
 
 

@@ -191,7 +191,7 @@ def test_a_run_that_crashed_is_finished_by_the_next(team, monkeypatch, step):
 
 def test_a_run_that_overlaps_another_changes_nothing(team):
     team.publish(1, people=60)
-    with locked(Location.of(team.out) / "lock", 10, print):
+    with locked(Location.of(team.out) / "lock", 10):
         assert team.run() == (3, None, None)
     assert "Another run holds" in team.summary["failures"][0]["message"]
     assert Location.of(team.out).files() == ["lock/000001.json"]

@@ -10,7 +10,7 @@ from boxscribe.pipelines.build.steps.extract_rows import UnitWorker
 from boxscribe.pipelines.build.steps.read_pages import ExcerptWorker
 from boxscribe.pipelines.dumps import reader
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
-from boxscribe.pipelines.wikitext.templates.store import Entry
+from boxscribe.pipelines.wikitext.templates.store import TemplatePage
 from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import biography
 from tests.pipelines.wikitext.wiki import template
@@ -63,7 +63,7 @@ def test_the_table_is_kept_for_these_dumps_only(write_dump, out, put_aside, caps
 
 def test_a_spoilt_table_is_not_used(out):
     cache = TemplateCache(out / CACHE)
-    cache.store(map(Entry.of, TEMPLATES), "inputs", "enwiki")
+    cache.store(map(TemplatePage.of, TEMPLATES), "inputs", "enwiki")
     label = cache.sound_label()
     assert (label.pages, cache.open().body("craft")) == (2, "master {{{1}}}")
     for text in ("{", *(json.dumps(label.model_dump() | {"format_version": version}) for version in (0, 99))):

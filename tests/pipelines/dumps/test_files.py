@@ -5,7 +5,7 @@ import pytest
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.dumps.files import find_dumps
-from boxscribe.pipelines.dumps.page_parser import Fault
+from boxscribe.pipelines.dumps.page_parser import Corruption
 from boxscribe.pipelines.dumps.reader import Reader, cut
 from tests.pipelines.dumps.writing import dump_xml, page
 
@@ -81,7 +81,7 @@ def test_real_dumps_give_their_pages_and_damage():
     for dump in find_dumps([ORIGINALS]):
         reader = Reader()
         items = [item for unit in cut(dump, [dump.size // 2]) for item in reader.read(unit)]
-        faults = sum(isinstance(item, Fault) for item in items)
+        faults = sum(isinstance(item, Corruption) for item in items)
         found[dump.location.name[:15]] = (dump.site.wiki, dump.site.lang, len(items) - faults, faults > 0)
     assert found == {
         "Wikipedia-20190": ("enwiki", "en", 113, False),

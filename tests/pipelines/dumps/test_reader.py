@@ -15,7 +15,7 @@ from boxscribe.errors import InputError
 from boxscribe.pipelines.dumps import reader
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.dumps.page import MAX_PAGE_BYTES, Page, Site
-from boxscribe.pipelines.dumps.page_parser import Fault
+from boxscribe.pipelines.dumps.page_parser import Corruption
 from boxscribe.pipelines.dumps.reader import Reader, cut, plan_units
 from tests.pipelines.dumps.writing import CONTAINERS, FOOTER, NAMESPACES, dump_xml, header, noise, page, page_xml
 
@@ -42,7 +42,7 @@ def read(dump, borders=()):
 
 def pages_and_faults(dump):
     items = read(dump)
-    return [item for item in items if isinstance(item, Page)], [item for item in items if isinstance(item, Fault)]
+    return [item for item in items if isinstance(item, Page)], [item for item in items if isinstance(item, Corruption)]
 
 
 def spoil(content, at):

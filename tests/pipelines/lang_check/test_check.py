@@ -14,7 +14,7 @@ from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.lang_check.warnings import slips
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
-from boxscribe.pipelines.wikitext.templates.store import Entry
+from boxscribe.pipelines.wikitext.templates.store import TemplatePage
 from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import biography, dump_xml, page
 from tests.pipelines.wikitext.wiki import template
@@ -76,7 +76,7 @@ def test_template_pages_come_from_the_sample_or_from_a_build(check, tmp_path):
     with pytest.raises(InputError, match="holds no table of template pages"):
         check(PAGES, templates=tmp_path / "built")
     cache = TemplateCache(Location.of(tmp_path / "built") / CACHE)
-    cache.store(map(Entry.of, own), "", "enwiki")
+    cache.store(map(TemplatePage.of, own), "", "enwiki")
     assert check(PAGES, templates=tmp_path / "built").funnel["rows"] == 5
     with pytest.raises(InputError, match="was built from enwiki"):
         check(PAGES, None, "fr", templates=tmp_path / "built")

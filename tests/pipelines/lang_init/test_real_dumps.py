@@ -12,7 +12,7 @@ from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.dumps.sample import Sample
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.wikitext.templates.store import TemplateTable
+from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from tests.real import SHARED, needs_real_data
 
 pytestmark = [needs_real_data, pytest.mark.slow]
@@ -22,7 +22,7 @@ def fates(tmp_path, name, entities="people"):
     dumps = find_dumps([SHARED / "data" / name])
     draft = boxscribe.draft_pack(SHARED / "data" / name, tmp_path / "pack.toml", allow_damaged=True)
     pages = list(Sample(dumps, allow_damaged=True))
-    extractor = Extractor(Pack.load(draft.text, name), dumps[0].site, entities, TemplateTable.of(pages))
+    extractor = Extractor(Pack.load(draft.text, name), dumps[0].site, entities, TemplateStore.of(pages))
     outcomes = (outcome for outcome in map(extractor.extract, pages) if not outcome.skipped)
     return draft, Counter(outcome.reject.reason if outcome.reject else "row" for outcome in outcomes)
 

@@ -9,7 +9,7 @@ from boxscribe.pipelines.wikitext import limits
 from boxscribe.pipelines.wikitext.templates.expander import Expander
 from boxscribe.pipelines.wikitext.templates.expr import calculate
 from boxscribe.pipelines.wikitext.templates.parser import parse
-from boxscribe.pipelines.wikitext.templates.store import TemplateTable
+from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from tests.pipelines.articles import TITLE, cases, values
 from tests.pipelines.wikitext.wiki import extract, extractor, template
 
@@ -91,8 +91,8 @@ def test_an_alias_of_an_infobox_is_an_infobox():
 
 def test_the_newest_page_counts():
     old, new = template(1, "T", "old"), template(1, "t", "new", day=1)
-    assert {TemplateTable.of(pages).body("T") for pages in ([old, new], [new, old])} == {"new"}
-    assert TemplateTable.of([replace(old, namespace=0)]).body("T") is None
+    assert {TemplateStore.of(pages).body("T") for pages in ([old, new], [new, old])} == {"new"}
+    assert TemplateStore.of([replace(old, namespace=0)]).body("T") is None
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.wikitext.templates.store import TemplateTable
+from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from tests.pipelines.articles import TITLE, article
 from tests.pipelines.dumps.writing import NAMESPACES, page
 
@@ -29,7 +29,7 @@ def template(page_id, name, text, **others):
 
 
 def extractor(templates):
-    table = TemplateTable.of(template(number, *pair) for number, pair in enumerate(templates.items()))
+    table = TemplateStore.of(template(number, *pair) for number, pair in enumerate(templates.items()))
     return Extractor(PACK, Site("enwiki", "en", NAMESPACES), "all", table)
 
 

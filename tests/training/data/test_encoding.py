@@ -40,7 +40,7 @@ def test_a_word_outside_the_vocabulary_has_the_symbol_of_its_first_place():
     [poet], past = vocabulary.word_numbers(["poet"]), vocabulary.sayable
     example = Numbering(vocabulary, Limits()).table(table(a="Poet Ana", b="ANA"), ["Ana", "poet", "else"])
     assert example.word_W.tolist() == [poet, UNKNOWN, UNKNOWN]
-    assert example.symbol_W.tolist() == [poet, past + 1, past + 1]
+    assert example.extended_id_W.tolist() == [poet, past + 1, past + 1]
     assert example.sentence_T.tolist() == [past + 1, poet, UNKNOWN, END]
     assert example.capital_T.tolist() == [True, False, False, False]
 
@@ -55,7 +55,7 @@ def test_a_large_table_loses_the_ends_of_its_longest_fields():
 
 def test_traits():
     example = Numbering(vocabulary_of("a"), Limits()).table(table(article_title="Ana", born="ana, 1950"))
-    assert [{name for name, has in zip(TRAIT_NAMES, row, strict=True) if has} for row in example.trait_WK] == [
+    assert [{name for name, has in zip(TRAIT_NAMES, row, strict=True) if has} for row in example.feature_WK] == [
         {"capitalized", "starts_item", "before_comma", "in_title", "in_two_fields"},
         {"starts_item", "before_comma", "in_title", "in_two_fields"},
         {"punctuation"},
@@ -66,7 +66,7 @@ def test_traits():
 def test_a_title_that_is_cut_short_still_marks_its_words():
     numbering = Numbering(vocabulary_of("a"), Limits(max_field_tokens=1))
     example = numbering.table(table(article_title="Ana Voss", spouse="Voss", born="1950"))
-    assert example.trait_WK[:, TRAIT_NAMES.index("in_title")].tolist() == [True, True, False]
+    assert example.feature_WK[:, TRAIT_NAMES.index("in_title")].tolist() == [True, True, False]
 
 
 def test_a_mention_of_what_the_table_lacks_is_left_out():

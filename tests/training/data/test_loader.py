@@ -12,7 +12,7 @@ from boxscribe.training.data import loader as stream
 from boxscribe.training.data import row_ranges as spans
 from boxscribe.training.data.encoding import Numbering
 from boxscribe.training.data.loader import TrainingStream, Worker, validation_batches
-from boxscribe.training.data.row_ranges import Span
+from boxscribe.training.data.row_ranges import RowRange
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.data.truncation import Limits
 from boxscribe.training.data.vocabulary import Vocabulary, VocabularyConfig
@@ -31,7 +31,7 @@ class Shards(list):
     def __init__(self, sizes):
         self.read = []
         for number, size in enumerate(sizes):
-            self.append(Span(number, self.reader(sum(sizes[:number])), range(size)))
+            self.append(RowRange(number, self.reader(sum(sizes[:number])), range(size)))
 
     def reader(self, first):
         def read(rows):

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from boxscribe.training.data.loader import Share
+from boxscribe.training.data.loader import LocalBatch
 from boxscribe.training.optim.step import backpropagate, make_optimizer, update
 from tests.training.people import people
 from tests.training.specimens import CPU, VARIANTS, Specimen
@@ -45,7 +45,7 @@ def test_waiting_is_noticed(wait):
 
 
 def test_a_step_never_waits_for_the_device(specimen, monkeypatch):
-    model, share = specimen.model.train(), Share(specimen.batch(people(3)), earlier=[specimen.batch(people(2))])
+    model, share = specimen.model.train(), LocalBatch(specimen.batch(people(3)), earlier=[specimen.batch(people(2))])
     optimizer = make_optimizer(model, specimen.settings.optimization)
     for method in ("cpu", "numpy", "tolist"):  # On a CPU, these never reach the dispatcher.
         monkeypatch.setattr(torch.Tensor, method, lambda _, method=method: pytest.fail(f".{method}() waits"))
@@ -56,7 +56,7 @@ def test_a_step_never_waits_for_the_device(specimen, monkeypatch):
 
 
 def test_bfloat16_gives_nearly_the_loss_of_float32(specimen):
-    share = Share(specimen.batch(people(3)))
+    share = LocalBatch(specimen.batch(people(3)))
     exact, rough = (backpropagate(specimen.model, share, CPU, precision)[0] for precision in ("float32", "bfloat16"))
     assert rough != exact
     torch.testing.assert_close(rough, exact, rtol=0.02, atol=0)
@@ -86,5 +86,5 @@ def test_recurrent_layers_stay_in_float32():
     for module in specimen.model.modules():
         if isinstance(module, torch.nn.RNNBase):
             module.register_forward_hook(lambda _module, _inputs, outputs: seen.append(outputs[0].dtype))
-    backpropagate(specimen.model, Share(specimen.batch(people(3))), CPU, "bfloat16")
+    backpropagate(specimen.model, LocalBatch(specimen.batch(people(3))), CPU, "bfloat16")
     assert set(seen) == {torch.float32}

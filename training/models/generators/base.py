@@ -69,7 +69,7 @@ class Source(NamedTuple):
 
     lang_B: Tensor
     token_BWH: Tensor
-    symbol_BW: Tensor
+    extended_id_BW: Tensor
     position_BW: Tensor
 
 
@@ -134,24 +134,24 @@ class Generator(Model, Generic[Memory, State]):
             steps.flatten(0, 1).index_select(0, batch.step_N)
             for steps in (readout_BTE, token_score_BTW, batch.sentence_BT, case_BT, batch.capital_BT)
         )
-        symbol_NW = batch.symbol_BW.index_select(0, batch.step_N // batch.sentence_BT.shape[1])
-        word_loss = -self._log_likelihood(target_N, readout_NE, token_score_NW, symbol_NW).sum()
+        extended_id_NW = batch.extended_id_BW.index_select(0, batch.step_N // batch.sentence_BT.shape[1])
+        word_loss = -self._log_likelihood(target_N, readout_NE, token_score_NW, extended_id_NW).sum()
         case_loss = binary_cross_entropy_with_logits(case_N, capital_N, reduction="sum")
         return Loss(word_loss + case_loss + self.penalty(memory), target_N.new_full((), len(target_N)))
 
     def decode(self, batch: Batch, config: SearchConfig, forbidden_BV: Tensor | None = None) -> list[list[Choice]]:
         source, memory, state = self._encode(batch)
-        symbol_BT = beam_search(partial(self._advance, config), (source, memory), state, config, forbidden_BV)
+        extended_id_BT = beam_search(partial(self._advance, config), (source, memory), state, config, forbidden_BV)
 
         # The search keeps only symbols. One more pass along the winners says where each came from.
-        readout_BTE, token_score_BTW = self._follow(symbol_BT, source, memory, state)
-        attended_BT = batch.symbol_BW.gather(1, self._stand_ins(symbol_BT, token_score_BTW, batch))
-        symbol_BT = torch.where(symbol_BT == UNKNOWN, attended_BT, symbol_BT)
-        match_BTW = _matches(symbol_BT, batch.symbol_BW)
+        readout_BTE, token_score_BTW = self._follow(extended_id_BT, source, memory, state)
+        attended_BT = batch.extended_id_BW.gather(1, self._stand_ins(extended_id_BT, token_score_BTW, batch))
+        extended_id_BT = torch.where(extended_id_BT == UNKNOWN, attended_BT, extended_id_BT)
+        match_BTW = _matches(extended_id_BT, batch.extended_id_BW)
         copied_BT = match_BTW.any(-1)
         source_BT = token_score_BTW.masked_fill(copied_BT[..., None] & ~match_BTW, -math.inf).argmax(-1)
-        capital_BT = self._case_scores(readout_BTE, symbol_BT, batch) > 0
-        step_BTK = torch.stack([symbol_BT, source_BT, copied_BT, capital_BT], -1).tolist()
+        capital_BT = self._case_scores(readout_BTE, extended_id_BT, batch) > 0
+        step_BTK = torch.stack([extended_id_BT, source_BT, copied_BT, capital_BT], -1).tolist()
         return [
             [
                 Choice(at, None if copied else symbol, bool(capital), attention_W)
@@ -163,7 +163,7 @@ class Generator(Model, Generic[Memory, State]):
 
     def _encode(self, batch: Batch) -> tuple[Source, Memory, State]:
         token_BWH, memory, state = self.encode(batch)
-        return Source(batch.lang_B, token_BWH, batch.symbol_BW, batch.position_BW), memory, state
+        return Source(batch.lang_B, token_BWH, batch.extended_id_BW, batch.position_BW), memory, state
 
     def _follow(self, target_BT: Tensor, source: Source, memory: Memory, state: State) -> tuple[Tensor, Tensor]:
         """Teacher forcing: the readouts and the tokens' scores along a given sentence."""
@@ -180,7 +180,7 @@ class Generator(Model, Generic[Memory, State]):
         readout_N1E, token_score_N1W = self._read_out(
             glance.feature_BF[:, None], glance.log_attention_BW[:, None], last_NT, source
         )
-        log_p_NS = self._symbol_log_probabilities(readout_N1E[:, 0], token_score_N1W[:, 0], source.symbol_BW)
+        log_p_NS = self._symbol_log_probabilities(readout_N1E[:, 0], token_score_N1W[:, 0], source.extended_id_BW)
         if config.block_repeats:
             log_p_NS = log_p_NS.masked_fill(self._stutters(history_NT, source, log_p_NS.shape[1]), -math.inf)
         if history_NT.shape[1] == 0:
@@ -192,7 +192,7 @@ class Generator(Model, Generic[Memory, State]):
         word_BTE = self.embedding.word(self._word(last_BT))
         input_BTE: Tensor = torch.where(last_BT[..., None] == END, self.start(source.lang_B)[:, None], word_BTE)
         if self.copying:
-            input_BTE = input_BTE + self.copying.read(_matches(last_BT, source.symbol_BW), source.token_BWH)
+            input_BTE = input_BTE + self.copying.read(_matches(last_BT, source.extended_id_BW), source.token_BWH)
         dropped_BTE: Tensor = self.dropout(input_BTE)
         return dropped_BTE
 
@@ -203,7 +203,7 @@ class Generator(Model, Generic[Memory, State]):
         readout_BTE = self.readout(self.dropout(feature_BTF))
         if not self.copying:
             return readout_BTE, attention_BTW
-        hint_BTWK = copy_hints(_matches(last_BT, source.symbol_BW), source.position_BW, steps=feature_BTF.shape[1])
+        hint_BTWK = copy_hints(_matches(last_BT, source.extended_id_BW), source.position_BW, steps=feature_BTF.shape[1])
         return readout_BTE, self.copying(readout_BTE, attention_BTW, source.token_BWH, hint_BTWK)
 
     def _output_layer(self) -> tuple[Tensor, Tensor]:
@@ -214,7 +214,7 @@ class Generator(Model, Generic[Memory, State]):
         return linear(self.dropout(readout_NE), *self._output_layer())
 
     def _log_likelihood(
-        self, target_N: Tensor, readout_NE: Tensor, token_score_NW: Tensor, symbol_NW: Tensor
+        self, target_N: Tensor, readout_NE: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor
     ) -> Tensor:
         """The targets' entries of `_symbol_log_probabilities`, without the cost of all the others."""
         word_N1 = self._word(target_N)[:, None]
@@ -222,21 +222,21 @@ class Generator(Model, Generic[Memory, State]):
         if not self.copying:
             return word_score_N1 - all_words_N1
         # Every way to say the target: as a word of the vocabulary, and as each token of the table.
-        open_NW = torch.cat([word_N1 == target_N[:, None], _matches(target_N[:, None], symbol_NW)[:, 0]], 1)
+        open_NW = torch.cat([word_N1 == target_N[:, None], _matches(target_N[:, None], extended_id_NW)[:, 0]], 1)
         way_NW = torch.cat([word_score_N1, token_score_NW], 1).masked_fill(~open_NW, -math.inf)
         return way_NW.logsumexp(-1) - torch.cat([all_words_N1, token_score_NW], 1).logsumexp(-1)
 
-    def _stand_ins(self, symbol_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
+    def _stand_ins(self, extended_id_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
         """For each step, the token that would replace an unknown word."""
         return token_score_BTW.argmax(-1)
 
-    def _symbol_log_probabilities(self, readout_NE: Tensor, token_score_NW: Tensor, symbol_NW: Tensor) -> Tensor:
+    def _symbol_log_probabilities(self, readout_NE: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor) -> Tensor:
         word_score_NV = self._word_scores(readout_NE)
         if not self.copying:
             return word_score_NV.log_softmax(-1)
         tokens = token_score_NW.shape[1]
         word_p_NV, token_p_NW = torch.cat([word_score_NV, token_score_NW], 1).softmax(-1).tensor_split([-tokens], 1)
-        p_NS = pad(word_p_NV, (0, tokens)).scatter_add(1, symbol_NW, token_p_NW)
+        p_NS = pad(word_p_NV, (0, tokens)).scatter_add(1, extended_id_NW, token_p_NW)
         p_NS[:, UNKNOWN] = 0
         return p_NS.log()
 
@@ -245,16 +245,16 @@ class Generator(Model, Generic[Memory, State]):
         zero_NS = history_NT.new_zeros(len(history_NT), symbols)
         said_NS = zero_NS.scatter_add(1, history_NT, torch.ones_like(history_NT))
         # Without copying, symbols end with the vocabulary.
-        shown_NW = source.symbol_BW.masked_fill(source.symbol_BW >= symbols, END)
+        shown_NW = source.extended_id_BW.masked_fill(source.extended_id_BW >= symbols, END)
         spent_NS = said_NS >= zero_NS.scatter_add(1, shown_NW, torch.ones_like(shown_NW)).clamp(min=1)
         spent_NS[:, : self.sizes.repeatable] = False
         return spent_NS | repeats_trigram(history_NT, symbols)
 
-    def _case_scores(self, readout_BTE: Tensor, symbol_BT: Tensor, batch: Batch) -> Tensor:
+    def _case_scores(self, readout_BTE: Tensor, extended_id_BT: Tensor, batch: Batch) -> Tensor:
         """Whether a word has a capital, as a table's "Singer" may lose it. No gradient reaches the decoder."""
-        trait_BTK = mean_where(_matches(symbol_BT, batch.symbol_BW), batch.trait_BWK)
+        trait_BTK = mean_where(_matches(extended_id_BT, batch.extended_id_BW), batch.feature_BWK)
         score_BT1: Tensor = self.case(
-            torch.cat([readout_BTE.detach(), self.case_word(self._word(symbol_BT)), trait_BTK], -1)
+            torch.cat([readout_BTE.detach(), self.case_word(self._word(extended_id_BT)), trait_BTK], -1)
         )
         return score_BT1.squeeze(-1)
 
@@ -262,6 +262,6 @@ class Generator(Model, Generic[Memory, State]):
         return symbol.masked_fill(symbol >= self.sizes.sayable, UNKNOWN)
 
 
-def _matches(symbol_BT: Tensor, symbol_BW: Tensor) -> Tensor:
+def _matches(extended_id_BT: Tensor, extended_id_BW: Tensor) -> Tensor:
     """Where in the table each symbol stands."""
-    return (symbol_BT[..., None] == symbol_BW[:, None]) & (symbol_BT[..., None] != END)
+    return (extended_id_BT[..., None] == extended_id_BW[:, None]) & (extended_id_BT[..., None] != END)

@@ -43,24 +43,24 @@ class Window(NamedTuple):
     """The inputs before the last one, with zeros before the sentence's start."""
 
 
-def pool_by_symbol(value_BWE: Tensor, symbol_BW: Tensor, wanted_BT: Tensor) -> Tensor:
+def pool_by_symbol(value_BWE: Tensor, extended_id_BW: Tensor, wanted_BT: Tensor) -> Tensor:
     """The maximum over the places at which each wanted symbol stands, and zero if it stands nowhere."""
-    first_BW = (symbol_BW[..., None] == symbol_BW[:, None]).byte().argmax(-1)
+    first_BW = (extended_id_BW[..., None] == extended_id_BW[:, None]).byte().argmax(-1)
     pooled_BWE = value_BWE.scatter_reduce(
         1, first_BW[..., None].expand_as(value_BWE), value_BWE, "amax", include_self=False
     )
-    found_BT, place_BT = (wanted_BT[..., None] == symbol_BW[:, None]).max(-1)
+    found_BT, place_BT = (wanted_BT[..., None] == extended_id_BW[:, None]).max(-1)
     return rows_at(pooled_BWE, place_BT) * (found_BT & (wanted_BT != END))[..., None]
 
 
-def add_copy_scores(word_score_NV: Tensor, token_score_NW: Tensor, symbol_NW: Tensor) -> Tensor:
+def add_copy_scores(word_score_NV: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor) -> Tensor:
     """A symbol's score is its word's, or the unknown word's, plus that of its best place in the table."""
-    sayable, tokens = word_score_NV.shape[1], symbol_NW.shape[1]
-    own_NW = symbol_NW == sayable + torch.arange(tokens, device=symbol_NW.device)
+    sayable, tokens = word_score_NV.shape[1], extended_id_NW.shape[1]
+    own_NW = extended_id_NW == sayable + torch.arange(tokens, device=extended_id_NW.device)
     score_NS = torch.cat([word_score_NV, torch.where(own_NW, word_score_NV[:, UNKNOWN, None], -math.inf)], 1)
-    token_score_NW = token_score_NW.masked_fill(symbol_NW == END, 0)
+    token_score_NW = token_score_NW.masked_fill(extended_id_NW == END, 0)
     copy_NS = token_score_NW.new_zeros(score_NS.shape)
-    return score_NS + copy_NS.scatter_reduce(1, symbol_NW, token_score_NW, "amax", include_self=False)
+    return score_NS + copy_NS.scatter_reduce(1, extended_id_NW, token_score_NW, "amax", include_self=False)
 
 
 class Lebret(Generator[Conditions, Window]):
@@ -91,7 +91,7 @@ class Lebret(Generator[Conditions, Window]):
             rows_at(place_BNE, first_BW + batch.position_BW.clamp(max=_POSITIONS - 1)),
             rows_at(place_BNE, first_BW + _POSITIONS + batch.position_from_end_BW.clamp(max=_POSITIONS - 1)),
         ]
-        token_BWH = torch.cat([*parts, batch.trait_BWK] if self.config.traits else parts, -1)
+        token_BWH = torch.cat([*parts, batch.feature_BWK] if self.config.traits else parts, -1)
         table_BE = torch.cat([_max(key_BME, batch.field_mask_BM), _max(word_BWE, batch.token_mask_BW)], -1)
         conditions = Conditions(self.table(self.dropout(table_BE)), self.copy(token_BWH), batch.token_mask_BW)
         window = Window(word_BWE.new_zeros(len(word_BWE), self.config.context_words - 1, self.input_size))
@@ -109,20 +109,20 @@ class Lebret(Generator[Conditions, Window]):
         return Glance(hidden_B1H[:, 0], score_B1W[:, 0]), window
 
     def _inputs(self, last_BT: Tensor, source: Source) -> Tensor:
-        place_BTE = pool_by_symbol(source.token_BWH, source.symbol_BW, last_BT)
+        place_BTE = pool_by_symbol(source.token_BWH, source.extended_id_BW, last_BT)
         return torch.cat([super()._inputs(last_BT, source), place_BTE], -1)
 
-    def _symbol_log_probabilities(self, readout_NE: Tensor, token_score_NW: Tensor, symbol_NW: Tensor) -> Tensor:
+    def _symbol_log_probabilities(self, readout_NE: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor) -> Tensor:
         if self.copying:
-            return super()._symbol_log_probabilities(readout_NE, token_score_NW, symbol_NW)
-        return add_copy_scores(self._word_scores(readout_NE), token_score_NW, symbol_NW).log_softmax(-1)
+            return super()._symbol_log_probabilities(readout_NE, token_score_NW, extended_id_NW)
+        return add_copy_scores(self._word_scores(readout_NE), token_score_NW, extended_id_NW).log_softmax(-1)
 
     def _log_likelihood(
-        self, target_N: Tensor, readout_NE: Tensor, token_score_NW: Tensor, symbol_NW: Tensor
+        self, target_N: Tensor, readout_NE: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor
     ) -> Tensor:
         if self.copying:
-            return super()._log_likelihood(target_N, readout_NE, token_score_NW, symbol_NW)
-        return self._symbol_log_probabilities(readout_NE, token_score_NW, symbol_NW).gather(1, target_N[:, None])
+            return super()._log_likelihood(target_N, readout_NE, token_score_NW, extended_id_NW)
+        return self._symbol_log_probabilities(readout_NE, token_score_NW, extended_id_NW).gather(1, target_N[:, None])
 
 
 def _max(value_BWE: Tensor, mask_BW: Tensor) -> Tensor:

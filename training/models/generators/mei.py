@@ -118,14 +118,14 @@ class Mei(Generator[Records, MeiState]):
     def penalty(self, memory: Records) -> Tensor:
         return selection_penalty(memory.log_selected_BM.exp(), self.gamma).sum()
 
-    def _stand_ins(self, symbol_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
+    def _stand_ins(self, extended_id_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
         """A field's tokens tie. So take the first that the vocabulary lacks and that has not stood in yet."""
-        spent_BW = batch.symbol_BW < self.sizes.sayable
+        spent_BW = batch.extended_id_BW < self.sizes.sayable
         tokens = []
-        for symbol_B, score_BW in zip(symbol_BT.unbind(1), token_score_BTW.unbind(1), strict=True):
+        for extended_id_B, score_BW in zip(extended_id_BT.unbind(1), token_score_BTW.unbind(1), strict=True):
             token_B1 = (score_BW - _LAST_RESORT * spent_BW).argmax(-1, keepdim=True)
             spent_BW = spent_BW | (
-                (batch.symbol_BW == batch.symbol_BW.gather(1, token_B1)) & (symbol_B == UNKNOWN)[:, None]
+                (batch.extended_id_BW == batch.extended_id_BW.gather(1, token_B1)) & (extended_id_B == UNKNOWN)[:, None]
             )
             tokens.append(token_B1)
         return torch.cat(tokens, 1)

@@ -59,7 +59,7 @@ class TableEmbedding(nn.Module):
             self.from_end(batch.position_from_end_BW.clamp(max=_POSITIONS - 1)),
         ]
         if self.config.traits:
-            position.append(batch.trait_BWK)
+            position.append(batch.feature_BWK)
         owner_BME = (self.key(batch.owner_BM2) * (batch.owner_BM2 > 0)[..., None]).sum(2)
         return Embedded(self.word(word_BW), self.key(batch.key_BM) + owner_BME, torch.cat(position, -1))
 

@@ -53,7 +53,7 @@ class Candidates(NamedTuple):
     real_BS: Tensor
     selected_BS: Tensor
     field_of_BS: Tensor
-    symbol_BS: Tensor
+    extended_id_BS: Tensor
     entity_BS: Tensor
 
 
@@ -153,7 +153,7 @@ class Planner(Model):
             real_BS=pad(batch.token_mask_BW, (1, 0), value=True),
             selected_BS=pad(selected_BW, (1, 0), value=True),
             field_of_BS=pad(batch.field_of_BW, (1, 0), value=-1),
-            symbol_BS=pad(batch.symbol_BW, (1, 0), value=END),
+            extended_id_BS=pad(batch.extended_id_BW, (1, 0), value=END),
             entity_BS=pad(batch.owner_BM2[..., 0].gather(1, batch.field_of_BW), (1, 0), value=-1),
         )
         hidden_BH = self.first_state(mean_where(batch.field_mask_BM[:, None], field_BMH).squeeze(1))
@@ -211,7 +211,7 @@ def pointer_hints(last_BT: Tensor, steps: int, candidates: Candidates, entities:
         next_BTS & same_field_BTS[:, -steps:],
         same_field_BTS[:, -steps:],
         _ever(same_field_BTS, steps),
-        _ever(_shares(candidates.symbol_BS, last_BT), steps),
+        _ever(_shares(candidates.extended_id_BS, last_BT), steps),
     ]
     if entities:
         same_entity_BTS = _shares(candidates.entity_BS, last_BT)

@@ -1,0 +1,23 @@
+"""Make a table's fields from names and text."""
+
+from collections.abc import Sequence
+
+from boxscribe.schemas.rows import Field
+from boxscribe.schemas.tokenizer import tokenize
+
+
+def field_key(name: str) -> str:
+    """The key of a field with this name: lower case, with `_` between words."""
+    return "_".join(name.replace("_", " ").lower().split())
+
+
+def make_field(key: str, items: Sequence[str]) -> Field:
+    """A field whose value is these list items, joined by commas."""
+    tokens: list[str] = []
+    starts = []
+    for item in items:
+        if tokens:
+            tokens.append(",")
+        starts.append(len(tokens))
+        tokens += tokenize(item)
+    return Field(key, ", ".join(items), tokens, starts)
