@@ -21,6 +21,7 @@ from boxscribe.training.models import MODELS
 from boxscribe.training.models.base import Model
 from boxscribe.training.optim.devices import Precision, prefetch
 from boxscribe.training.optim.step import Optimization, backpropagate, make_optimizer, update
+from boxscribe.training.presets import read_preset
 
 WORDS = [f"w{number}" for number in range(20_000)]
 KEYS = [f"k{number}_" for number in range(1_000)]
@@ -40,7 +41,9 @@ def random_example(random: np.random.Generator) -> EncodedRow:
 def make_model(name: str, preset: str) -> Model:
     kind = MODELS[name]
     known = {field.name for field in dataclasses.fields(kind.config_type)}
-    config = kind.config_type(**{key: value for key, value in kind.presets[preset].items() if key in known})
+    config = kind.config_type(
+        **{key: value for key, value in read_preset(preset, name, kind.task, known).items() if key in known}
+    )
     return kind(config, VOCABULARY.sizes)
 
 

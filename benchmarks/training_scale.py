@@ -17,13 +17,13 @@ import psutil
 import pyarrow as pa
 import typer
 
+import boxscribe
 from boxscribe.pipelines.writer.shards import PART_ROWS, ROW_GROUP_ROWS, PartWriter
 from boxscribe.schemas.dataset import MANIFEST, PACK, Dataset
 from boxscribe.schemas.manifest import Counts, Manifest, Shard
 from boxscribe.schemas.rows import ROW_SCHEMA, TITLE_KEY, Split
 from boxscribe.schemas.run_files import HISTORY
 from boxscribe.storage.location import Location
-from boxscribe.training import train as job
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.history import History
 from boxscribe.training.ray_train.cluster import ray_cluster
@@ -64,13 +64,12 @@ def workers(
     with tempfile.TemporaryDirectory() as folder, ray_cluster():
         for count in (1, 2):
             out = Location.of(folder) / str(count)
-            job.train(
-                [Dataset.open(dataset)],
+            boxscribe.train(
+                sample.apply(Dataset.open(dataset)),
                 out,
                 model=model,
                 preset=preset,
                 settings=settings,
-                row_filter=sample,
                 workers=count,
                 gpus_per_worker=0,
             )

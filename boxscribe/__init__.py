@@ -17,7 +17,6 @@ from boxscribe.api import (
     export,
     fetch,
     filter_dataset,
-    import_dataset,
     list_models,
     promote,
     rollback,
@@ -28,6 +27,7 @@ from boxscribe.api import (
 from boxscribe.errors import BoxscribeError, CheckFailedError, InfrastructureError, InputError
 
 if TYPE_CHECKING:
+    from boxscribe.pipelines.imports.importer import import_dataset
     from boxscribe.pipelines.lang_check.report import PackReport
     from boxscribe.pipelines.lang_init.draft import Draft
     from boxscribe.registry.versions import ModelVersion
@@ -88,6 +88,7 @@ _IMPORTED_ON_USE = {
     "Run": "boxscribe.training.inference.run",
     "Summary": "boxscribe.workflow.summary",
     "Verdict": "boxscribe.schemas.check_results",
+    "import_dataset": "boxscribe.pipelines.imports.importer",  # Each importer adds its own arguments.
 }
 
 if not TYPE_CHECKING:

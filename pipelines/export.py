@@ -9,6 +9,7 @@ from datetime import datetime
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
+from boxscribe.options import ExportOptions
 from boxscribe.pipelines.writer.path_checks import require_outside_shards
 from boxscribe.schemas.base import VersionedJson, fingerprint
 from boxscribe.schemas.dataset import CARD, Dataset
@@ -65,15 +66,16 @@ FORMATS: Mapping[str, Mapping[str, Callable[[Row], str]]] = {
 """For each ending of a split's files, the line that a row takes in it."""
 
 
-def export(format: str, dataset: Dataset, out: Location, overwrite: bool = False) -> list[Location]:
+def export(options: ExportOptions) -> list[Location]:
     """Write the files, unless they are there, and return them."""
+    format, dataset, out = options.format, Dataset.open(options.dataset), Location.of(options.out)
     if format not in FORMATS:
         raise InputError(f"There is no format '{format}' to export. {suggest(format, FORMATS)}")
     require_outside_shards(out, dataset)
     source = dataset.manifest
     identity = fingerprint([format, EXPORT_VERSION, source.fingerprint, [shard.sha256 for shard in source.shards]])
     owned = [f"{split}.{ending}" for endings in FORMATS.values() for ending in endings for split in SPLITS]
-    claim(out, "export", identity, [MARKER, CARD, *owned], overwrite)
+    claim(out, "export", identity, [MARKER, CARD, *owned], options.overwrite)
     if not _is_complete(out):
         (out / MARKER).remove()
         sizes = {name: (out / name).size() for name in _write(FORMATS[format], dataset, out)}

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
+from boxscribe.options import FilterOptions
 from boxscribe.pipelines.audit.minhash import sketched_keys_of
 from boxscribe.pipelines.audit.registry import AUDIT_VERSION, CATALOGUE
 from boxscribe.pipelines.checks import registry as routine
@@ -31,15 +32,10 @@ from boxscribe.storage.location import Location
 _DAMAGE = (files.missing_shard, files.wrong_checksum, files.unreadable_shard, files.wrong_schema, files.wrong_count)
 
 
-def filter_dataset(
-    source: Dataset,
-    out: Location,
-    drop: Sequence[str] = (),
-    min_coverage: float | None = None,
-    infoboxes: Sequence[str] = (),
-    overwrite: bool = False,
-) -> Dataset:
-    drop, infoboxes = sorted(set(drop)), sorted(set(infoboxes))
+def filter_dataset(options: FilterOptions) -> Dataset:
+    """Write the copy, or just open it if it is complete."""
+    source, out, overwrite = Dataset.open(options.dataset), Location.of(options.out), options.overwrite
+    drop, min_coverage, infoboxes = sorted(set(options.drop)), options.min_coverage, sorted(set(options.infoboxes))
     _check_request(source, out, drop, min_coverage, infoboxes)
     terms = owners_terms(source)
     settings = source.manifest.settings | {
@@ -49,8 +45,12 @@ def filter_dataset(
         "infoboxes": infoboxes,
     }
     versions = source.manifest.versions | {"checks": routine.CHECKS_VERSION, "audit": AUDIT_VERSION}
-    wanted = fingerprint([source.manifest.fingerprint, drop, min_coverage, infoboxes, versions, terms])
-    if not overwrite and (done := finished(out, wanted)):
+
+    def hashed(versions: Mapping[str, int]) -> str:
+        return fingerprint([source.manifest.fingerprint, drop, min_coverage, infoboxes, versions, terms])
+
+    wanted = hashed(versions)
+    if not overwrite and (done := finished(out, wanted, lambda stored: hashed(stored.versions))):
         return done
 
     pack = source.pack_text()

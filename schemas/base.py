@@ -7,7 +7,7 @@ import re
 import tomllib
 import types
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -89,20 +89,6 @@ def parse_toml(text: str, source: object) -> dict[str, Any]:
         # `repr` shows what an editor hides, such as a no-break space.
         line = ": " + repr(text.split("\n")[int(place[1]) - 1][:80]) if place else ""
         raise InputError(f"{source} isn't valid TOML: {error}. Correct that line{line}.") from None
-
-
-def parse_assignments(assignments: Iterable[str], option: str = "--set") -> dict[str, Any]:
-    """`KEY=VALUE` pairs from a command line. A value is read as TOML where it can be, else as a string."""
-    values: dict[str, Any] = {}
-    for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals:
-            raise InputError(f"{option} {assignment}: write it as KEY=VALUE.")
-        try:
-            values[key.strip()] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            values[key.strip()] = text.strip()
-    return values
 
 
 def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:

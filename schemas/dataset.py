@@ -12,11 +12,12 @@ import pyarrow.parquet as pq
 
 from boxscribe.errors import CheckFailedError, InputError
 from boxscribe.messages import suggest
+from boxscribe.option_types import PathLike
 from boxscribe.schemas.check_results import Verdict
 from boxscribe.schemas.current_version import follow
 from boxscribe.schemas.manifest import Manifest, Shard, Source
 from boxscribe.schemas.rows import SPLITS, Row, Split, rows_from_arrow
-from boxscribe.storage.location import Location, PathLike
+from boxscribe.storage.location import Location
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
@@ -35,7 +36,7 @@ class Dataset:
     manifest: Manifest
 
     @classmethod
-    def open(cls, where: "PathLike | Location | Dataset") -> "Dataset":
+    def open(cls, where: "PathLike | Dataset") -> "Dataset":
         if isinstance(where, Dataset):
             return where
         location = follow(Location.of(where))

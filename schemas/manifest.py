@@ -76,3 +76,5 @@ class Manifest(VersionedJson):
     counts: Counts
     templates: TemplateCounts = TemplateCounts()
     damage: list[Damage] = []
+    custom_pack: bool | None = None
+    """Whether a build was given its pack, which else was shipped or drafted. The first release didn't record it."""

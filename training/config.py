@@ -1,10 +1,10 @@
-"""A training's settings: the flat keys of `--set`, validated and dealt out to the components that declare them."""
+"""The settings of a training run: the flat keys of `--set`, validated and split among the components' configs."""
 
 import dataclasses
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import Field, create_model
 
@@ -18,6 +18,9 @@ from boxscribe.training.models import MODELS
 from boxscribe.training.models.base import Model
 from boxscribe.training.models.beam_search import SearchConfig
 from boxscribe.training.optim.step import Optimization
+from boxscribe.training.presets import read_preset
+
+DEFAULT_PRESET = "cpu"
 
 
 @dataclass(frozen=True)
@@ -44,37 +47,55 @@ class Settings:
         return {name: tuple(weight.shape) for name, weight in self.make_model(sizes).state_dict().items()}
 
 
-def resolve_settings(model: str, preset: str = "cpu", overrides: Mapping[str, Any] | None = None) -> Settings:
-    """The defaults, then the preset, then the overrides."""
-    presets = _model_type(model).presets
-    if preset not in presets:
-        raise InputError(f"Unknown preset '{preset}'. {suggest(preset, presets)}")
-    overrides = overrides or {}
-    # Whoever asks for a number of epochs means it, however long they take.
-    unbudgeted = {"step_budget": 0} if "epochs" in overrides else {}
-    return parse_settings(model, {**presets[preset], **unbudgeted, **overrides}, f"Settings of {model}")
+@dataclass(frozen=True)
+class SettingsRequest:
+    """What a user asks for: a model, a preset, changes to it, and perhaps the settings of a run to fine-tune."""
 
+    model: str
+    preset: str
+    overrides: Mapping[str, Any]
+    parent: Settings | None
 
-def inherit_settings(
-    parent: Settings | None, model: str | None, preset: str, overrides: Mapping[str, Any] | None
-) -> Settings:
-    """A fine-tuned model is built, reads and decodes as its parent does. The preset says only how it is trained."""
-    if parent is None:
-        if model is None:
+    @classmethod
+    def of(
+        cls, model: str | None, preset: str, overrides: Mapping[str, Any] | None, parent: Settings | None = None
+    ) -> Self:
+        if parent and model not in (None, parent.model):
+            raise InputError(f"--model {model}: the run of --init-from is a {parent.model}. Leave out --model.")
+        if not (model := parent.model if parent else model):
             raise InputError(f"Give a --model, or a run to --init-from. The models are {', '.join(MODELS)}.")
-        return resolve_settings(model, preset, overrides)
-    if model not in (None, parent.model):
-        raise InputError(f"--model {model}: the run of --init-from is a {parent.model}. Leave out --model.")
-    inherited = {**vars(parent.architecture), **vars(parent.limits), **vars(parent.search)}
-    settings = resolve_settings(parent.model, preset, {**inherited, **(overrides or {})})
-    sizes = Sizes(langs=1, keys=2, words=2, sayable=2, repeatable=2)
-    if settings.shapes(sizes) != parent.shapes(sizes):
-        changed = [key for key, value in vars(settings.architecture).items() if value != inherited[key]]
-        raise InputError(
-            f"The run of --init-from has {', '.join(f'{key}={inherited[key]}' for key in changed)}, and its weights "
-            "don't fit your settings. Leave these as they are, or train without --init-from."
-        )
-    return settings
+        return cls(model, preset, overrides or {}, parent)
+
+    def resolve(self, preset_values: Mapping[str, Any] | None = None) -> Settings:
+        """Apply the defaults, then the preset, what is inherited from the parent, and the overrides.
+
+        A fine-tuned model is built, reads and decodes as its parent does. The preset says only how it is trained.
+        """
+        parent, preset_values = self.parent, preset_values or load_preset(self.model, self.preset)
+        inherited = {**vars(parent.architecture), **vars(parent.limits), **vars(parent.search)} if parent else {}
+        # Whoever asks for a number of epochs means it, however long they take.
+        unbudgeted = {"step_budget": 0} if "epochs" in self.overrides else {}
+        values = {**preset_values, **inherited, **unbudgeted, **self.overrides}
+        settings = parse_settings(self.model, values, f"Settings of {self.model}")
+        sizes = Sizes(langs=1, keys=2, words=2, sayable=2, repeatable=2)
+        if parent and settings.shapes(sizes) != parent.shapes(sizes):
+            changed = [key for key, value in vars(settings.architecture).items() if value != inherited[key]]
+            raise InputError(
+                f"The run of --init-from has {', '.join(f'{key}={inherited[key]}' for key in changed)}, and its "
+                "weights don't fit your settings. Leave these as they are, or train without --init-from."
+            )
+        return settings
+
+
+def resolve_settings(model: str, preset: str = DEFAULT_PRESET, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """The settings of a model that is trained from scratch."""
+    return SettingsRequest.of(model, preset, overrides).resolve()
+
+
+def load_preset(model: str, preset: str) -> dict[str, Any]:
+    """Every setting of a model, with its value under a preset."""
+    defaults = parse_settings(model, {}, model).flat()
+    return defaults | read_preset(preset, model, MODELS[model].task, defaults)
 
 
 def parse_settings(model: str, values: Mapping[str, Any], source: object) -> Settings:

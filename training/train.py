@@ -2,112 +2,99 @@
 
 import dataclasses
 import logging
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import safetensors.torch
 
 from boxscribe.errors import InputError
 from boxscribe.messages import counted
-from boxscribe.schemas.base import fingerprint
+from boxscribe.option_types import listed
+from boxscribe.options import Resources, TrainOptions
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.output_marker import claim, would_resume
-from boxscribe.schemas.run_files import CHECKPOINTS, CONTENTS, MARKER, PACKS, VOCABULARY, WEIGHTS
+from boxscribe.schemas.rows import Split
+from boxscribe.schemas.run_files import CHECKPOINTS, CONTENTS, MARKER, PACKS, PRESET, VOCABULARY, WEIGHTS
 from boxscribe.storage.location import Location
-from boxscribe.training.config import inherit_settings
+from boxscribe.training.config import DEFAULT_PRESET, SettingsRequest
 from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.data.vocabulary import Vocabulary
+from boxscribe.training.engine.checkpoint import Checkpoint
 from boxscribe.training.engine.loop import TrainSpec
 from boxscribe.training.engine.metrics_log import following
 from boxscribe.training.engine.single_process import STARTING_POINT, fit_in_process
 from boxscribe.training.engine.warm_start import WarmStart
+from boxscribe.training.identity import Identity
 from boxscribe.training.inference.run import Run, RunManifest, StoredVocabulary, TrainedOn
 from boxscribe.training.ray_train.cluster import ray_cluster
-from boxscribe.training.resources import Backend, Resources
+from boxscribe.training.resources import check_gpus
 
 _log = logging.getLogger(__name__)
 
 
-def train(
-    datasets: Sequence[Dataset],
-    out: Location,
-    *,
-    model: str | None = None,
-    preset: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    init_from: Run | None = None,
-    row_filter: RowFilter | None = None,
-    workers: int = 1,
-    gpus_per_worker: float | None = None,
-    address: str | None = None,
-    min_workers: int | None = None,
-    accumulate: int = 1,
-    wait: float = Resources.wait,
-    backend: Backend | None = None,
-    in_process: bool = False,
-    unchecked: bool = False,
-    overwrite: bool = False,
-) -> Run:
-    """Train a model, or resume its training, or open it if it is finished.
+def train(options: TrainOptions, in_process: bool = False) -> Run:
+    """Train a model, resume its training, or open it if it is finished.
 
-    The arguments from `workers` to `backend` are those of `Resources`.
     `in_process` trains here, as one worker without Ray, and gives the same run.
     """
-    preset = preset or (init_from.manifest.preset if init_from else "cpu")
-    origin = WarmStart(inherit_settings(init_from.settings if init_from else None, model, preset, settings), init_from)
-    origin.check(out)
-    resolved, row_filter = origin.settings, row_filter or RowFilter()
-    chosen = _choose_rows(datasets, row_filter, unchecked)
-    resources = Resources(workers, gpus_per_worker, address, min_workers, accumulate, wait, backend)
-    resources.check()
-    packs = {lang: init_from.pack_text(lang) for lang in init_from.langs} if init_from else {}
+    datasets, out = list(map(Dataset.open, listed(options.datasets))), Location.of(options.out)
+    parent = None if options.init_from is None else Run.open(options.init_from)
+    preset = options.preset or (parent.manifest.preset if parent else DEFAULT_PRESET)
+    request = SettingsRequest.of(options.model, preset, options.settings, parent.settings if parent else None)
+    start = WarmStart(request.resolve(), parent)
+    start.check(out)
+    max_rows: dict[Split, int] = {} if options.max_rows is None else {"train": options.max_rows}
+    row_filter = RowFilter(options.infobox, options.exclude_infobox, max_rows)
+    chosen = _choose_rows(datasets, row_filter, options.unchecked)
+    check_gpus(options)
+    packs = {lang: parent.pack_text(lang) for lang in parent.langs} if parent else {}
     packs |= {dataset.manifest.lang: dataset.pack_text() for dataset in datasets}
-    checksums = origin.checksums()
-    # Files count by their content, wherever they lie.
-    identity = fingerprint([resolved.model, resolved.flat() | checksums, [d.manifest.fingerprint for d in chosen]])
-    resumes = would_resume(out, "run", identity, CONTENTS, overwrite)
+
+    origins = start.checksums()
+    identity = Identity.find(request, chosen, origins, None if options.overwrite else out)
+    settings = identity.settings
+    resumes = would_resume(out, "run", identity.fingerprint, CONTENTS, options.overwrite)
     if resumes and (out / MARKER).is_file():
         return Run.open(out)
     if not (resumes and (out / VOCABULARY).is_file()):
-        _begin(chosen, origin, out, identity, overwrite)
+        _begin(chosen, WarmStart(settings, parent), identity, out, options.overwrite)
 
     for warning in overlap_warnings(chosen):
         _log.warning(warning)
-    recipe = TrainSpec(chosen, resolved, StoredVocabulary.read(out / VOCABULARY).vocabulary)
-    _log.info(
-        f"Training {resolved.model} ({preset}) on {recipe.rows('train'):,} rows with {counted(workers, 'worker')}"
-    )
-    if in_process:
-        with following(out, recipe.epochs):
-            last = fit_in_process(recipe, out, accumulate)
-    else:
-        with ray_cluster(address), following(out, recipe.epochs):
-            from boxscribe.training.ray_train.trainer import (
-                fit,  # Importing Ray takes seconds, and must follow the cluster's settings.
-            )
-
-            last = fit(recipe, out, resources)
+    spec = TrainSpec(chosen, settings, StoredVocabulary.read(out / VOCABULARY).vocabulary)
+    workers = counted(options.workers, "worker")
+    _log.info(f"Training {settings.model} ({preset}) on {spec.rows('train'):,} rows with {workers}")
+    last = _fit(spec, out, options, in_process)
 
     (out / WEIGHTS).write_bytes(safetensors.torch.save(last.best_weights))
     for lang, pack in packs.items():
         (out / PACKS / f"{lang}.toml").write_text(pack)
-    inherited = init_from.manifest.datasets if init_from else []
+    inherited = parent.manifest.datasets if parent else []
     own = [TrainedOn(url=str(d.location), lang=d.manifest.lang, fingerprint=d.manifest.fingerprint) for d in datasets]
     best = last.position.history.best
     RunManifest(
-        fingerprint=identity,
-        model=resolved.model,
+        fingerprint=identity.fingerprint,
+        model=settings.model,
         preset=preset,
-        settings=resolved.flat() | {"vectors": str(origin.vectors.location) if origin.vectors else ""},
+        settings=settings.flat() | {"vectors": str(start.vectors.location) if start.vectors else ""},
         datasets=[*inherited, *(source for source in own if source not in inherited)],
-        origins=checksums,
+        origins=origins,
         filters=dataclasses.asdict(row_filter) if row_filter else {},
         best_epoch=best,
     ).write(out / MARKER)
     (out / CHECKPOINTS).remove()
     _log.info(f"  kept epoch {best.number}")
     return Run.open(out)
+
+
+def _fit(spec: TrainSpec, out: Location, resources: Resources, in_process: bool) -> Checkpoint:
+    if in_process:
+        with following(out, spec.epochs):
+            return fit_in_process(spec, out, resources.accumulate)
+    with ray_cluster(resources.address), following(out, spec.epochs):
+        from boxscribe.training.ray_train.trainer import fit  # Ray must be imported after its environment is set.
+
+        return fit(spec, out, resources)
 
 
 def _choose_rows(datasets: Sequence[Dataset], row_filter: RowFilter, unchecked: bool) -> list[Dataset]:
@@ -133,12 +120,13 @@ def _has_training_rows(dataset: Dataset) -> bool:
     return any(shard.rows for shard in dataset.shards("train"))
 
 
-def _begin(datasets: Sequence[Dataset], origin: WarmStart, out: Location, identity: str, overwrite: bool) -> None:
+def _begin(datasets: Sequence[Dataset], start: WarmStart, identity: Identity, out: Location, overwrite: bool) -> None:
     """Store the first weights and then the vocabulary. Vectors may yet be refused, so `out` is claimed only after."""
     rows = (row for dataset in datasets for row in dataset.rows("train"))
-    vocabulary = origin.extend(Vocabulary.count(rows, origin.settings.vocabulary))
-    start = origin.checkpoint(vocabulary)
-    claim(out, "run", identity, CONTENTS, overwrite)
-    if start:
-        (out / STARTING_POINT).write_bytes(start.to_bytes())
+    vocabulary = start.extend(Vocabulary.count(rows, start.settings.vocabulary))
+    first = start.checkpoint(vocabulary)
+    claim(out, "run", identity.fingerprint, CONTENTS, overwrite)
+    identity.preset.write(out / PRESET)
+    if first:
+        (out / STARTING_POINT).write_bytes(first.to_bytes())
     StoredVocabulary(vocabulary=vocabulary).write(out / VOCABULARY)

@@ -6,12 +6,13 @@ from typing import Any
 
 import boxscribe
 from benchmarks.papers.frequency import FrequencyPlanner
+from boxscribe.options import TrainOptions
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Split
 from boxscribe.storage.location import Location
-from boxscribe.training import train as job
-from boxscribe.training.data.subset import RowFilter, infobox_types
+from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.inference.run import Run
+from boxscribe.training.train import train
 
 FREQUENCY = "frequency"
 
@@ -48,17 +49,16 @@ class Training:
     def do(self, bench: Bench) -> Result:
         dataset = bench.datasets[self.dataset]
         if self.model != FREQUENCY:
-            job.train(
-                [dataset],
+            options = TrainOptions(
+                self.rows.apply(dataset),
                 bench.runs / self.name,
                 model=self.model,
                 preset="cpu",
                 settings=self.settings,
                 init_from=self.parent.run(bench) if self.parent else None,
-                row_filter=_without_absent_types(self.rows, dataset),
-                in_process=True,
                 unchecked=True,
             )
+            train(options, in_process=True)
         return Result(self.rows.apply(dataset).manifest.counts.rows["train"])
 
     def run(self, bench: Bench) -> Run:
@@ -94,13 +94,3 @@ class Scoring:
 
 
 Task = Training | Scoring
-
-
-def _without_absent_types(rows: RowFilter, dataset: Dataset) -> RowFilter:
-    """`train` takes a type that no row has for a typing error, but a dataset needn't have all of a domain's."""
-    types = infobox_types([dataset])
-
-    def present(patterns: Sequence[str]) -> Sequence[str]:
-        return [pattern for pattern in patterns if any(map(RowFilter([pattern]).admits, types))] or patterns
-
-    return RowFilter(present(rows.infobox), present(rows.exclude_infobox), rows.max_rows)

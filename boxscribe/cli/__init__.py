@@ -5,19 +5,14 @@ from typing import Annotated
 
 import typer
 
-from boxscribe.cli import audit as audits
-from boxscribe.cli import datasets, registry
-from boxscribe.cli import import_export as exchange
-from boxscribe.cli import lang as languages
-from boxscribe.cli import train as models
-from boxscribe.cli import workflow as chains
+from boxscribe.cli import datasets, import_export, lang, registry, train, workflow
 from boxscribe.errors import BoxscribeError, InfrastructureError
 from boxscribe.messages import LOGGER
 
 _CLOSED_PIPE = 141
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (chains.app, datasets.app, audits.app, exchange.app, languages.app, models.app, registry.app):
+for commands in (workflow.app, datasets.app, import_export.app, lang.app, train.app, registry.app):
     app.add_typer(commands)
 
 

@@ -1,69 +1,48 @@
-"""The commands that make and inspect datasets."""
+"""The commands that build, inspect and clean datasets."""
 
+import logging
 from itertools import takewhile
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Typer
 
 from boxscribe import api
-from boxscribe.cli.options import AsJson, DatasetPath, Overwrite, Thresholds
+from boxscribe.cli.flags import AsJson, with_flags
 from boxscribe.errors import CheckFailedError
+from boxscribe.options import AuditOptions, BuildOptions, CheckOptions, FetchOptions, FilterOptions
+
+if TYPE_CHECKING:
+    from boxscribe.schemas.check_results import Verdict
+
+_log = logging.getLogger(__name__)
 
 app = Typer()
 
 
 @app.command()
-def fetch(
-    wiki: Annotated[str, Argument(metavar="WIKI", help="A wiki's database name, such as frwiki.")],
-    out: Annotated[str, Option(metavar="DIR", help="The folder to write.")],
-    date: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="[default: the newest complete dump]")] = None,
-    mirror: Annotated[str | None, Option(metavar="URL", help="A server to use in place of Wikimedia's.")] = None,
-    overwrite: Overwrite = False,
-) -> None:
+@with_flags(FetchOptions)
+def fetch(**options: Any) -> None:
     """Download a wiki's dump, and print its files. Set BOXSCRIBE_CONTACT to tell the server how to reach you."""
     from boxscribe.storage.location import Location
 
-    for file in api.fetch(wiki, out, date=date, mirror=mirror, overwrite=overwrite):
+    for file in api.fetch(**options):
         print(Location(file))
 
 
 @app.command()
-def build(
-    dumps: Annotated[
-        list[str],
-        Argument(metavar="DUMP... [-- BEAM OPTIONS]", help="MediaWiki XML exports: files, folders, globs or URLs."),
-    ],
-    out: Annotated[str, Option(metavar="DATASET", help="The folder to write.")],
-    lang: Annotated[str | None, Option(metavar="CODE", help="The language, where the dump doesn't say.")] = None,
-    pack: Annotated[str | None, Option(metavar="FILE", help="A language pack to use in place of ours.")] = None,
-    entities: Annotated[Literal["people", "all"], Option(help="Which pages with an infobox to take.")] = "people",
-    workers: Annotated[int | None, Option(metavar="N", help="Processes to use. [default: one a core]")] = None,
-    limit: Annotated[int | None, Option(metavar="N", help="Keep only the first N rows.")] = None,
-    allow_damaged: Annotated[bool, Option("--allow-damaged", help="Keep the whole pages of a damaged dump.")] = False,
-    overwrite: Overwrite = False,
-) -> None:
-    """Extract a dataset from Wikipedia dumps."""
+@with_flags(BuildOptions)
+def build(**options: Any) -> None:
+    """Extract a dataset from Wikipedia dumps. Flags after `--` go to Beam."""
     from boxscribe.cli.display import print_dataset
 
-    files = list(takewhile(lambda argument: not argument.startswith("--"), dumps))
-    dataset = api.build(
-        files,
-        out,
-        lang=lang,
-        pack=pack,
-        entities=entities,
-        workers=workers,
-        limit=limit,
-        allow_damaged=allow_damaged,
-        overwrite=overwrite,
-        beam_options=dumps[len(files) :],
-    )
-    print_dataset(dataset)
+    arguments = options.pop("dumps")
+    dumps = list(takewhile(lambda argument: not argument.startswith("--"), arguments))
+    print_dataset(api.build(dumps, beam_options=arguments[len(dumps) :], **options))
 
 
 @app.command()
 def show(
-    dataset: DatasetPath,
+    dataset: Annotated[str, Argument(metavar="DATASET", help="A dataset's folder or URL.")],
     title: Annotated[str | None, Argument(metavar="[TITLE]", help="A page's title or a row's id.")] = None,
 ) -> None:
     """Print a row, with its table and sentence aligned in colour."""
@@ -75,19 +54,38 @@ def show(
 
 
 @app.command()
-def check(
-    dataset: DatasetPath,
-    thresholds: Thresholds = None,
-    as_json: AsJson = False,
-) -> None:
+@with_flags(CheckOptions)
+def check(as_json: AsJson = False, **options: Any) -> None:
     """Check a dataset. Errors fail it, and warnings don't."""
-    from boxscribe.cli.display import print_verdict
-    from boxscribe.schemas.base import parse_assignments
+    raise Exit(_report(api.check(**options), as_json))
 
-    verdict = api.check(dataset, thresholds=parse_assignments(thresholds or (), "--threshold"))
+
+@app.command()
+@with_flags(AuditOptions)
+def audit(as_json: AsJson = False, **options: Any) -> None:
+    """Run every check and the deeper ones, and write a report to open in a browser."""
+    from boxscribe.storage.location import Location
+
+    exit_code = _report(api.audit(**options), as_json)
+    _log.info("Report: %s", Location.of(options["out"]))
+    raise Exit(exit_code)
+
+
+@app.command("filter")
+@with_flags(FilterOptions)
+def filter_dataset(**options: Any) -> None:
+    """Write a cleaned copy of a dataset."""
+    from boxscribe.cli.display import print_dataset
+
+    print_dataset(api.filter_dataset(**options))
+
+
+def _report(verdict: "Verdict", as_json: bool) -> int:
+    """Print a verdict, and return the exit code that it calls for."""
+    from boxscribe.cli.display import print_verdict
+
     if as_json:
         print(verdict.model_dump_json(indent=2))
     else:
         print_verdict(verdict)
-    if not verdict.passed:
-        raise Exit(CheckFailedError.exit_code)
+    return 0 if verdict.passed else CheckFailedError.exit_code

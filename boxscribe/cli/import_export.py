@@ -1,50 +1,51 @@
 """The commands that bring datasets in from other formats, and take them out."""
 
-from typing import Annotated
+from functools import cached_property
+from typing import Any
 
-from typer import Argument, Option, Typer
+import typer
+from typer.core import TyperCommand
 
 from boxscribe import api
-from boxscribe.cli.options import DatasetPath, Overwrite
+from boxscribe.cli.flags import with_flags
+from boxscribe.options import ExportOptions
 
-app = Typer()
+app = typer.Typer()
 
 
-@app.command("import")
-def import_dataset(
-    format: Annotated[
-        str, Argument(metavar="FORMAT", help="wikibio, nema, rotowire, or table for your own CSV, JSON or Parquet.")
-    ],
-    source: Annotated[str, Argument(metavar="SOURCE", help="A file, or a folder with files for each split.")],
-    out: Annotated[str, Option(metavar="DATASET", help="The folder to write.")],
-    lang: Annotated[str, Option(metavar="CODE", help="The language of the texts.")],
-    text_column: Annotated[str | None, Option(metavar="NAME", help="The column of a table that is its text.")] = None,
-    id_column: Annotated[str | None, Option(metavar="NAME", help="[default: a hash of the row is its id]")] = None,
-    resplit: Annotated[bool, Option("--resplit", help="Make new splits, with duplicates kept together.")] = False,
-    overwrite: Overwrite = False,
-) -> None:
+class _WithImportersFlags(TyperCommand):
+    """Loads the importers for their flags only when `import` is used, as that takes longer than `--help` may."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        del self.params, self.callback
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loaded, name) if name in ("params", "callback") else super().__getattribute__(name)
+
+    @cached_property
+    def _loaded(self) -> Any:
+        from boxscribe.pipelines.imports.importer import AnyImportOptions
+
+        alone = typer.Typer(add_completion=False, rich_markup_mode=None)
+        alone.command()(with_flags(AnyImportOptions)(_import))
+        return typer.main.get_command(alone)
+
+
+@app.command("import", cls=_WithImportersFlags)
+def import_dataset() -> None:
     """Make a dataset from a published corpus, or from your own table."""
-    from boxscribe.cli.display import print_dataset
 
-    dataset = api.import_dataset(
-        format,
-        source,
-        out,
-        lang=lang,
-        text_column=text_column,
-        id_column=id_column,
-        resplit=resplit,
-        overwrite=overwrite,
-    )
-    print_dataset(dataset)
+
+def _import(**options: Any) -> None:
+    from boxscribe.cli.display import print_dataset
+    from boxscribe.pipelines.imports import importer
+
+    print_dataset(importer.import_dataset(**options))
 
 
 @app.command()
-def export(
-    format: Annotated[str, Argument(metavar="FORMAT", help="wikibio or jsonl.")],
-    dataset: DatasetPath,
-    out: Annotated[str, Option(metavar="DIR", help="The folder to write.")],
-    overwrite: Overwrite = False,
-) -> None:
+@with_flags(ExportOptions)
+def export(**options: Any) -> None:
     """Write a dataset as WikiBio's files or as JSON Lines, and list the files."""
-    print(*api.export(format, dataset, out, overwrite=overwrite), sep="\n")
+    print(*api.export(**options), sep="\n")

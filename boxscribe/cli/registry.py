@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Typer
 
 from boxscribe import api
-from boxscribe.cli.options import AsJson
+from boxscribe.cli.flags import AsJson
 
 if TYPE_CHECKING:
     from boxscribe.registry.versions import ModelVersion

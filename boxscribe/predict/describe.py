@@ -8,13 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from boxscribe.errors import InputError
+from boxscribe.option_types import PathLike
+from boxscribe.options import DescribeOptions
 from boxscribe.pipelines.imports.user_tables import make_table, read_tables
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.tabular.records import abridged
 from boxscribe.pipelines.tabular.text import TextFile, given_file
 from boxscribe.predict.plan_format import make_plan, read_plans
 from boxscribe.schemas.rows import TITLE_KEY, Row, Table
-from boxscribe.storage.location import Location, PathLike
+from boxscribe.storage.location import Location
 from boxscribe.training.data.plan_table import plan_table
 from boxscribe.training.data.vocabulary import UNKNOWN, Vocabulary
 from boxscribe.training.inference.run import Run
@@ -28,14 +30,14 @@ _MARKUP = re.compile(r"\[\[.+]]|\{\{.+}}|<br\s*/?>")
 _log = logging.getLogger(__name__)
 
 
-def describe(
-    run: Run, given: TableInput, lang: str | None, planner: Run | None, faithful: bool, attention: PathLike | None
-) -> list[Prediction]:
+def describe(options: DescribeOptions) -> list[Prediction]:
+    planner = None if options.planner is None else Run.open(options.planner)
+    run, faithful, attention = Run.open(options.run), options.faithful, options.attention
     run.require_options(planner, faithful)
     if attention is not None and run.task == "plan":
         raise InputError(f"{run.location} makes plans, and --attention draws how a sentence is written. Leave it out.")
     reader = planner or run
-    tables = read_given(reader, given, lang or _only_lang(run, reader))
+    tables = read_given(reader, options.tables, options.lang or _only_lang(run, reader))
     _warn_of_oddities(tables, reader.predictor.numbering.vocabulary)
     if attention is None:
         return list(run.predict(tables, planner, faithful))

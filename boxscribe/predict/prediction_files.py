@@ -10,11 +10,12 @@ from itertools import zip_longest
 
 from boxscribe.errors import InputError
 from boxscribe.messages import counted
+from boxscribe.options import ScoreOptions
 from boxscribe.pipelines.tabular.text import TextFile, given_file
 from boxscribe.predict.plan_format import json_values, make_plan
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Row
-from boxscribe.storage.location import Location, PathLike
+from boxscribe.storage.location import Location
 from boxscribe.training.evaluation import external as submissions
 from boxscribe.training.evaluation.external import FORM, ExternalPrediction
 from boxscribe.training.evaluation.report import Evaluation, scorable_split
@@ -30,7 +31,8 @@ Cells = list[tuple[str, list[str]]]
 """Each row of a file with columns, after its place."""
 
 
-def score(given: PathLike | Sequence[object], dataset: Dataset, split: str) -> Evaluation:
+def score(options: ScoreOptions) -> Evaluation:
+    given, dataset, split = options.predictions, Dataset.open(options.dataset), options.split
     rows = list(dataset.rows(scorable_split(dataset, split)))
     ids = {row.id for row in rows}
     if isinstance(given, str | os.PathLike):

@@ -17,11 +17,10 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from boxscribe.errors import InputError
+from boxscribe.option_types import PathLike
 from boxscribe.redaction import has_user, public_url
 from boxscribe.storage.remote_files import OBJECT_STORES, download, upload
 from boxscribe.storage.retries import with_retries
-
-PathLike = str | os.PathLike[str]
 
 T = TypeVar("T")
 
@@ -33,7 +32,7 @@ class Location:
     url: str
 
     @classmethod
-    def of(cls, where: "PathLike | Location") -> "Location":
+    def of(cls, where: PathLike) -> "Location":
         """Local paths become absolute, because workers have working directories of their own."""
         if isinstance(where, Location):
             return where
@@ -57,6 +56,10 @@ class Location:
     def __str__(self) -> str:
         """The URL without passwords or signatures: safe in a message or a manifest."""
         return public_url(self.url) if "://" in self.url else self.url
+
+    def __fspath__(self) -> str:
+        """Lets it stand wherever an option takes a path or URL."""
+        return self.url
 
     def __repr__(self) -> str:
         return f"Location({str(self)!r})"

@@ -1,14 +1,28 @@
-"""The TOML file of `boxscribe run`. Its keys are the commands' options."""
+"""The TOML file of `boxscribe run`. Its keys are the fields of the stages' options."""
 
-import datetime
 import posixpath
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
+from boxscribe.errors import InputError
 from boxscribe.messages import suggest
+from boxscribe.option_types import Declared, Options, PathLike, declared, listed
+from boxscribe.options import BuildOptions, CheckOptions, FetchOptions, TrainOptions
 from boxscribe.pipelines.fetch.mirror import check_mirror
 from boxscribe.pipelines.fetch.releases import is_wiki_name, parse_date
+from boxscribe.registry.retention import DUMPS
 from boxscribe.schemas.base import StrictModel, parse_toml, read_text
 from boxscribe.schemas.current_version import CURRENT
 from boxscribe.storage.location import Location
@@ -16,13 +30,66 @@ from boxscribe.workflow.gate import Gate
 
 CONFIG_FORMAT = 1
 
+_SET_BY_THE_WORKFLOW = ("wiki", "dataset", "out", "overwrite")
+
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
-OneOrMore = Annotated[
-    list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), Field(min_length=1)
-]
 
 
-class _Options(StrictModel):
+@dataclass(frozen=True)
+class DatasetConfig:
+    """The options of a dataset's stages. The workflow points them at the folder of a version."""
+
+    fetch: FetchOptions | None
+    """None where `dumps` are files, and not a wiki's name."""
+    build: BuildOptions
+    check: CheckOptions
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    """The options of a model's stages."""
+
+    train: TrainOptions
+    """Its `datasets` are names in the config. So may `init_from` be, or "current" for the model's current version."""
+    split: Literal["valid", "test"]
+    gate: Gate
+
+
+@dataclass(frozen=True)
+class Config:
+    """A config with its paths resolved. Relative ones start from its folder, so it means the same from anywhere."""
+
+    out: Location
+    keep: int | None
+    """The number of newest versions that stay, besides all that are needed. Without it, nothing is ever deleted."""
+    lock_seconds: float
+    datasets: Mapping[str, DatasetConfig]
+    models: Mapping[str, ModelConfig]
+
+    @classmethod
+    def read(cls, path: PathLike) -> Self:
+        file = Location.of(path)
+        given = _File.parse(parse_toml(read_text(file), file), file)
+        out, datasets, models = Location.of(_resolve(given.out, file)), {}, {}
+        for name, table in given.datasets.items():
+            with section(f"datasets.{name}"):
+                datasets[name] = _dataset(table, out, file)
+        for name, table in given.models.items():
+            with section(f"models.{name}"):
+                models[name] = _model(table, out, file, list(given.models))
+        return cls(out, given.keep, given.lock_seconds, datasets, models)
+
+
+@contextmanager
+def section(key: str) -> Iterator[None]:
+    """Name the table of the config in the errors of a block."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"[{key}] {error}") from None
+
+
+class _Table(StrictModel):
     @model_validator(mode="before")
     @classmethod
     def _accept_hyphens(cls, values: Any) -> Any:
@@ -30,89 +97,37 @@ class _Options(StrictModel):
         return {key.replace("-", "_"): value for key, value in values.items()} if isinstance(values, dict) else values
 
 
-class DatasetConfig(_Options):
-    dumps: OneOrMore
-    date: Annotated[datetime.date, BeforeValidator(parse_date)] | None = None
-    mirror: Annotated[str, AfterValidator(check_mirror)] | None = None
-    lang: str | None = None
-    pack: str | None = None
-    entities: Literal["people", "all"] = "people"
-    workers: int | None = Field(None, ge=1)
-    limit: int | None = Field(None, ge=1)
-    allow_damaged: bool = False
-    beam_options: list[str] = []
-    thresholds: dict[str, float] = {}
-
-    @property
-    def wiki(self) -> str | None:
-        """The wiki to fetch, if `dumps` names one in place of files."""
-        return self.dumps[0] if len(self.dumps) == 1 and is_wiki_name(self.dumps[0]) else None
-
-    @model_validator(mode="after")
-    def _has_a_wiki_to_fetch(self) -> Self:
-        if (self.date or self.mirror) and not self.wiki:
-            raise ValueError('`date` and `mirror` go with a wiki\'s name. Remove them, or write dumps = "frwiki"')
-        return self
+def _keys(*stages: type[Options]) -> list[Declared]:
+    return [one for stage in stages for one in declared(stage) if one.key not in _SET_BY_THE_WORKFLOW]
 
 
-class ModelConfig(_Options):
-    model: str | None = None
-    datasets: OneOrMore
-    preset: str | None = None
-    set: dict[str, Any] = {}
-    init_from: str | None = None
-    """A run's folder, the name of a model further up in the file, or "current" for this model's own current version."""
-    infobox: OneOrMore = []
-    exclude_infobox: OneOrMore = []
-    max_rows: int | None = Field(None, ge=1)
-    workers: int = Field(1, ge=1)
-    gpus_per_worker: float | None = None
-    address: str | None = None
-    min_workers: int | None = Field(None, ge=1)
-    accumulate: int = Field(1, ge=1)
-    wait: float = Field(600, ge=0)
-    backend: Literal["nccl", "gloo"] | None = None
-    unchecked: bool = False
-    split: Literal["valid", "test"] = "test"
-    gate: Gate = Gate()
+def _table_of(*stages: type[Options], **own: Any) -> Any:
+    """The schema of a table that has the options of these stages, and these pydantic fields."""
+    fields: dict[str, Any] = {}
+    for one in _keys(*stages):
+        kind = Annotated[list[str], BeforeValidator(listed)] if one.option.many else one.plain_type
+        bounds: Any = {"min_length": 1} if one.is_required else {"ge": one.option.minimum}
+        fields[one.key] = (kind, Field(... if one.is_required else one.field.default, **bounds))
+    return create_model("Table", __base__=_Table, **(fields | own))
 
 
-class Config(_Options):
+_DatasetTable = _table_of(
+    BuildOptions,
+    FetchOptions,
+    CheckOptions,
+    date=(Annotated[Any, BeforeValidator(parse_date)], None),
+    mirror=(Annotated[str, AfterValidator(check_mirror)], None),
+)
+_ModelTable = _table_of(TrainOptions, split=(Literal["valid", "test"], "test"), gate=(Gate, Gate()))
+
+
+class _File(_Table):
     version: int = CONFIG_FORMAT
     out: str = Field(min_length=1)
     keep: int | None = Field(None, ge=1)
-    """The number of newest versions that stay, besides all that are needed. Without it, nothing is ever deleted."""
     lock_seconds: float = Field(60, ge=1, le=86_400)
-    datasets: dict[Name, DatasetConfig] = Field(min_length=1)
-    models: dict[Name, ModelConfig] = {}
-
-    @classmethod
-    def read(cls, file: Location) -> Self:
-        """Relative paths start from the file's folder, so a config means the same wherever it is run from."""
-        config = cls.parse(parse_toml(read_text(file), file), file)
-
-        def resolve(path: str) -> str:
-            is_absolute = "://" in path or path.startswith(("/", "~"))
-            return path if is_absolute else f"{posixpath.dirname(file.url)}/{path}".removesuffix("/.")
-
-        def resolve_dumps(dataset: DatasetConfig) -> list[str]:
-            paths = list(map(resolve, dataset.dumps))
-            return dataset.dumps if dataset.wiki and not Location.of(paths[0]).exists() else paths
-
-        def resolve_model(model: ModelConfig) -> ModelConfig:
-            parent, vectors = model.init_from, model.set.get("vectors")
-            files = {"vectors": resolve(vectors)} if vectors and isinstance(vectors, str) else {}
-            init_from = resolve(parent) if parent and parent not in (CURRENT, *config.models) else parent
-            return model.model_copy(update={"init_from": init_from, "set": model.set | files})
-
-        models = {name: resolve_model(model) for name, model in config.models.items()}
-        datasets = {
-            name: dataset.model_copy(
-                update={"dumps": resolve_dumps(dataset), "pack": dataset.pack and resolve(dataset.pack)}
-            )
-            for name, dataset in config.datasets.items()
-        }
-        return config.model_copy(update={"out": resolve(config.out), "datasets": datasets, "models": models})
+    datasets: dict[Name, _DatasetTable] = Field(min_length=1)  # type: ignore[valid-type]
+    models: dict[Name, _ModelTable] = {}  # type: ignore[valid-type]
 
     @field_validator("version")
     @classmethod
@@ -122,13 +137,49 @@ class Config(_Options):
         return version
 
     @model_validator(mode="after")
-    def _names_hold(self) -> Self:
-        if CURRENT in (*self.datasets, *self.models):
+    def _names_are_known(self) -> Self:
+        models: dict[str, Any] = self.models
+        if CURRENT in (*self.datasets, *models):
             raise ValueError(f"'{CURRENT}' stands for a current version. Choose another name")
-        for name, model in self.models.items():
+        for name, model in models.items():
             for unknown in set(model.datasets) - set(self.datasets):
                 raise ValueError(f"models.{name}: there is no dataset '{unknown}'. {suggest(unknown, self.datasets)}")
-            if model.init_from in list(self.models)[list(self.models).index(name) :]:
+            if model.init_from in list(models)[list(models).index(name) :]:
                 remedy = f'Write "{CURRENT}"' if model.init_from == name else f"Move '{model.init_from}' up"
                 raise ValueError(f"models.{name}: `init_from` must name a model above it. {remedy}")
         return self
+
+
+def _dataset(table: Any, out: Location, file: Location) -> DatasetConfig:
+    build = BuildOptions(out=out, **_values(table, BuildOptions, file))
+    wiki, fetch = table.dumps[0], None
+    if len(table.dumps) == 1 and is_wiki_name(wiki) and not Location.of(_resolve(wiki, file)).exists():
+        fetch = FetchOptions(wiki, out / DUMPS, **_values(table, FetchOptions, file))
+    elif table.date or table.mirror:
+        raise InputError('`date` and `mirror` go with a wiki\'s name. Remove them, or write dumps = "frwiki".')
+    return DatasetConfig(fetch, build, CheckOptions(out, **_values(table, CheckOptions, file)))
+
+
+def _model(table: Any, out: Location, file: Location, models: list[str]) -> ModelConfig:
+    train = TrainOptions(out=out, **_values(table, TrainOptions, file) | {"datasets": table.datasets})
+    if table.init_from in (CURRENT, *models):
+        train = replace(train, init_from=table.init_from)
+    if (vectors := (table.set or {}).get("vectors")) and isinstance(vectors, str):
+        train = replace(train, settings=table.set | {"vectors": _resolve(vectors, file)})
+    return ModelConfig(train, table.split, table.gate)
+
+
+def _values(table: Any, stage: type[Options], file: Location) -> dict[str, Any]:
+    """The table's values for one stage, by the names of its fields, with paths resolved."""
+    values = {}
+    for one in _keys(stage):
+        value = getattr(table, one.key)
+        if one.is_path:
+            value = [_resolve(path, file) for path in value] if one.option.many else value and _resolve(value, file)
+        values[one.field.name] = None if one.is_path and not value else value
+    return values
+
+
+def _resolve(path: str, file: Location) -> str:
+    is_absolute = "://" in path or path.startswith(("/", "~"))
+    return path if is_absolute else f"{posixpath.dirname(file.url)}/{path}".removesuffix("/.")

@@ -4,18 +4,19 @@ import logging
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from boxscribe import api
 from boxscribe.errors import OutputConflictError
+from boxscribe.option_types import listed
+from boxscribe.options import BuildOptions
 from boxscribe.pipelines.audit import drift
-from boxscribe.pipelines.checks.check import is_current
+from boxscribe.pipelines.build.build import build
+from boxscribe.pipelines.checks.check import check, is_current
 from boxscribe.pipelines.checks.registry import CATALOGUE
 from boxscribe.pipelines.checks.thresholds import resolve_thresholds
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.fetch.fetch import fetch_by_date
 from boxscribe.registry.history import Event
-from boxscribe.registry.retention import DUMPS
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.check_results import Finding
@@ -50,37 +51,39 @@ def split_thresholds(overrides: Mapping[str, float]) -> tuple[Thresholds, Thresh
 
 
 def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_drift: bool) -> Updated:
-    shelf = VersionStore.of(registry, "datasets", name)
-    shelf.prepare()
-    version, dataset = _build(shelf, _dumps(config, registry), config)
-    shelf.record(lambda history: None if version in history.latest else Event(action="added", version=version))
-    check_thresholds, drift_thresholds = split_thresholds(config.thresholds)
-    stored = dataset.verdict() if is_current(dataset, check_thresholds) else None
-    verdict = stored or api.check(dataset, thresholds=check_thresholds)
-    current = shelf.history().current
+    store = VersionStore.of(registry, "datasets", name)
+    store.prepare()
+    dumps = fetch_by_date(config.fetch) if config.fetch else config.build.dumps
+    version, dataset = _build(store, replace(config.build, dumps=dumps))
+    store.record(lambda history: None if version in history.latest else Event(action="added", version=version))
+    thresholds = config.check.thresholds or {}
+    check_thresholds, drift_thresholds = split_thresholds(thresholds)
+    checking = replace(config.check, dataset=dataset, thresholds=check_thresholds)
+    verdict = (dataset.verdict() if is_current(checking) else None) or check(checking)
+    current = store.history().current
     shifts = []
     if verdict.passed and current not in (None, version):
-        shifts = _drift(Dataset.open(shelf.location), dataset, drift_thresholds)
+        shifts = _drift(Dataset.open(store.location), dataset, drift_thresholds)
 
     heading = f"{name}: version {version} has {dataset.manifest.counts.total_rows:,} rows"
     outcome: DatasetOutcome
     if not verdict.passed:
         outcome = "failed checks"
-        own = {check: share for check, share in config.thresholds.items() if check in CATALOGUE}
+        own = {key: share for key, share in thresholds.items() if key in CATALOGUE}
         command = _command(["check", dataset.location], own)
         _log.info(f"{heading}, and failed the checks ({_errors(verdict.findings)}). See `{command}`")
     elif _errors(shifts) and not accept_drift:
         outcome = "drifted"
-        arguments = ["audit", dataset.location, "--against", shelf.location, "--out", "drift.html"]
+        arguments = ["audit", dataset.location, "--against", store.location, "--out", "drift.html"]
         _log.info(
             f"{heading}, and has drifted from version {current} ({_errors(shifts)}). "
-            f"See `{_command(arguments, config.thresholds)}`. If it is meant, pass --accept-drift"
+            f"See `{_command(arguments, thresholds)}`. If it is meant, pass --accept-drift"
         )
     else:
         outcome = "unchanged" if current == version else "accepted"
         reason = f"with --accept-drift: {_errors(shifts)}" if _errors(shifts) else "passed the checks"
         promotion = Event(action="promoted", version=version, reason=reason)
-        shelf.record(lambda history: None if history.current == version else promotion)
+        store.record(lambda history: None if history.current == version else promotion)
         _log.info(f"{heading}, and is {outcome}: {reason}")
     summary = DatasetSummary(
         outcome=outcome,
@@ -93,29 +96,22 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
     return Updated(dataset, summary)
 
 
-def _dumps(config: DatasetConfig, registry: Location) -> list[str]:
-    if config.wiki is None:
-        return config.dumps
-    files = fetch_by_date(config.wiki, registry / DUMPS, date=config.date, mirror_url=config.mirror)
-    return [file.url for file in files]
-
-
-def _build(shelf: VersionStore, dumps: list[str], config: DatasetConfig) -> tuple[int, Dataset]:
-    """The newest version, finished if need be, if it is of these dumps and settings. Otherwise a new one."""
-    options = config.model_dump(exclude={"dumps", "date", "mirror", "thresholds"})
-    newest = max(shelf.folders(), default=0)
-    if newest and _may_hold(shelf.folder(newest), dumps):
+def _build(store: VersionStore, options: BuildOptions) -> tuple[int, Dataset]:
+    """Finish or open the newest version, if it is of these dumps and settings. Otherwise build a new one."""
+    newest = max(store.folders(), default=0)
+    if newest and _may_hold(store.folder(newest), options):
         with suppress(OutputConflictError):
-            return newest, api.build(dumps, shelf.folder(newest).url, **options)
-    _log.info(f"{shelf.location.name}: building {shelf.folder(newest + 1)}")
-    return newest + 1, api.build(dumps, shelf.folder(newest + 1).url, **options)
+            return newest, build(replace(options, out=store.folder(newest)))
+    _log.info(f"{store.location.name}: building {store.folder(newest + 1)}")
+    return newest + 1, build(replace(options, out=store.folder(newest + 1)))
 
 
-def _may_hold(folder: Location, dumps: list[str]) -> bool:
+def _may_hold(folder: Location, options: BuildOptions) -> bool:
     """Sizes tell most dumps apart, and save reading a new one an extra time for its checksum."""
     if not (folder / MANIFEST).is_file():
         return True
-    return [file.size for file in Dataset.open(folder).manifest.inputs] == [dump.size for dump in find_dumps(dumps)]
+    sizes = [dump.size for dump in find_dumps(listed(options.dumps))]
+    return [file.size for file in Dataset.open(folder).manifest.inputs] == sizes
 
 
 def _drift(older: Dataset, newer: Dataset, thresholds: Thresholds) -> list[Finding]:

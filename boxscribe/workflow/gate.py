@@ -29,7 +29,7 @@ class Gate(StrictModel):
             if metric not in METRICS[task]:
                 raise InputError(f"gate: this model has no metric '{metric}'. {suggest(metric, METRICS[task])}")
 
-    def objections(self, task: str, candidate: Scores, current: Scores | None) -> Iterator[str]:
+    def failures(self, task: str, candidate: Scores, current: Scores | None) -> Iterator[str]:
         """Both are scored on the same rows. `current` lacks the datasets whose language it doesn't know."""
         if (current is not None and not current) or (self.minimum and not candidate):
             yield "there are no held-out rows to judge it on"

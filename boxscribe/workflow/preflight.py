@@ -1,50 +1,42 @@
 """Find a config's mistakes now, and not after hours of building."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import fields
+from collections.abc import Mapping
 
-from boxscribe.errors import InputError
+from boxscribe.option_types import listed
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.schemas.current_version import CURRENT
-from boxscribe.workflow.config import Config, ModelConfig
+from boxscribe.workflow.config import Config, ModelConfig, section
 from boxscribe.workflow.dataset_stage import split_thresholds
 
 
 def validate_config(config: Config) -> None:
+    """Raise `InputError` for a threshold, file, setting or gate that a later stage would refuse."""
     for name, dataset in config.datasets.items():
-        with _section(f"datasets.{name}.thresholds"):
-            split_thresholds(dataset.thresholds)
-        with _section(f"datasets.{name}"):
-            if dataset.wiki is None:
-                find_dumps(dataset.dumps)
+        with section(f"datasets.{name}.thresholds"):
+            split_thresholds(dataset.check.thresholds or {})
+        with section(f"datasets.{name}"):
+            if dataset.fetch is None:
+                find_dumps(listed(dataset.build.dumps))
     if config.models:
-        _refuse_bad_models(config.models)
+        _validate_models(config.models)
 
 
-def _refuse_bad_models(models: Mapping[str, ModelConfig]) -> None:
-    from boxscribe.training.config import Settings, inherit_settings
+def _validate_models(models: Mapping[str, ModelConfig]) -> None:
+    from boxscribe.training.config import DEFAULT_PRESET, Settings, SettingsRequest
     from boxscribe.training.engine.warm_start import WarmStart
     from boxscribe.training.inference.run import Run
     from boxscribe.training.models import MODELS
-    from boxscribe.training.resources import Resources
+    from boxscribe.training.resources import check_gpus
 
     resolved: dict[str, Settings] = {}
     for name, model in models.items():
-        with _section(f"models.{name}"):
-            parent = None
-            if model.init_from and model.init_from != CURRENT:
-                parent = resolved.get(model.init_from) or Run.open(model.init_from).settings
-            resolved[name] = inherit_settings(parent, model.model, model.preset or "cpu", model.set)
+        with section(f"models.{name}"):
+            train, parent = model.train, None
+            if train.init_from and train.init_from != CURRENT:
+                parent = resolved.get(str(train.init_from)) or Run.open(train.init_from).settings
+            request = SettingsRequest.of(train.model, train.preset or DEFAULT_PRESET, train.settings, parent)
+            resolved[name] = request.resolve()
             if vectors := WarmStart(resolved[name]).vectors:
                 vectors.check()
-            model.gate.require_metrics_of(MODELS[resolved[name].model].task)
-            Resources(**model.model_dump(include={field.name for field in fields(Resources)})).check()
-
-
-@contextmanager
-def _section(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"[{key}] {error}") from None
+            model.gate.require_metrics_of(MODELS[request.model].task)
+            check_gpus(train)

@@ -4,8 +4,10 @@ import logging
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 
 from boxscribe.errors import BoxscribeError, InputError
+from boxscribe.option_types import listed
 from boxscribe.redaction import redact
 from boxscribe.registry.lock import Lock, locked
 from boxscribe.registry.retention import prune
@@ -24,7 +26,7 @@ SUMMARY = "summary.json"
 
 def run_workflow(config: Config, accept_drift: bool) -> Summary:
     validate_config(config)
-    registry = Location.of(config.out)
+    registry = config.out
     try:
         with locked(registry / LOCK, config.lock_seconds) as lock:
             summary = _update(config, registry, lock, accept_drift)
@@ -62,7 +64,9 @@ def _update(config: Config, registry: Location, lock: Lock, accept_drift: bool) 
     deleted: list[Location] = []
     if config.keep and not failures:
         with section("keep"):
-            parents = [Location.of(model.init_from) for model in config.models.values() if model.init_from]
+            parents = [
+                Location.of(one) for model in config.models.values() if isinstance(one := model.train.init_from, str)
+            ]
             deleted = prune(registry, config.keep, config.models, config.datasets, pinned=parents)
     summaries = {name: updated.summary for name, updated in datasets.items()}
     return Summary(datasets=summaries, models=models, failures=failures, deleted=list(map(str, deleted)))
@@ -74,14 +78,15 @@ def _update_model(
     from boxscribe.workflow.model_stage import ModelUpdate  # It imports PyTorch.
 
     model = config.models[name]
-    usable = {source for source, updated in datasets.items() if updated.summary.passed or model.unchecked}
-    obstacles = [f"dataset {source} wasn't accepted" for source in model.datasets if source not in usable]
-    if model.init_from in config.models:
-        parent = VersionStore.of(registry, "models", model.init_from)
-        obstacles += [] if parent.history().current else [f"model {model.init_from} has no current version"]
-        model = model.model_copy(update={"init_from": parent.location.url})
+    sources, init_from = listed(model.train.datasets), str(model.train.init_from or "")
+    usable = {source for source, updated in datasets.items() if updated.summary.passed or model.train.unchecked}
+    obstacles = [f"dataset {source} wasn't accepted" for source in sources if source not in usable]
+    if init_from in config.models:
+        parent = VersionStore.of(registry, "models", init_from)
+        obstacles += [] if parent.history().current else [f"model {init_from} has no current version"]
+        model = replace(model, train=replace(model.train, init_from=parent.location))
     if reason := "; ".join(obstacles):
         _log.info(f"{name}: not trained, as {reason}")
         current = VersionStore.of(registry, "models", name).history().current
         return ModelSummary(outcome="skipped", reason=reason, current=current)
-    return ModelUpdate(registry, name, model, {source: datasets[source] for source in model.datasets}, lock).run()
+    return ModelUpdate(registry, name, model, {source: datasets[source] for source in sources}, lock).run()

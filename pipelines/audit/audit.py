@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping
 
 from boxscribe.errors import InputError
+from boxscribe.options import AuditOptions
 from boxscribe.pipelines.audit.report.html import render
 from boxscribe.pipelines.audit.scan import examine
 from boxscribe.pipelines.writer.path_checks import require_outside_shards
@@ -21,20 +21,16 @@ _SIGNATURES = {
 """For each file's ending, what tells one of ours from another's."""
 
 
-def audit(
-    dataset: Dataset,
-    out: Location,
-    against: Dataset | None = None,
-    thresholds: Mapping[str, float] | None = None,
-    overwrite: bool = False,
-) -> Audit:
-    """A dataset that fails gives an audit that says so, not an exception."""
+def audit(options: AuditOptions) -> Audit:
+    """Audit a dataset and write its report. A dataset that fails gives an audit that says so, not an exception."""
+    against = None if options.against is None else Dataset.open(options.against)
+    dataset, out = Dataset.open(options.dataset), Location.of(options.out)
     files = _files(out)
     for read in filter(None, (dataset, against)):
         require_outside_shards(out, read)
     for ending, file in files.items():
-        _require_free(file, _SIGNATURES[ending], overwrite)
-    examination = examine(dataset, against, thresholds)
+        _require_free(file, _SIGNATURES[ending], options.overwrite)
+    examination = examine(dataset, against, options.thresholds)
     page = render(examination)
     try:
         files[".suite.json"].write_text(json.dumps(examination.suite, indent=2) + "\n")

@@ -4,12 +4,12 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import get_args
 
 import fsspec.config
 
 from boxscribe.errors import InputError
-from boxscribe.messages import suggest
+from boxscribe.option_types import listed
+from boxscribe.options import BuildOptions
 from boxscribe.pipelines.build.inputs import CHECKSUMS, Checksums, choose_language, describe_inputs
 from boxscribe.pipelines.build.limit import Scope
 from boxscribe.pipelines.build.progress import showing_units
@@ -20,12 +20,11 @@ from boxscribe.pipelines.build.steps.read_pages import Shelf
 from boxscribe.pipelines.build.workspace import WORK, Workspace
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.dumps.reader import plan_units
-from boxscribe.pipelines.extract.extractor import Entities
 from boxscribe.pipelines.writer.shards import DATASET_FILES, finished
 from boxscribe.schemas.dataset import MANIFEST, Dataset
 from boxscribe.schemas.manifest import Damage
 from boxscribe.schemas.output_marker import claim
-from boxscribe.storage.location import Location, PathLike
+from boxscribe.storage.location import Location
 
 _log = logging.getLogger(__name__)
 
@@ -33,29 +32,27 @@ SMALL_INPUT_BYTES = 4 << 20
 """Up to here, starting processes takes longer than they save."""
 
 
-def build(
-    dumps: Sequence[PathLike],
-    out: Location,
-    *,
-    lang: str | None = None,
-    pack: Location | None = None,
-    entities: Entities = "people",
-    workers: int | None = None,
-    limit: int | None = None,
-    allow_damaged: bool = False,
-    overwrite: bool = False,
-    beam_options: Sequence[str] = (),
-) -> Dataset:
-    """Make the dataset at `out`, finish it if it was begun, or just open it if it is complete."""
-    _check_settings(entities, workers, limit)
+def build(options: BuildOptions) -> Dataset:
+    """Make the dataset, finish it if it was begun, or just open it if it is complete."""
+    out, pack = Location.of(options.out), None if options.pack is None else Location.of(options.pack)
+    allow_damaged, overwrite, beam_options = options.allow_damaged, options.overwrite, options.beam_options
     try:
-        found = find_dumps(dumps)
-        site, language_pack = choose_language(found, lang, pack)
+        found = find_dumps(listed(options.dumps))
+        site, language_pack = choose_language(found, options.lang, pack)
         is_local = _chooses_local_runner(beam_options)
-        plan = Plan(out, describe_inputs(found, out), site, language_pack.text, entities, limit, allow_damaged)
-        if overwrite or not finished(out, plan.fingerprint):
+        plan = Plan(
+            out,
+            describe_inputs(found, out),
+            site,
+            language_pack.text,
+            pack is not None,
+            options.entities,
+            options.limit,
+            allow_damaged,
+        )
+        if overwrite or not finished(out, plan.fingerprint, plan.fingerprint_as_of):
             units = plan_units(found)
-            workers = min(workers or _available_cores(), len(units)) if is_local else 1
+            workers = min(options.workers or _available_cores(), len(units)) if is_local else 1
             _complete(Request(plan, units, beam_options, workers, fsspec.config.conf), overwrite)
         dataset = Dataset.open(out)
         if (out / WORK).exists():
@@ -65,14 +62,6 @@ def build(
     if dataset.manifest.damage and not allow_damaged:
         raise _refusal(dataset.manifest.damage[0])
     return dataset
-
-
-def _check_settings(entities: str, workers: int | None, limit: int | None) -> None:
-    if entities not in get_args(Entities):
-        raise InputError(f"--entities {entities}: unknown. {suggest(entities, get_args(Entities))}")
-    for option, value in (("--workers", workers), ("--limit", limit)):
-        if value is not None and value < 1:
-            raise InputError(f"{option} {value}: give 1 or more, or leave it out.")
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from boxscribe.errors import InputError
 from boxscribe.pipelines.build.progress import progress_bar
 from boxscribe.pipelines.build.workspace import WORK
 from boxscribe.pipelines.dumps.files import Dump, reading
+from boxscribe.pipelines.dumps.language import language_of, same_language, stated_language
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.lang_init.init import draft_for_build
 from boxscribe.pipelines.languages.pack import Pack, shipped_languages
@@ -38,8 +39,8 @@ def choose_language(
     """The wiki that all the dumps come from, and the pack to read it with. Where none ships, one is drafted."""
     first = dumps[0]
     if pack_file:
-        lang, pack = _stated_language(dumps, lang), Pack.read(pack_file)
-        if lang and not _same_language(pack.lang, lang):
+        lang, pack = stated_language(dumps, lang), Pack.read(pack_file)
+        if lang and not same_language(pack.lang, lang):
             raise InputError(
                 f"{pack_file} is a pack for '{pack.lang}', but {first.location} is in '{lang}'. "
                 f'Give a pack with lang = "{lang}".'
@@ -49,27 +50,6 @@ def choose_language(
     else:
         pack = draft(dumps, code)
     return replace(first.site, wiki=first.site.wiki or f"{pack.lang}wiki", lang=pack.lang), pack
-
-
-def language_of(dumps: Sequence[Dump], lang: str | None) -> str:
-    """The code of the pack that these dumps need."""
-    if not (lang := _stated_language(dumps, lang)):
-        raise InputError(f"{dumps[0].location} doesn't say which language it is in. Give it with --lang.")
-    return _without_variant(lang).lower()
-
-
-def _stated_language(dumps: Sequence[Dump], lang: str | None) -> str:
-    first = dumps[0]
-    for dump in dumps:
-        if (dump.site.wiki, dump.site.lang) != (first.site.wiki, first.site.lang):
-            raise InputError(
-                f"{first.location} is a dump of {first.site.wiki or 'an unnamed wiki'}, and {dump.location} "
-                f"of {dump.site.wiki or 'an unnamed wiki'}. Build one dataset for each wiki."
-            )
-    stated = first.site.lang
-    if lang and stated and not _same_language(lang, stated):
-        raise InputError(f"{first.location} is in '{stated}', but --lang is '{lang}'. Leave --lang out.")
-    return lang or stated
 
 
 def describe_inputs(dumps: Sequence[Dump], out: Location) -> list[InputFile]:
@@ -84,16 +64,6 @@ def describe_inputs(dumps: Sequence[Dump], out: Location) -> list[InputFile]:
                 stamp = _stamp(dump.location)
                 inputs.append(known.get((str(dump.location), stamp)) or _describe(dump, stamp, advance))
     return inputs
-
-
-def _without_variant(lang: str) -> str:
-    """A variant such as en-GB or de-formal takes its language's pack. zh-min-nan, a language of its own, doesn't."""
-    base, _, variant = lang.partition("-")
-    return base if variant.isupper() or variant.endswith(("formal", "simple")) else lang
-
-
-def _same_language(one: str, other: str) -> bool:
-    return _without_variant(one) == _without_variant(other)
 
 
 def _earlier_inputs(out: Location) -> list[InputFile]:

@@ -1,18 +1,19 @@
 """Everything that decides what a build makes. It travels to every worker."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from boxscribe.options import Entities
 from boxscribe.pipelines.build.workspace import WORK
 from boxscribe.pipelines.dumps.page import Site
-from boxscribe.pipelines.extract.extractor import EXTRACTOR_VERSION, Entities
+from boxscribe.pipelines.extract.extractor import EXTRACTOR_VERSION
 from boxscribe.pipelines.extract.labels import LABELLER_VERSION
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
 from boxscribe.pipelines.wikitext.templates.expander import EXPANDER_VERSION
 from boxscribe.schemas.base import fingerprint
-from boxscribe.schemas.manifest import InputFile
+from boxscribe.schemas.manifest import InputFile, Manifest
 from boxscribe.schemas.tokenizer import TOKENIZER_VERSION
 from boxscribe.storage.location import Location
 
@@ -26,6 +27,14 @@ VERSIONS = {
     "tokenizer": TOKENIZER_VERSION,
     "labeller": LABELLER_VERSION,
 }
+_FIRST_PACKS = {
+    "de": "27b140f5357f010c9037f5e2d9d60cf2e74e87958a6d782d33693e89aa68276a",
+    "en": "df865c5276a6c61d3e0e3becc84446193b1a7f09cc50a87c1ebe306bb141e3a6",
+    "fr": "e169d72cd0abeeb3267d949c9391e349bc7eb56f553053ff85834fd267a07785",
+    "ja": "10a48bf2bb17998689b9313dd3a02da656f6388014303a0af0ce164f8c2c0175",
+    "ru": "4bbd9b3c37e1f43ccac72ff7fce2be1c52ed5b898bfd67a51771195cac3d782d",
+}
+"""The checksums of the packs that shipped with the first release."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Plan:
     inputs: Sequence[InputFile]
     site: Site
     pack_text: str
+    custom_pack: bool
     entities: Entities
     limit: int | None
     allow_damaged: bool
@@ -41,6 +51,7 @@ class Plan:
 
     @property
     def settings(self) -> dict[str, Any]:
+        """A setting that is added here must be left out while it has its default, or stored datasets won't match."""
         return {
             "wiki": self.site.wiki,
             "entities": self.entities,
@@ -50,8 +61,19 @@ class Plan:
 
     @property
     def fingerprint(self) -> str:
+        return self._hash(self.settings, VERSIONS)
+
+    def fingerprint_as_of(self, stored: Manifest) -> str:
+        """The fingerprint under the code, and the shipped or drafted pack, that made an existing dataset."""
+        pack_sha256, was_custom = stored.settings.get("pack_sha256"), stored.custom_pack
+        if was_custom is None:
+            was_custom = _FIRST_PACKS.get(stored.lang, pack_sha256) != pack_sha256
+        is_our_pack = not (self.custom_pack or was_custom) and stored.lang == self.site.lang
+        return self._hash(self.settings | ({"pack_sha256": pack_sha256} if is_our_pack else {}), stored.versions)
+
+    def _hash(self, settings: Mapping[str, Any], versions: Mapping[str, int]) -> str:
         checksums = [file.sha256 for file in self.inputs]
-        return fingerprint({"inputs": checksums, "settings": self.settings, "versions": VERSIONS})
+        return fingerprint({"inputs": checksums, "settings": settings, "versions": versions})
 
     @property
     def templates(self) -> TemplateCache:

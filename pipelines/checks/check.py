@@ -1,9 +1,9 @@
 """Check a dataset, and store the verdict in it."""
 
 import json
-from collections.abc import Mapping
 
 from boxscribe.errors import InputError
+from boxscribe.options import CheckOptions
 from boxscribe.pipelines.checks.base import FileCheck, RowCheck
 from boxscribe.pipelines.checks.findings import findings_of, passes
 from boxscribe.pipelines.checks.registry import CHECKS_VERSION, checks_of
@@ -16,9 +16,9 @@ SUITE = f"{CHECKS}/suite.json"
 VALIDATION = f"{CHECKS}/validation.json"
 
 
-def check(dataset: Dataset, thresholds: Mapping[str, float] | None = None) -> Verdict:
+def check(options: CheckOptions) -> Verdict:
     """Run every check. A dataset that fails gives a verdict that says so, not an exception."""
-    thresholds = resolve_thresholds(thresholds)
+    dataset, thresholds = Dataset.open(options.dataset), resolve_thresholds(options.thresholds)
     manifest_sha256 = dataset.manifest_sha256()
 
     from boxscribe.pipelines.checks.gx_suite import Expectations  # The import takes seconds.
@@ -46,9 +46,9 @@ def check(dataset: Dataset, thresholds: Mapping[str, float] | None = None) -> Ve
     return verdict
 
 
-def is_current(dataset: Dataset, thresholds: Mapping[str, float] | None = None) -> bool:
+def is_current(options: CheckOptions) -> bool:
     """Whether the stored verdict is what `check` would give again, as far as can be told without reading a shard."""
-    thresholds = resolve_thresholds(thresholds)
+    dataset, thresholds = Dataset.open(options.dataset), resolve_thresholds(options.thresholds)
     try:
         verdict = dataset.verdict()
     except InputError:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO, Literal, cast
 
 from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.option_types import PathLike
 from boxscribe.pipelines.dumps.bzip2 import bzip2_chunks
 from boxscribe.pipelines.dumps.decompress import CUT_SHORT, Chunk, Chunks, gzip_chunks, plain_chunks, xz_chunks
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.dumps.xml_elements import MalformedError, parse_site
 from boxscribe.pipelines.dumps.xml_splitter import Kind, find_tags
-from boxscribe.storage.location import Location, PathLike
+from boxscribe.storage.location import Location
 
 Container = Literal["bz2", "gz", "xz", "xml"]
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Literal
 
+from boxscribe.options import Entities
 from boxscribe.pipelines import sentinels as marks
 from boxscribe.pipelines.dumps.page import ARTICLE_NAMESPACE, MAX_PAGE_BYTES, Page, Site
 from boxscribe.pipelines.extract.infoboxes import Infobox, InfoboxSource, RenderedTable, UnclosedInfoboxError
@@ -32,7 +32,6 @@ from boxscribe.schemas.writing_systems import FINISHED, share_of_word
 
 EXTRACTOR_VERSION = 2
 
-Entities = Literal["people", "all"]
 
 _PARAGRAPHS_TRIED = 4
 _NAME_STARTS_WITHIN = 30

@@ -3,32 +3,33 @@
 import datetime
 import logging
 from contextlib import closing
+from dataclasses import replace
 
 from boxscribe.errors import OutputConflictError
+from boxscribe.options import FetchOptions
 from boxscribe.pipelines.fetch.download import download
 from boxscribe.pipelines.fetch.folder import Folder
 from boxscribe.pipelines.fetch.layouts import find_releases
 from boxscribe.pipelines.fetch.mirror import Mirror
-from boxscribe.pipelines.fetch.releases import Release
+from boxscribe.pipelines.fetch.releases import Release, parse_date
 from boxscribe.storage.location import Location
 
 _log = logging.getLogger(__name__)
 
 
-def fetch(
-    wiki: str, out: Location, *, date: datetime.date | None, mirror_url: str | None, overwrite: bool = False
-) -> list[Location]:
-    """The files of the dump of that date, or of the newest complete one."""
-    folder = Folder(out)
+def fetch(options: FetchOptions) -> list[Location]:
+    """Download the dump of the given date, or the newest complete one, and return its files."""
+    wiki, date = options.wiki, None if options.date is None else parse_date(options.date)
+    folder = Folder(Location.of(options.out))
     held = folder.release()
-    with closing(Mirror(mirror_url)) as mirror:
+    with closing(Mirror(options.mirror)) as mirror:
         # A date that we hold needs no server, which may have deleted it by now.
         if held and _is_complete(folder, held, wiki, date):
             return folder.files(held)
         offered = find_releases(mirror, wiki, date)
         if held and _is_complete(folder, held, wiki, offered[0].date):
             return folder.files(held)
-        release = _choose(folder, held, offered, overwrite)
+        release = _choose(folder, held, offered, options.overwrite)
         missing = folder.begin(release)
         _log.info(f"Fetching {release} from {mirror.location}: {len(missing)} of {len(release.parts)} files to go")
         download(mirror, release, missing, folder)
@@ -36,12 +37,12 @@ def fetch(
     return folder.files(release)
 
 
-def fetch_by_date(wiki: str, root: Location, *, date: datetime.date | None, mirror_url: str | None) -> list[Location]:
-    """Fetch into ROOT/WIKI/DATE, beside the dumps of other dates."""
-    if date is None:
-        with closing(Mirror(mirror_url)) as mirror:
-            date = find_releases(mirror, wiki, None)[0].date
-    return fetch(wiki, root / wiki / date.isoformat(), date=date, mirror_url=mirror_url)
+def fetch_by_date(options: FetchOptions) -> list[Location]:
+    """Fetch into OUT/WIKI/DATE, beside the dumps of other dates."""
+    if options.date is None:
+        with closing(Mirror(options.mirror)) as mirror:
+            options = replace(options, date=find_releases(mirror, options.wiki, None)[0].date)
+    return fetch(replace(options, out=Location.of(options.out) / options.wiki / str(parse_date(options.date))))
 
 
 def _is_complete(folder: Folder, held: Release, wiki: str, date: datetime.date | None) -> bool:

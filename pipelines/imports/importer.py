@@ -9,6 +9,8 @@ from itertools import chain, islice
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
+from boxscribe.option_types import takes
+from boxscribe.options import ImportOptions
 from boxscribe.pipelines.build.progress import progress_bar
 from boxscribe.pipelines.extract.labels import LABELLER_VERSION, Labeller
 from boxscribe.pipelines.extract.results import UnlabelledRow
@@ -17,7 +19,7 @@ from boxscribe.pipelines.imports.ids_and_splits import Ids, choose_splits
 from boxscribe.pipelines.imports.nema import Nema
 from boxscribe.pipelines.imports.packs import choose_pack
 from boxscribe.pipelines.imports.rotowire import RotoWire
-from boxscribe.pipelines.imports.table import OwnTable
+from boxscribe.pipelines.imports.table import OwnTable, TableOptions
 from boxscribe.pipelines.imports.unused_files import account_for_files
 from boxscribe.pipelines.imports.wikibio import WikiBio
 from boxscribe.pipelines.languages.pack import ImportColumns, Pack
@@ -38,6 +40,7 @@ IMPORTERS: Mapping[str, type[Corpus]] = {
     "rotowire": RotoWire,
     "table": OwnTable,
 }
+AnyImportOptions: type[ImportOptions] = TableOptions
 VERSIONS = {"importer": 2, "tokenizer": TOKENIZER_VERSION, "labeller": LABELLER_VERSION}
 
 _log = logging.getLogger(__name__)
@@ -47,23 +50,23 @@ _BATCH_ROWS = 256
 _Fate = tuple[Split, Row] | Reject
 
 
-def import_dataset(
-    format: str,
-    source: Location,
-    out: Location,
-    *,
-    lang: str,
-    text_column: str | None = None,
-    id_column: str | None = None,
-    resplit: bool = False,
-    overwrite: bool = False,
-) -> Dataset:
-    """Make the dataset at `out`, or just open it if it is complete."""
+@takes(AnyImportOptions)
+def import_dataset(options: ImportOptions) -> Dataset:
+    """Make a dataset from a published corpus, or from your own table. A finished import is kept.
+
+    Returns:
+        The dataset, not yet checked.
+
+    Raises:
+        InputError: The source can't be read in this format, an option is of another, or `out` holds something else.
+    """
+    format, source, out = options.format, Location.of(options.source), Location.of(options.out)
+    resplit, overwrite = options.resplit, options.overwrite
     if format not in IMPORTERS:
         raise InputError(f"There is no format '{format}' to import. {suggest(format, IMPORTERS)}")
     if f"{out.url}/".startswith(f"{source.url}/"):
         raise InputError(f"{out} is inside {source}, and would be read as part of it. Choose another --out.")
-    pack = choose_pack(lang, _columns(format, text_column, id_column))
+    pack = choose_pack(options.lang, _columns(format, options.text_column, options.id_column))  # type: ignore[attr-defined]
     corpus = IMPORTERS[format](source, pack)
     account_for_files(source, corpus.files, resplit)
     inputs = [InputFile(url=str(file), size=file.size(), sha256=file.sha256()) for file in corpus.files]
@@ -76,7 +79,12 @@ def import_dataset(
     # A file's name says what it holds, and for which split.
     checksums = [(posixpath.relpath(file.url, str(source)), file.sha256) for file in inputs]
     identity = fingerprint({"inputs": checksums, "settings": settings, "versions": VERSIONS})
-    dataset = None if overwrite else finished(out, identity)
+
+    def as_of(stored: Manifest) -> str:
+        then = {"pack_sha256": stored.settings.get("pack_sha256")} if stored.lang == pack.lang else {}
+        return fingerprint({"inputs": checksums, "settings": settings | then, "versions": stored.versions})
+
+    dataset = None if overwrite else finished(out, identity, as_of)
     if dataset is None:
         with progress_bar() as bar:
             task = bar.add_task("Reading the source", total=None, note="")

@@ -3,10 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
+from typing import Annotated
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
+from boxscribe.option_types import Option
+from boxscribe.options import ImportOptions
 from boxscribe.pipelines.imports.base import Entry, name_in
 from boxscribe.pipelines.imports.boxscribe_jsonl import exported_entry, is_export_marker, is_exported_row
 from boxscribe.pipelines.imports.split_files import SPLIT_NAMES, files_in, split_named
@@ -21,6 +25,12 @@ from boxscribe.storage.location import Location
 
 _TABLE_FILE = re.compile(r"\.(?:csv|tsv|tab|json|jsonl|ndjson|parquet)(?:\.gz)?$", re.IGNORECASE)
 _ROWS_TO_GUESS_FROM = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(ImportOptions):
+    text_column: Annotated[str | None, Option("NAME", "The column of a table that is its text.")] = None
+    id_column: Annotated[str | None, Option("NAME", "The column of a table's ids. [default: a hash of the row]")] = None
 
 
 class OwnTable:

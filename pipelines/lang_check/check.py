@@ -3,14 +3,14 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import get_args
 
 from boxscribe.errors import InputError
-from boxscribe.messages import suggest
-from boxscribe.pipelines.build.inputs import choose_language, language_of
-from boxscribe.pipelines.dumps.files import Dump
+from boxscribe.option_types import listed
+from boxscribe.options import CheckPackOptions
+from boxscribe.pipelines.build.inputs import choose_language
+from boxscribe.pipelines.dumps.files import Dump, find_dumps
+from boxscribe.pipelines.dumps.language import language_of
 from boxscribe.pipelines.dumps.sample import Sample
-from boxscribe.pipelines.extract.extractor import Entities
 from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.lang_check.extraction import Trial
 from boxscribe.pipelines.lang_check.report import Flag, PackReport, Rejection, SampleRow
@@ -29,23 +29,16 @@ WHOLE_BYTES = 2 << 20
 _SHOWN_ROWS = 5
 
 
-def check_pack(
-    dumps: Sequence[Dump],
-    pack_file: Location | None,
-    lang: str | None,
-    entities: Entities,
-    allow_damaged: bool,
-    dataset: Location | None,
-) -> PackReport:
-    """`dataset` lends its table of template pages."""
-    if entities not in get_args(Entities):
-        raise InputError(f"--entities {entities}: unknown. {suggest(entities, get_args(Entities))}")
-    table = _table_of(dataset, dumps[0]) if dataset else None
+def check_pack(options: CheckPackOptions) -> PackReport:
+    """Extract a sample of the dumps with a pack, and report what came of it."""
+    dumps, lang = find_dumps(listed(options.dumps)), options.lang
+    pack_file = None if options.pack is None else Location.of(options.pack)
+    table = None if options.templates is None else _table_of(Location.of(options.templates), dumps[0])
     site, pack = choose_language(dumps, lang, pack_file, draft_quietly)
     sample = Sample(
-        dumps, allow_damaged, sys.maxsize if 0 < sum(dump.size for dump in dumps) <= WHOLE_BYTES else ARTICLES
+        dumps, options.allow_damaged, sys.maxsize if 0 < sum(dump.size for dump in dumps) <= WHOLE_BYTES else ARTICLES
     )
-    trial = Trial.run(sample, pack, site, entities, table)
+    trial = Trial.run(sample, pack, site, options.entities, table)
     writers = writers_in(trial)
     warnings = [*slips(pack, site), *diagnose(trial, writers)]
     if trial.templates and not (sample.is_whole or table):

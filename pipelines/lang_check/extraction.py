@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from boxscribe.options import Entities
 from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page, Site
-from boxscribe.pipelines.extract.extractor import Entities, Extractor
+from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.results import Excerpt, Outcome
 from boxscribe.pipelines.lang_init.articles import Article, read_articles
 from boxscribe.pipelines.languages.pack import Pack

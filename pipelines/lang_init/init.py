@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from boxscribe.errors import InputError, OutputConflictError
-from boxscribe.pipelines.dumps.files import Dump
+from boxscribe.option_types import listed
+from boxscribe.options import DraftPackOptions
+from boxscribe.pipelines.dumps.files import Dump, find_dumps
+from boxscribe.pipelines.dumps.language import language_of
 from boxscribe.pipelines.dumps.sample import Sample
 from boxscribe.pipelines.lang_init.draft import Draft, draft_from
 from boxscribe.pipelines.languages.pack import LANGUAGE_CODE, Pack
@@ -15,13 +18,16 @@ from boxscribe.storage.location import Location
 _log = logging.getLogger(__name__)
 
 
-def draft_file(dumps: Sequence[Dump], lang: str, out: Location, allow_damaged: bool, overwrite: bool) -> Draft:
+def draft_pack(options: DraftPackOptions) -> Draft:
+    """Draft a pack and write it, unless that would replace another."""
+    dumps, out = find_dumps(listed(options.dumps)), Location.of(options.out)
+    lang = language_of(dumps, options.lang)
     if out.exists() and not out.is_file():
         raise InputError(f"{out} is a folder. Give a file as --out, such as {lang}.toml.")
     if out in {dump.location for dump in dumps}:
         raise InputError(f"{out} is the dump itself. Give another --out, such as {lang}.toml.")
-    draft = _draft(dumps, lang, allow_damaged)
-    if out.exists() and not overwrite and out.read_bytes() != draft.text.encode():
+    draft = _draft(dumps, lang, options.allow_damaged)
+    if out.exists() and not options.overwrite and out.read_bytes() != draft.text.encode():
         raise OutputConflictError(
             f"{out} exists, and may hold your edits. Choose another --out, or pass --overwrite to replace it."
         )

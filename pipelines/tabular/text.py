@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from typing import BinaryIO, Protocol, Self, TextIO, cast
 
 from boxscribe.errors import InputError
-from boxscribe.storage.location import Location, PathLike
+from boxscribe.option_types import PathLike
+from boxscribe.storage.location import Location
 
 _log = logging.getLogger(__name__)
 

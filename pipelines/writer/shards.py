@@ -1,6 +1,7 @@
 """Write a dataset: its Parquet shards, and then the files that make them one."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 import pyarrow as pa
@@ -17,6 +18,8 @@ DATASET_FILES = (MANIFEST, CARD, PACK, DATA, REJECTS, CHECKS)
 """What a dataset consists of, the completion marker first."""
 PART_ROWS = 50_000
 ROW_GROUP_ROWS = 2048
+
+_log = logging.getLogger(__name__)
 
 
 class TableWriter:
@@ -97,15 +100,25 @@ class PartWriter(ExitStack):
         return Shard(path=path, split=split, rows=self._writers[split].rows, size=file.size(), sha256=file.sha256())
 
 
-def finished(dataset: Location, fingerprint: str) -> Dataset | None:
-    """The dataset, if it has this fingerprint and all its shards."""
+def finished(dataset: Location, fingerprint: str, as_of: Callable[[Manifest], str]) -> Dataset | None:
+    """The dataset, if it is what was asked for and has all its shards.
+
+    `as_of` gives the fingerprint that the request would have had under the code and the shipped packs that made a
+    manifest. So a dataset isn't disowned by an upgrade.
+    """
     try:
         found = Dataset.open(dataset)
     except InputError:
         return None
-    shards = [(dataset / shard.path, shard.size) for shard in (*found.manifest.shards, *found.manifest.reject_shards)]
-    is_whole = all(file.is_file() and file.size() == size for file, size in shards)
-    return found if is_whole and found.manifest.fingerprint == fingerprint else None
+    manifest = found.manifest
+    if manifest.fingerprint not in (fingerprint, as_of(manifest)):
+        return None
+    shards = [(dataset / shard.path, shard.size) for shard in (*manifest.shards, *manifest.reject_shards)]
+    if not all(file.is_file() and file.size() == size for file, size in shards):
+        return None
+    if manifest.fingerprint != fingerprint:
+        _log.warning("%s is kept as another version of boxscribe made it. --overwrite makes it again.", dataset)
+    return found
 
 
 def publish(dataset: Location, manifest: Manifest, pack_text: str) -> Dataset:

@@ -65,4 +65,4 @@ def test_the_config_is_sound_and_fits_the_cluster():
     gpus = group["maxReplicas"] * int(
         group["template"]["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"]
     )
-    assert {model.workers * model.gpus_per_worker for model in config.models.values()} == {gpus}
+    assert {model.train.workers * model.train.gpus_per_worker for model in config.models.values()} == {gpus}

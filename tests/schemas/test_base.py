@@ -1,15 +1,8 @@
 import pytest
 
+from boxscribe.cli.flags import parse_assignments
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import (
-    StrictModel,
-    VersionedJson,
-    decode_text,
-    fingerprint,
-    parse_assignments,
-    parse_toml,
-    read_text,
-)
+from boxscribe.schemas.base import StrictModel, VersionedJson, decode_text, fingerprint, parse_toml, read_text
 from boxscribe.storage.location import Location
 
 
@@ -87,6 +80,6 @@ def test_a_missing_file_and_bad_toml_name_the_place(tmp_path):
 
 def test_assignments_are_typed_where_they_can_be():
     assignments = ["rate=1e-3", " tied = true", "norm=layer", "note=a=b"]
-    assert parse_assignments(assignments) == {"rate": 0.001, "tied": True, "norm": "layer", "note": "a=b"}
+    assert parse_assignments(assignments, "--set") == {"rate": 0.001, "tied": True, "norm": "layer", "note": "a=b"}
     with pytest.raises(InputError, match="KEY=VALUE"):
-        parse_assignments(["rate"])
+        parse_assignments(["rate"], "--set")

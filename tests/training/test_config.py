@@ -1,8 +1,10 @@
 import dataclasses
+import tomllib
 
 import pytest
 
 from boxscribe.errors import InputError
+from boxscribe.training import presets
 from boxscribe.training.config import parse_settings, resolve_settings
 from boxscribe.training.models import MODELS
 
@@ -14,6 +16,14 @@ def test_presets_survive_being_stored_and_no_two_components_share_a_key(model, p
     assert parse_settings(model, settings.flat(), "a run") == settings
     parts = [part for part in vars(settings).values() if dataclasses.is_dataclass(part)]
     assert len(settings.flat()) == sum(len(vars(part)) for part in parts)
+
+
+@pytest.mark.parametrize("preset", ["tiny", "cpu", "paper"])
+def test_every_key_of_a_preset_is_some_models_setting(preset):
+    tables = tomllib.loads((presets.FOLDER / f"{preset}.toml").read_text())
+    for table, values in tables.items():
+        models = [name for name, model in MODELS.items() if table in (name, model.task)]
+        assert set(values) <= {key for name in models for key in resolve_settings(name).flat()}
 
 
 def test_an_override_beats_the_preset():

@@ -18,12 +18,13 @@ import safetensors.torch
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import boxscribe
+from boxscribe import evaluate
 from boxscribe.errors import CheckFailedError, InfrastructureError, InputError
 from boxscribe.storage.location import Location
 from boxscribe.training import train as job
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.loop import Loop, TrainSpec
-from boxscribe.training.evaluation.evaluate import evaluate
 from boxscribe.training.history import History
 from boxscribe.training.inference.run import Run, StoredVocabulary
 from tests.training.people import people, table, write_dataset
@@ -33,11 +34,9 @@ EPOCHS = 16
 OPTIONS = {"model": "bifocal", "preset": "tiny", "settings": {"epochs": EPOCHS, "patience": EPOCHS, "batch_size": 45}}
 SCRIPT = f"""
 import sys
-from boxscribe.schemas.dataset import Dataset
-from boxscribe.storage.location import Location
-from boxscribe.training.train import train
+import boxscribe
 try:
-    train([Dataset.open(folder) for folder in sys.argv[2:]], Location.of(sys.argv[1]), **{OPTIONS})
+    boxscribe.train(sys.argv[2:], sys.argv[1], **{OPTIONS})
 except KeyboardInterrupt:
     sys.exit(130)
 """
@@ -80,7 +79,7 @@ def interrupted(datasets, tmp_path_factory):
 def resumed(datasets, interrupted, cluster):
     first = History.read(Location.of(interrupted.out / "history.json")).epochs[0]
     with redirect_stderr(StringIO()) as stderr:
-        run = job.train(datasets, Location.of(interrupted.out), workers=2, **OPTIONS)
+        run = boxscribe.train(datasets, Location.of(interrupted.out), workers=2, **OPTIONS)
     return SimpleNamespace(run=run, first_epoch=first, stderr=stderr.getvalue())
 
 
@@ -155,7 +154,7 @@ def test_evaluation_scores_its_predictions_once(run, datasets, monkeypatch):
     assert (list(evaluation.scores), evaluation.rows) == (["bleu", "nist", "rouge4", "parent"], 12)
     assert evaluation.scores["bleu"] > 50
     assert "tok:none" in evaluation.signature
-    assert evaluate(run, datasets[0], "valid").rows == 9
+    assert evaluate(run, datasets[0], split="valid").rows == 9
 
     monkeypatch.setattr(Run, "predict", lambda *_: pytest.fail("it wasn't cached"))
     assert evaluate(run, datasets[0]) == evaluation
@@ -164,7 +163,7 @@ def test_evaluation_scores_its_predictions_once(run, datasets, monkeypatch):
 @pytest.mark.parametrize(("split", "message"), [("test", "no rows in its test split"), ("dev", "Unknown split")])
 def test_evaluation_needs_rows(run, datasets, split, message):
     with pytest.raises(InputError, match=message):
-        evaluate(run, datasets[1], split)
+        evaluate(run, datasets[1], split=split)
 
 
 def test_another_language_is_refused(run):
@@ -191,19 +190,19 @@ def test_a_damaged_run_is_explained(run, name, content, message):
 @pytest.mark.usefixtures("no_ray")
 class TestBeforeRayStarts:
     def test_a_finished_run_is_returned(self, run, datasets):
-        assert job.train(datasets, run.location, workers=5, **OPTIONS) == run
+        assert boxscribe.train(datasets, run.location, workers=5, **OPTIONS) == run
 
     def test_other_settings_are_not_mixed_in(self, run, datasets):
         with pytest.raises(InputError, match="--overwrite"):
-            job.train(datasets, run.location, model="bifocal", preset="tiny")
+            boxscribe.train(datasets, run.location, model="bifocal", preset="tiny")
 
     @pytest.mark.parametrize(("passed", "message"), [(None, "hasn't been checked"), (False, "failed its checks")])
     def test_a_dataset_must_have_passed_unless_told_otherwise(self, tmp_path, passed, message):
         arguments = [write_dataset(tmp_path / "data", passed=passed)], Location.of(tmp_path / "run")
         with pytest.raises(CheckFailedError, match=message):
-            job.train(*arguments, model="gsc")
+            boxscribe.train(*arguments, model="gsc")
         with pytest.raises(pytest.fail.Exception, match="Ray was started"):
-            job.train(*arguments, model="gsc", unchecked=True)
+            boxscribe.train(*arguments, model="gsc", unchecked=True)
 
     @pytest.mark.parametrize(
         ("train", "options", "message"),
@@ -217,7 +216,7 @@ class TestBeforeRayStarts:
             ([1], {"accumulate": 0}, "--accumulate 0"),
             ([1], {"wait": -1}, "--wait -1"),
             ([1], {"wait": float("nan")}, "--wait nan"),
-            ([1], {"backend": "mpi"}, "nccl or gloo"),
+            ([1], {"backend": "mpi"}, "Choose from: gloo, nccl"),
             ([1], {"backend": "nccl", "gpus_per_worker": 0.5}, "whole GPU"),
             ([1], {"backend": "nccl", "workers": 999}, "nccl needs more than the"),
             ([1], {"address": "ray://127.0.0.1:10001"}, "takes no URL"),
@@ -227,7 +226,7 @@ class TestBeforeRayStarts:
     def test_bad_input_leaves_no_folder(self, tmp_path, train, options, message):
         dataset = write_dataset(tmp_path / "data", train=train)
         with pytest.raises(InputError, match=message):
-            job.train([dataset], Location.of(tmp_path / "run"), model="gsc", **options)
+            boxscribe.train([dataset], Location.of(tmp_path / "run"), model="gsc", **options)
         assert not (tmp_path / "run").exists()
 
 
@@ -237,4 +236,4 @@ def test_a_cluster_that_does_not_answer(datasets, tmp_path, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(InfrastructureError, match=f"reach the Ray cluster at {address}"):
-            job.train(datasets, Location.of(tmp_path), address=address, **OPTIONS)
+            boxscribe.train(datasets, Location.of(tmp_path), address=address, **OPTIONS)

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from boxscribe.errors import InputError
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.infobox_patterns import matches, require_matches
@@ -35,9 +34,6 @@ class RowFilter:
         return is_wanted and not matches(infobox, self.exclude_infobox)
 
     def check(self, datasets: Sequence[Dataset]) -> None:
-        for count in self.max_rows.values():
-            if count < 1:
-                raise InputError(f"--max-rows {count}: give 1 or more.")
         if self.infobox or self.exclude_infobox:
             types = infobox_types(datasets)
             require_matches("--infobox", self.infobox, types)

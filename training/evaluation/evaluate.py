@@ -5,6 +5,7 @@ import itertools
 import json
 
 from boxscribe.errors import InputError
+from boxscribe.options import EvaluateOptions
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Split
@@ -14,8 +15,6 @@ from boxscribe.training.evaluation.report import Evaluation, report, scorable_sp
 from boxscribe.training.inference.run import Run
 from boxscribe.training.metrics.scorers import SCORERS
 
-__all__ = ["Evaluation", "evaluate"]
-
 _REPORT = "report.json"
 _PREDICTIONS = "predictions.jsonl"
 
@@ -24,11 +23,11 @@ class StoredEvaluation(VersionedJson):
     evaluation: Evaluation
 
 
-def evaluate(
-    run: Run, dataset: Dataset, split: str = "test", planner: Run | None = None, faithful: bool = False
-) -> Evaluation:
-    """A realizer is given the plans of `planner`, or else the dataset's own."""
-    split = scorable_split(dataset, split)
+def evaluate(options: EvaluateOptions) -> Evaluation:
+    """Score a run, or read its stored scores. A realizer is given the planner's plans, or else the dataset's own."""
+    planner = None if options.planner is None else Run.open(options.planner)
+    run, dataset, faithful = Run.open(options.run), Dataset.open(options.dataset), options.faithful
+    split = scorable_split(dataset, options.split)
     run.require_options(planner, faithful)
     for each in filter(None, (run, planner)):
         each.require_lang(dataset.manifest.lang)
@@ -50,7 +49,7 @@ def evaluate(
     return dataclasses.replace(
         StoredEvaluation.read(folder / _REPORT).evaluation,
         predictions=folder / _PREDICTIONS,
-        gold_plans=evaluate(run, dataset, split, faithful=faithful) if planner else None,
+        gold_plans=evaluate(dataclasses.replace(options, planner=None)) if planner else None,
     )
 
 

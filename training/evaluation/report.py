@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscribe.errors import InputError
-from boxscribe.messages import suggest
 from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.rows import SPLITS, Split
+from boxscribe.schemas.rows import Split
 from boxscribe.storage.location import Location
 from boxscribe.training.metrics.scorers import Comparison, Scorer
 
@@ -82,9 +81,7 @@ def bootstrap(scorer: Scorer, statistic_NK: NDArray[np.float64]) -> dict[str, tu
     return {name: tuple(np.percentile([one[name] for one in samples], [2.5, 97.5]).tolist()) for name in samples[0]}
 
 
-def scorable_split(dataset: Dataset, split: str) -> Split:
-    if split not in SPLITS:
-        raise InputError(f"Unknown split '{split}'. {suggest(split, SPLITS)}")
+def scorable_split(dataset: Dataset, split: Split) -> Split:
     if not any(shard.rows for shard in dataset.shards(split)):
         raise InputError(f"{dataset.location} has no rows in its {split} split. Choose another --split.")
     return split

@@ -12,11 +12,12 @@ import safetensors.torch
 import torch
 
 from boxscribe.errors import InputError
+from boxscribe.option_types import PathLike
 from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.current_version import follow
 from boxscribe.schemas.rows import Row, Table
 from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
-from boxscribe.storage.location import Location, PathLike
+from boxscribe.storage.location import Location
 from boxscribe.training.config import Settings, parse_settings
 from boxscribe.training.data.encoding import Reads
 from boxscribe.training.data.plan_table import plan_table
@@ -62,7 +63,7 @@ class Run:
     settings: Settings = dataclasses.field(repr=False)
 
     @classmethod
-    def open(cls, where: "PathLike | Location | Run") -> "Run":
+    def open(cls, where: "PathLike | Run") -> "Run":
         if isinstance(where, Run):
             return where
         location = follow(Location.of(where))

@@ -1,7 +1,6 @@
 """What the trainer asks of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -16,7 +15,6 @@ from boxscribe.training.models.beam_search import SearchConfig
 from boxscribe.training.models.layers.attention import AdditiveAttention
 
 Task = Literal["sentence", "plan"]
-Presets = Mapping[str, Mapping[str, object]]
 
 
 class Loss(NamedTuple):
@@ -41,8 +39,6 @@ class Model(nn.Module, ABC):
     reads: ClassVar[Reads] = "table"
     config_type: ClassVar[type[Any]]
     """A frozen dataclass, whose fields become settings."""
-    presets: ClassVar[Presets]
-    """Each preset's departures from the defaults of all settings."""
 
     def __init__(self, config: Any, sizes: Sizes) -> None:
         super().__init__()

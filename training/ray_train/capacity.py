@@ -17,8 +17,8 @@ from ray.util import get_placement_group, placement_group, placement_group_table
 
 from boxscribe.errors import InfrastructureError
 from boxscribe.messages import counted
+from boxscribe.options import Resources
 from boxscribe.training.ray_train.cluster import is_private
-from boxscribe.training.resources import Resources
 
 _log = logging.getLogger(__name__)
 

@@ -23,6 +23,7 @@ from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import TorchConfig, TorchTrainer, get_device
 
 from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.options import Backend, Resources
 from boxscribe.redaction import redact
 from boxscribe.schemas.dataset import MANIFEST
 from boxscribe.schemas.run_files import CHECKPOINTS, VOCABULARY
@@ -35,7 +36,6 @@ from boxscribe.training.engine.single_process import open_loop
 from boxscribe.training.ray_train.capacity import Bundle, PendingWorkers, describe, wait_for_capacity, worker_resources
 from boxscribe.training.ray_train.cluster import is_private
 from boxscribe.training.ray_train.file_rendezvous import FileRendezvousConfig, is_on_loopback
-from boxscribe.training.resources import Backend, Resources
 
 _log = logging.getLogger(__name__)
 

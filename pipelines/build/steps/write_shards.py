@@ -92,6 +92,7 @@ def write_manifest(parts: Iterable[WrittenPart], plan: Plan) -> None:
     manifest = Manifest(
         fingerprint=plan.fingerprint,
         origin="dump",
+        custom_pack=plan.custom_pack,
         lang=plan.site.lang,
         licence=WIKIPEDIA_LICENCE,
         inputs=list(plan.inputs),

@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
+from boxscribe import check
 from boxscribe.demo.dump import LANGUAGES, write_dump
 from boxscribe.errors import InputError
-from boxscribe.pipelines.checks.check import check
 from boxscribe.pipelines.dumps.files import Dump
 from boxscribe.pipelines.dumps.reader import Reader, Unit
 from boxscribe.pipelines.extract.extractor import Extractor

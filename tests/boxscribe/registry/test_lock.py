@@ -43,12 +43,11 @@ def test_a_live_holder_keeps_others_out(folder):
             pass
 
 
-def test_a_released_lock_is_taken_without_waiting_and_leaves_one_file(folder):
-    said = []
+def test_a_released_lock_is_taken_without_waiting_and_leaves_one_file(folder, caplog):
     for _ in range(3):
         with locked(folder, 3600):
             pass
-    assert (said, folder.files()) == ([], ["000003.json"])
+    assert (caplog.messages, folder.files()) == ([], ["000003.json"])
 
 
 def test_of_runs_that_start_together_one_gets_in(folder):
@@ -68,13 +67,12 @@ def test_of_runs_that_start_together_one_gets_in(folder):
         assert sum(pool.map(contend, range(6))) == 1
 
 
-def test_a_killed_holders_lock_expires(folder):
+def test_a_killed_holders_lock_expires(folder, caplog):
     with holder(folder, 1):
         pass
-    said = []
     with locked(folder, 10) as lock:
         lock.confirm()
-    assert said[0].startswith("Waiting up to 1 s")
+    assert caplog.messages[0].startswith("Waiting up to 1 s")
 
 
 def test_a_holder_that_was_frozen_stops_when_it_wakes(tmp_path):

@@ -27,7 +27,7 @@ def scores(**french):
     ],
 )
 def test_the_gate(gate, candidate, current, objection):
-    found = list(gate.objections("sentence", candidate, current))
+    found = list(gate.failures("sentence", candidate, current))
     assert [text[: len(objection)] for text in found] == [objection] * bool(objection)
 
 

@@ -2,7 +2,6 @@ import json
 import re
 import shutil
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -22,7 +21,7 @@ def example(kind):
 @pytest.fixture
 def without_ray(monkeypatch):
     """The same loop in this process, as each start of Ray's workers takes longer than these trainings."""
-    monkeypatch.setattr(job, "train", partial(job.train, in_process=True))
+    monkeypatch.setattr(job, "_fit", lambda *given, fit=job._fit: fit(*given[:-1], in_process=True))
 
 
 def stamps(registry):

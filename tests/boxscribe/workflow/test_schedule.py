@@ -3,7 +3,6 @@
 import bz2
 import json
 from dataclasses import replace
-from functools import partial
 
 import pytest
 
@@ -64,7 +63,7 @@ class Team:
 
 @pytest.fixture
 def team(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "train", partial(job.train, in_process=True))
+    monkeypatch.setattr(job, "_fit", lambda *given, fit=job._fit: fit(*given[:-1], in_process=True))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with serving() as server:
         yield Team(cli, server, tmp_path)
@@ -209,7 +208,7 @@ def test_an_unforeseen_failure_shows_no_credential(team, monkeypatch):
         raise RuntimeError("no answer from https://una:sesame@store.example/dump")
 
     team.publish(1, people=1)
-    monkeypatch.setattr(boxscribe.api, "build", fail)
+    monkeypatch.setattr("boxscribe.workflow.dataset_stage.build", fail)
     assert team.run() == (3, None, "skipped")
     shown = team.said + (Location.of(team.out) / "summary.json").read_bytes().decode()
     assert "store.example" in shown

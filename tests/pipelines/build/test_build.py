@@ -11,9 +11,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from boxscribe import build
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.pipelines.build import inputs
-from boxscribe.pipelines.build.build import build
 from boxscribe.pipelines.build.steps.extract_rows import UnitWorker
 from boxscribe.pipelines.dumps import xml_splitter as tags
 from boxscribe.pipelines.dumps.page import MAX_PAGE_BYTES

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from boxscribe import build
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.pipelines.build import build as job
-from boxscribe.pipelines.build.build import build
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import biography, dump_xml

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from boxscribe.pipelines.build.build import build
+from boxscribe import build
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import CONTAINERS, biography, dump_xml
@@ -22,11 +22,11 @@ import logging, os, resource, sys
 sys.path.insert(0, {repository!r})
 from boxscribe.pipelines.build import build as job
 from boxscribe.pipelines.dumps import reader
-from boxscribe.storage.location import Location
+import boxscribe
 
 job.SMALL_INPUT_BYTES, reader.MIN_UNIT_BYTES = 0, 1
 {prelude}
-job.build([{dump!r}], Location.of("out"), **{options!r})
+boxscribe.build([{dump!r}], "out", **{options!r})
 assert not logging.getLogger().handlers
 """
 REPOSITORY = str(Path(__file__).parents[3])

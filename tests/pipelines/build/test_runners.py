@@ -8,8 +8,8 @@ from apache_beam.options.pipeline_options import PipelineOptions, PortableOption
 from apache_beam.portability import python_urns
 from apache_beam.transforms.environments import DockerEnvironment, Environment
 
+from boxscribe import build
 from boxscribe.errors import InputError
-from boxscribe.pipelines.build.build import build
 from boxscribe.pipelines.build.runners import options as runners
 from boxscribe.storage.location import Location
 from boxscribe.workflow.config import Config
@@ -27,7 +27,7 @@ def no_network(monkeypatch):
 def beam_options(name):
     (dataset,) = Config.read(Location.of(CONFIGS / f"{name}.toml")).datasets.values()
     # Otherwise Beam asks Google about the bucket while it validates Dataflow's options.
-    return [*dataset.beam_options, "--dry_run=true"]
+    return [*dataset.build.beam_options, "--dry_run=true"]
 
 
 def test_the_dask_config_chooses_dask():

@@ -3,8 +3,8 @@ import uuid
 
 import pytest
 
+from boxscribe import build
 from boxscribe.errors import InfrastructureError
-from boxscribe.pipelines.build.build import build
 from boxscribe.pipelines.build.steps import read_pages as excerpts
 from boxscribe.pipelines.build.steps.extract_rows import UnitWorker
 from boxscribe.pipelines.build.steps.read_pages import ExcerptWorker

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from boxscribe import check
 from boxscribe.errors import InputError
 from boxscribe.pipelines.checks import check as suite
 from boxscribe.pipelines.checks import scan
 from boxscribe.pipelines.checks import tolerant_reader as reading
 from boxscribe.pipelines.checks.base import RowCheck
-from boxscribe.pipelines.checks.check import SUITE, VALIDATION, check, is_current
+from boxscribe.pipelines.checks.check import SUITE, VALIDATION, is_current
 from boxscribe.pipelines.checks.gx_suite import Expectations, gx
 from boxscribe.pipelines.checks.registry import CATALOGUE, checks_of
 from boxscribe.pipelines.checks.thresholds import resolve_thresholds

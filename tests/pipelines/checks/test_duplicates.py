@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from boxscribe.pipelines.checks.check import check
+from boxscribe import check
 from boxscribe.schemas.rows import Field
 from tests.pipelines.checks.valid import dataset_with, found
 from tests.schemas.datasets import invented_row

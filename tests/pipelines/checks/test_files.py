@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from boxscribe.pipelines.checks.check import check
+from boxscribe import check
 from boxscribe.schemas.dataset import PACK
 from boxscribe.schemas.manifest import Damage
 from boxscribe.schemas.rows import rows_to_arrow

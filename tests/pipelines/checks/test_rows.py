@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from boxscribe import check
 from boxscribe.pipelines.checks.base import RowCheck
-from boxscribe.pipelines.checks.check import check
 from boxscribe.pipelines.checks.registry import checks_of
 from boxscribe.schemas.rows import Field, Mention, rows_to_arrow
 from boxscribe.schemas.tokenizer import tokenize

@@ -9,6 +9,7 @@ import torch
 from torch.testing import assert_close
 
 from boxscribe.errors import InputError, OutputConflictError
+from boxscribe.options import TrainOptions
 from boxscribe.storage.location import Location
 from boxscribe.training import train as job
 from boxscribe.training.data.leakage import overlap_warnings
@@ -28,7 +29,7 @@ FROZEN = {"epochs": 1, "learning_rate": 1e-12}
 
 
 def train(datasets, out, **options):
-    return job.train(datasets, Location.of(out), in_process=True, **options)
+    return job.train(TrainOptions(datasets, out, **options), in_process=True)
 
 
 def embedding_of(run, word):
@@ -180,7 +181,7 @@ class TestFineTuning:
 
     @pytest.mark.slow
     def test_rays_workers_start_from_the_parent(self, cluster, english, parent, tmp_path):
-        child = job.train([english], Location.of(tmp_path), init_from=parent, settings=FROZEN)
+        child = job.train(TrainOptions([english], tmp_path, init_from=parent, settings=FROZEN))
         assert_close(child.predictor.model.state_dict(), parent.predictor.model.state_dict())
 
 
@@ -204,7 +205,7 @@ class TestFilters:
 
     def test_a_run_sees_only_those_rows(self, mixed, tmp_path):
         options = {"model": "gsc", "preset": "tiny", "settings": {"epochs": 1, "batch_size": 2}}
-        run = train([mixed], tmp_path / "run", row_filter=RowFilter(["writer"], max_rows={"train": 6}), **options)
+        run = train([mixed], tmp_path / "run", infobox="writer", max_rows=6, **options)
         assert (run.manifest.best_epoch.step, run.manifest.filters["infobox"]) == (3, ["writer"])
         with pytest.raises(OutputConflictError):
             train([mixed], tmp_path / "run", **options)
@@ -212,14 +213,14 @@ class TestFilters:
     @pytest.mark.parametrize(
         ("row_filter", "message"),
         [
-            (RowFilter(exclude_infobox=["writter"]), "--exclude-infobox writter: .* Did you mean 'writer'"),
-            (RowFilter(exclude_infobox=["*"]), "leave no training row"),
-            (RowFilter(max_rows={"train": 0}), "--max-rows 0"),
+            ({"exclude_infobox": "writter"}, "--exclude-infobox writter: .* Did you mean 'writer'"),
+            ({"exclude_infobox": "*"}, "leave no training row"),
+            ({"max_rows": 0}, "--max-rows 0"),
         ],
     )
     def test_a_mistake_is_named(self, mixed, tmp_path, row_filter, message):
         with pytest.raises(InputError, match=message):
-            train([mixed], tmp_path / "run", model="gsc", row_filter=row_filter)
+            train([mixed], tmp_path / "run", model="gsc", **row_filter)
 
 
 def test_a_person_in_one_datasets_training_and_anothers_test_split_is_warned_of(tmp_path, monkeypatch, capsys):

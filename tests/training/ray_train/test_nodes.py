@@ -10,6 +10,7 @@ import pytest
 import safetensors.torch
 import torch
 
+from boxscribe.options import TrainOptions
 from boxscribe.storage.location import Location
 from boxscribe.training import train as job
 from boxscribe.training.history import History
@@ -114,7 +115,9 @@ def test_an_elastic_training_outlives_a_node_and_takes_on_a_new_one(nodes, datas
     assert re.findall(r"starting (\d) worker", training.driver.log) == ["2", "1", "2"]
 
     alone = Location.of(f"{s3}/alone")
-    job.train([dataset], alone, model="lebret", preset="tiny", settings=SETTINGS | NO_DROPOUT, in_process=True)
+    job.train(
+        TrainOptions(dataset, alone, model="lebret", preset="tiny", settings=SETTINGS | NO_DROPOUT), in_process=True
+    )
     torch.testing.assert_close(found, outcome(alone), rtol=0, atol=1e-4)
 
 

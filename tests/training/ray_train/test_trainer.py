@@ -7,12 +7,12 @@ import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
 
 from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.options import Resources
 from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.loop import Loop
 from boxscribe.training.models import MODELS
 from boxscribe.training.optim.step import backpropagate
-from boxscribe.training.resources import Resources
 from tests.training.people import write_dataset
 from tests.training.specimens import CPU, recipe
 

@@ -28,26 +28,6 @@ from boxscribe.training.models.layers.embedding import EmbeddingConfig, TableEmb
 
 _CASE_SIZE = 32
 
-# What the presets of all generators have in common.
-TINY = {
-    "word_size": 32, "key_size": 16,
-    "copying": True, "traits": True, "block_repeats": True, "max_output_tokens": 50,
-    "sentence_words": 1000, "table_words": 500, "min_count": 3,
-    "max_fields": 30, "max_field_tokens": 12, "max_table_tokens": 100, "max_target_tokens": 50,
-    "epochs": 25, "step_budget": 150, "batch_size": 16, "learning_rate": 1e-2, "schedule": "cosine",
-}  # fmt: skip
-CPU = {
-    "word_size": 128, "key_size": 48,
-    "copying": True, "traits": True, "dropout": 0.2, "word_dropout": 0.1,
-    "beam_size": 5, "length_penalty": 0, "length_reward": 1, "block_repeats": True, "max_output_tokens": 50,
-    "sentence_words": 2500, "table_words": 2500, "min_count": 4,
-    "max_fields": 50, "max_field_tokens": 20, "max_table_tokens": 140, "max_target_tokens": 50,
-    "epochs": 25, "step_budget": 2200, "patience": 8, "learning_rate": 3e-3, "schedule": "cosine",
-    "weight_decay": 0.1, "max_gradient_norm": 1.0,
-}  # fmt: skip
-TINY_RECURRENT = {"encoder_size": 16, "decoder_size": 48, "attention_size": 16}
-CPU_RECURRENT = {"encoder_size": 64, "decoder_size": 192, "attention_size": 48}
-
 
 @dataclass(frozen=True)
 class GeneratorConfig(EmbeddingConfig):

@@ -1,19 +1,14 @@
 """Bifocal attention with gated orthogonalization (Nema et al. 2018). Equation numbers are the paper's."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.base import Presets
 from boxscribe.training.models.generators.base import (
-    CPU,
-    CPU_RECURRENT,
-    TINY,
-    TINY_RECURRENT,
     Generator,
     Glance,
     RecurrentConfig,
@@ -86,11 +81,6 @@ class GatedOrthogonalization(nn.Module):
 
 class Bifocal(Generator[BifocalMemory, BifocalState]):
     config_type = BifocalConfig
-    presets: ClassVar[Presets] = {
-        "tiny": TINY | TINY_RECURRENT,
-        "cpu": CPU | CPU_RECURRENT,
-        "paper": {"table_words": 0, "learning_rate": 4e-4},
-    }
 
     def __init__(self, config: BifocalConfig, sizes: Sizes) -> None:
         size = 2 * config.encoder_size

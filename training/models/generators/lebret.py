@@ -5,7 +5,7 @@ It is a feed-forward network over the last few words, so training takes all step
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,8 +14,7 @@ from boxscribe.training.bounds import Count
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.token_features import TRAITS
 from boxscribe.training.data.vocabulary import END, UNKNOWN, Sizes
-from boxscribe.training.models.base import Presets
-from boxscribe.training.models.generators.base import CPU, TINY, Generator, GeneratorConfig, Glance, Source
+from boxscribe.training.models.generators.base import Generator, GeneratorConfig, Glance, Source
 from boxscribe.training.models.layers.embedding import rows_at
 
 _POSITIONS = 10
@@ -65,11 +64,6 @@ def add_copy_scores(word_score_NV: Tensor, token_score_NW: Tensor, extended_id_N
 
 class Lebret(Generator[Conditions, Window]):
     config_type = LebretConfig
-    presets: ClassVar[Presets] = {
-        "tiny": TINY | {"place_size": 8, "hidden_size": 48},
-        "cpu": CPU | {"place_size": 32},
-        "paper": {"table_words": 0},
-    }
 
     def __init__(self, config: LebretConfig, sizes: Sizes) -> None:
         token_size = 2 * config.place_size + TRAITS * config.traits

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,12 +11,7 @@ from torch.nn.functional import logsigmoid
 from boxscribe.training.bounds import Positive
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import UNKNOWN, Sizes
-from boxscribe.training.models.base import Presets
 from boxscribe.training.models.generators.base import (
-    CPU,
-    CPU_RECURRENT,
-    TINY,
-    TINY_RECURRENT,
     Generator,
     Glance,
     RecurrentConfig,
@@ -63,11 +58,6 @@ def selection_penalty(selected_BM: Tensor, gamma: float) -> Tensor:
 
 class Mei(Generator[Records, MeiState]):
     config_type = MeiConfig
-    presets: ClassVar[Presets] = {
-        "tiny": TINY | TINY_RECURRENT,
-        "cpu": CPU | CPU_RECURRENT,
-        "paper": {"table_words": 0, "learning_rate": 4e-4},
-    }
 
     def __init__(self, config: MeiConfig, sizes: Sizes) -> None:
         field_size = config.key_size + config.word_size

@@ -3,19 +3,14 @@
 Its table is the plan (`data.plan_table`), which it reads from left to right, each token with its key.
 """
 
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.base import Presets
 from boxscribe.training.models.generators.base import (
-    CPU,
-    CPU_RECURRENT,
-    TINY,
-    TINY_RECURRENT,
     Generator,
     Glance,
     RecurrentConfig,
@@ -24,9 +19,6 @@ from boxscribe.training.models.generators.seq2seq import FlatMemory
 from boxscribe.training.models.layers.attention import AdditiveAttention, weighted_sum
 from boxscribe.training.models.layers.embedding import rows_at
 from boxscribe.training.models.layers.rnn import SegmentRnn
-
-_FOR_PLANS = {"table_words": 0, "max_fields": 100, "max_field_tokens": 50}
-"""A plan's words are those of sentences, and all of it is to be said."""
 
 
 class RealizerState(NamedTuple):
@@ -38,11 +30,6 @@ class RealizerState(NamedTuple):
 class Realizer(Generator[FlatMemory, RealizerState]):
     reads = "plan"
     config_type = RecurrentConfig
-    presets: ClassVar[Presets] = {
-        "tiny": TINY | TINY_RECURRENT | _FOR_PLANS,
-        "cpu": CPU | CPU_RECURRENT | _FOR_PLANS,
-        "paper": _FOR_PLANS,
-    }
 
     def __init__(self, config: RecurrentConfig, sizes: Sizes) -> None:
         size = 2 * config.encoder_size

@@ -1,18 +1,13 @@
 """The basic encoder-decoder with attention (Bahdanau et al. 2014), which reads a table as one flat sequence."""
 
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.base import Presets
 from boxscribe.training.models.generators.base import (
-    CPU,
-    CPU_RECURRENT,
-    TINY,
-    TINY_RECURRENT,
     Generator,
     Glance,
     RecurrentConfig,
@@ -35,11 +30,6 @@ class FlatState(NamedTuple):
 
 class Seq2seq(Generator[FlatMemory, FlatState]):
     config_type = RecurrentConfig
-    presets: ClassVar[Presets] = {
-        "tiny": TINY | TINY_RECURRENT,
-        "cpu": CPU | CPU_RECURRENT,
-        "paper": {"table_words": 0, "learning_rate": 4e-4},
-    }
 
     def __init__(self, config: RecurrentConfig, sizes: Sizes) -> None:
         size = 2 * config.encoder_size

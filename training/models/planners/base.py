@@ -6,7 +6,7 @@ A subclass gives the encoder. Pointer 0 ends the plan, and pointer 1 + j is the 
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, pad
 from boxscribe.training.bounds import Count, Fraction
 from boxscribe.training.data.batch import Batch, target_mask
 from boxscribe.training.data.vocabulary import END, Sizes
-from boxscribe.training.models.base import Choice, Loss, Model, Presets
+from boxscribe.training.models.base import Choice, Loss, Model
 from boxscribe.training.models.beam_search import SearchConfig, beam_search
 from boxscribe.training.models.layers.attention import AdditiveAttention
 from boxscribe.training.models.layers.copy import mean_where
@@ -64,25 +64,6 @@ class PointerState(NamedTuple):
 
 class Planner(Model):
     task = "plan"
-    presets: ClassVar[Presets] = {
-        "tiny": {
-            "word_size": 16, "hidden_size": 32, "attention_size": 16, "layers": 1, "dropout": 0.0,
-            "traits": True, "pointer_hints": True, "selection_threshold": 0.1, "max_output_tokens": 50,
-            "sentence_words": 1000, "table_words": 500, "min_count": 3,
-            "max_fields": 30, "max_field_tokens": 12, "max_table_tokens": 100, "max_target_tokens": 50,
-            "epochs": 25, "step_budget": 150, "batch_size": 16, "learning_rate": 1e-2, "schedule": "cosine",
-        },
-        "cpu": {
-            "word_size": 48, "key_size": 48, "position_size": 16, "hidden_size": 96, "attention_size": 64,
-            "traits": True, "pointer_hints": True, "dropout": 0.15, "word_dropout": 0.15, "selection_threshold": 0.25,
-            "beam_size": 4, "max_output_tokens": 60,
-            "sentence_words": 2000, "table_words": 1000, "min_count": 5,
-            "max_fields": 50, "max_field_tokens": 20, "max_table_tokens": 160, "max_target_tokens": 60,
-            "epochs": 25, "step_budget": 2400, "patience": 8, "learning_rate": 3e-3, "schedule": "cosine",
-            "weight_decay": 0.1, "max_gradient_norm": 1.0,
-        },
-        "paper": {"learning_rate": 1e-4},
-    }  # fmt: skip
 
     def __init__(self, config: PlannerConfig, sizes: Sizes) -> None:
         super().__init__(config, sizes)

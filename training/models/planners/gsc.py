@@ -4,16 +4,15 @@ Nothing in it knows the order of a table's fields, which the paper calls attribu
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.base import Presets
 from boxscribe.training.models.planners.base import Planner
-from boxscribe.training.models.planners.transformer import Attention, Transformer, TransformerConfig, feed_forward
+from boxscribe.training.models.planners.transformer import Attention, TransformerConfig, feed_forward
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,6 @@ def group_mask(batch: Batch) -> Tensor:
 
 class Gsc(Planner):
     config_type = GscConfig
-    presets: ClassVar[Presets] = Transformer.presets
 
     def __init__(self, config: GscConfig, sizes: Sizes) -> None:
         super().__init__(config, sizes)

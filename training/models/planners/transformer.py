@@ -1,7 +1,6 @@
 """A Transformer encoder (Vaswani et al. 2017) over the table as one row of tokens, with a pointer decoder."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +9,6 @@ from torch.nn.functional import scaled_dot_product_attention
 from boxscribe.training.bounds import Count
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.base import Presets
 from boxscribe.training.models.planners.base import Planner, PlannerConfig, field_means
 
 
@@ -65,7 +63,6 @@ class TransformerLayer(nn.Module):
 
 class Transformer(Planner):
     config_type = TransformerConfig
-    presets: ClassVar[Presets] = {**Planner.presets, "cpu": {**Planner.presets["cpu"], "heads": 4}}
 
     def __init__(self, config: TransformerConfig, sizes: Sizes) -> None:
         super().__init__(config, sizes)

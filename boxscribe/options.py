@@ -1,0 +1,245 @@
+"""The options of every stage. A field here is a flag of the command, an argument of the function, and a config's key.
+
+This module imports nothing heavy, so that `--help` answers at once. An importer's options are in its own file.
+"""
+
+import datetime
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
+
+from boxscribe.errors import InputError
+from boxscribe.option_types import Option, Options, PathLike
+
+if TYPE_CHECKING:
+    from boxscribe.predict.describe import TableInput
+    from boxscribe.schemas.dataset import Dataset
+    from boxscribe.training.inference.run import Run
+
+Entities = Literal["people", "all"]
+Backend = Literal["nccl", "gloo"]
+DatasetLike = Union[PathLike, "Dataset"]
+RunLike = Union[PathLike, "Run"]
+
+Dumps = Annotated[
+    PathLike | Sequence[PathLike], Option("DUMP", "MediaWiki XML exports: files, folders, globs or URLs.", many=True)
+]
+InputDataset = Annotated[DatasetLike, Option("DATASET", "A dataset's folder or URL.")]
+InputRun = Annotated[RunLike, Option("RUN", "A run's folder or URL, or REGISTRY/models/NAME.")]
+OutputDataset = Annotated[PathLike, Option("DATASET", "The folder to write.", flag="--out")]
+OutputFolder = Annotated[PathLike, Option("DIR", "The folder to write.", flag="--out")]
+Overwrite = Annotated[bool, Option("", "Replace output that was made from other input or settings.")]
+DumpLanguage = Annotated[str | None, Option("CODE", "The language, where the dump doesn't say.")]
+WhichEntities = Annotated[Entities, Option("", "Which pages with an infobox to take.")]
+AllowDamaged = Annotated[bool, Option("", "Keep the whole pages of a damaged dump.")]
+Encoding = Annotated[str | None, Option("NAME", "The encoding of a text file that isn't UTF-8, such as cp1250.")]
+Thresholds = Annotated[
+    Mapping[str, float] | None,
+    Option("CHECK=SHARE", "The share of rows above which a finding is an error.", flag="--threshold"),
+]
+ScoredSplit = Annotated[Literal["train", "valid", "test"], Option("", "The rows to score.")]
+Planner = Annotated[RunLike | None, Option("RUN", "The planner whose plans a realizer is given.")]
+Faithful = Annotated[bool, Option("", "Forbid numbers and names that the table lacks.")]
+
+
+@dataclass(frozen=True)
+class FetchOptions(Options):
+    wiki: Annotated[str, Option("WIKI", "A wiki's database name, such as frwiki.")]
+    out: OutputFolder
+    _: KW_ONLY
+    date: Annotated[
+        datetime.date | str | None, Option("YYYY-MM-DD", "The dump's date. [default: the newest complete one]")
+    ] = None
+    mirror: Annotated[str | None, Option("URL", "A server to use in place of Wikimedia's.")] = None
+    overwrite: Overwrite = False
+
+
+@dataclass(frozen=True)
+class BuildOptions(Options):
+    dumps: Dumps
+    out: OutputDataset
+    _: KW_ONLY
+    lang: DumpLanguage = None
+    pack: Annotated[PathLike | None, Option("FILE", "A language pack to use in place of ours.")] = None
+    entities: WhichEntities = "people"
+    workers: Annotated[int | None, Option("N", "Processes to use. [default: one a core]", minimum=1)] = None
+    limit: Annotated[int | None, Option("N", "Keep only the first N rows.", minimum=1)] = None
+    allow_damaged: AllowDamaged = False
+    overwrite: Overwrite = False
+    beam_options: Annotated[
+        Sequence[str], Option("", "Beam's own flags, such as --runner.", many=True, has_flag=False)
+    ] = ()
+
+
+@dataclass(frozen=True)
+class DraftPackOptions(Options):
+    dumps: Dumps
+    out: Annotated[PathLike, Option("PACK.toml", "The file to write.", flag="--out")]
+    _: KW_ONLY
+    lang: DumpLanguage = None
+    allow_damaged: AllowDamaged = False
+    overwrite: Annotated[bool, Option("", "Replace the file, and any edits in it.")] = False
+
+
+@dataclass(frozen=True)
+class CheckPackOptions(Options):
+    dumps: Dumps
+    _: KW_ONLY
+    pack: Annotated[PathLike | None, Option("FILE", "The pack to try. [default: ours, or a draft]")] = None
+    lang: DumpLanguage = None
+    entities: WhichEntities = "people"
+    allow_damaged: AllowDamaged = False
+    templates: Annotated[PathLike | None, Option("DATASET", "Use the template pages of this build.")] = None
+
+
+@dataclass(frozen=True)
+class ImportOptions(Options):
+    """The options of every format."""
+
+    format: Annotated[str, Option("FORMAT", "wikibio, nema, rotowire, or table for your own rows.")]
+    source: Annotated[PathLike, Option("SOURCE", "A file, or a folder with files for each split.")]
+    out: OutputDataset
+    _: KW_ONLY
+    lang: Annotated[str, Option("CODE", "The language of the texts.")]
+    encoding: Encoding = None
+    resplit: Annotated[bool, Option("", "Make new splits, with duplicates kept together.")] = False
+    overwrite: Overwrite = False
+
+
+@dataclass(frozen=True)
+class ExportOptions(Options):
+    format: Annotated[str, Option("FORMAT", "wikibio or jsonl.")]
+    dataset: InputDataset
+    out: OutputFolder
+    _: KW_ONLY
+    overwrite: Overwrite = False
+
+
+@dataclass(frozen=True)
+class CheckOptions(Options):
+    dataset: InputDataset
+    _: KW_ONLY
+    thresholds: Thresholds = None
+    suite: Annotated[
+        PathLike | None, Option("FILE", "A Great Expectations suite of your own, as JSON. It counts in the verdict.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class AuditOptions(Options):
+    dataset: InputDataset
+    out: Annotated[PathLike, Option("REPORT.html", "The report to write. JSON files go beside it.", flag="--out")]
+    _: KW_ONLY
+    against: Annotated[DatasetLike | None, Option("OLDER", "An older dataset to compare with.")] = None
+    thresholds: Thresholds = None
+    overwrite: Annotated[bool, Option("", "Replace files that are no audit report.")] = False
+
+
+@dataclass(frozen=True)
+class FilterOptions(Options):
+    dataset: InputDataset
+    out: OutputDataset
+    _: KW_ONLY
+    drop: Annotated[Sequence[str], Option("FINDING", "Leave out this finding's rows.", many=True)] = ()
+    min_coverage: Annotated[float | None, Option("X", "Leave out rows of lower coverage.")] = None
+    infoboxes: Annotated[Sequence[str], Option("TYPE", "Keep only these types.", flag="--infobox", many=True)] = ()
+    overwrite: Overwrite = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resources(Options):
+    """What a training run runs on. None of it is part of the run's identity, so it may resume on other machines."""
+
+    workers: Annotated[int, Option("N", "Ray workers.", minimum=1)] = 1
+    gpus_per_worker: Annotated[
+        float | None, Option("N", "A worker's share of a GPU. [default: 1 where there are GPUs]")
+    ] = None
+    address: Annotated[
+        str | None, Option("RAY_ADDRESS", "A cluster to join: HOST:PORT, or auto. [default: a private one]")
+    ] = None
+    min_workers: Annotated[
+        int | None, Option("N", "Go on with as few as these while the cluster lacks the capacity for all.")
+    ] = None
+    accumulate: Annotated[int, Option("N", "Take each batch in N passes, to save memory.", minimum=1)] = 1
+    wait: Annotated[float, Option("SECONDS", "How long to wait for capacity, at the start and after a failure.")] = 600
+    backend: Annotated[
+        Backend | None, Option("", "How workers exchange gradients. [default: nccl where each has a GPU]")
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_workers is not None and not 1 <= self.min_workers <= self.workers:
+            raise InputError(f"--min-workers {self.min_workers}: give from 1 to --workers, which is {self.workers}.")
+        if not 0 <= self.wait < math.inf:
+            raise InputError(f"--wait {self.wait:g}: give a number of seconds, 0 or more.")
+        if self.address and "://" in self.address:
+            raise InputError(
+                "--address takes no URL, as Ray Train must be started inside the cluster. "
+                "Run this on one of its nodes, or through `ray job submit`, and give `auto` or the head's HOST:PORT."
+            )
+
+    @property
+    def fewest_workers(self) -> int:
+        return self.min_workers or self.workers
+
+
+@dataclass(frozen=True)
+class TrainOptions(Resources):
+    datasets: Annotated[
+        DatasetLike | Sequence[DatasetLike], Option("DATASET", "Datasets that have passed their checks.", many=True)
+    ]
+    out: Annotated[PathLike, Option("RUN", "The folder to write.", flag="--out")]
+    _: KW_ONLY
+    model: Annotated[
+        str | None, Option("NAME", "bifocal writes sentences, and gsc plans them. docs/models.md has all.")
+    ] = None
+    preset: Annotated[str | None, Option("tiny|cpu|paper", "Sizes and schedule. [default: cpu]")] = None
+    settings: Annotated[Mapping[str, Any] | None, Option("KEY=VALUE", "Change the preset's settings.", key="set")] = (
+        None
+    )
+    init_from: Annotated[RunLike | None, Option("RUN", "Fine-tune this run, with its model and preset.")] = None
+    infobox: Annotated[Sequence[str], Option("TYPE", "Use only rows of this type. * is a wildcard.", many=True)] = ()
+    exclude_infobox: Annotated[Sequence[str], Option("TYPE", "Leave out rows of this type.", many=True)] = ()
+    max_rows: Annotated[int | None, Option("N", "Train on a sample of each dataset.", minimum=1)] = None
+    unchecked: Annotated[bool, Option("", "Train on a dataset that hasn't passed its checks.")] = False
+    overwrite: Overwrite = False
+
+
+@dataclass(frozen=True)
+class EvaluateOptions(Options):
+    run: InputRun
+    dataset: InputDataset
+    _: KW_ONLY
+    split: ScoredSplit = "test"
+    planner: Planner = None
+    faithful: Faithful = False
+
+
+@dataclass(frozen=True)
+class ScoreOptions(Options):
+    predictions: Annotated[
+        PathLike | Sequence[str | Sequence[str] | Mapping[str, Any]],
+        Option("PREDICTIONS", "A line for each row, or a table with ids; - for standard input."),
+    ]
+    dataset: InputDataset
+    _: KW_ONLY
+    split: ScoredSplit = "test"
+    encoding: Encoding = None
+
+
+@dataclass(frozen=True)
+class DescribeOptions(Options):
+    run: InputRun
+    tables: Annotated[
+        "TableInput",
+        Option("FILE", "CSV, Excel, JSON, Parquet or wikitext, or plans for a realizer; - for standard input."),
+    ]
+    _: KW_ONLY
+    lang: Annotated[str | None, Option("CODE", "The language, if the run knows several.")] = None
+    planner: Planner = None
+    faithful: Faithful = False
+    attention: Annotated[
+        PathLike | None, Option("FILE.png", "Draw the attention. Several tables give FILE-1.png and so on.")
+    ] = None
+    encoding: Encoding = None
