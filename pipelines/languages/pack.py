@@ -1,4 +1,4 @@
-"""A language pack: all that the extractor knows of one language, read from a TOML file."""
+"""The schema of a language pack: a TOML file with all that the extractor knows about one language."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.pipelines.languages.format_strings import BUILT_IN_FILTERS, Format
-from boxscribe.pipelines.languages.pack_errors import explained
+from boxscribe.pipelines.languages.pack_errors import explain_invalid
 from boxscribe.schemas.base import StrictModel, parse_toml, read_text
 from boxscribe.schemas.tokenizer import fold
 from boxscribe.storage.location import Location
@@ -33,15 +33,15 @@ def _split_names(value: Any) -> Any:
     return [name.strip() for name in re.split(r"[|\n]", value) if name.strip()] if isinstance(value, str) else value
 
 
-def _compiles(pattern: str) -> str:
+def _check_regex(pattern: str) -> str:
     try:
         re.compile(pattern)
     except re.error as error:
-        raise ValueError(f"this is no regular expression ({error})") from None
+        raise ValueError(f"this is not a regular expression ({error})") from None
     return pattern
 
 
-def _is_stemmer(name: str) -> str:
+def _check_stemmer(name: str) -> str:
     if name not in (known := Stemmer.algorithms()):
         raise ValueError(f"Snowball has no stemmer '{name}'. Leave the key out, or use one of {', '.join(known)}")
     return name
@@ -52,11 +52,12 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
 Words = Annotated[tuple[str, ...], BeforeValidator(lambda value: value.split() if isinstance(value, str) else value)]
 """A list, or one string with spaces between words."""
 Formats = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-Regex = Annotated[str, AfterValidator(_compiles)]
+Regex = Annotated[str, AfterValidator(_check_regex)]
+DropReason = Literal["age", "footnote", "image", "layout", "notice", "pronunciation"]
 
 
 class Namespaces(StrictModel):
-    """Aliases, beyond the English names and those in the dump's `<siteinfo>`."""
+    """Namespace aliases, in addition to the English names and those in the dump's `<siteinfo>`."""
 
     file: Names = ()
     category: Names = ()
@@ -64,7 +65,7 @@ class Namespaces(StrictModel):
 
 
 class People(StrictModel):
-    """Any one of these signs makes a page a biography, unless its infobox is one of `other_infoboxes`."""
+    """Signals of a biography. Any one is enough, unless the page's infobox is one of `other_infoboxes`."""
 
     categories: tuple[Regex, ...] = ()
     templates: Names = ()
@@ -73,14 +74,14 @@ class People(StrictModel):
 
 
 class Rewrite(StrictModel):
-    """What an infobox itself does with some fields, such as writing out `6.6.1799`."""
+    """A substitution that mimics how an infobox itself formats some fields, such as spelling out `6.6.1799`."""
 
     fields: Names
     pattern: Regex
     wikitext: str
 
     @model_validator(mode="after")
-    def _groups_exist(self) -> Self:
+    def _check_groups(self) -> Self:
         try:
             re.sub(self.pattern, self.wikitext, "")
         except (re.error, IndexError) as error:
@@ -91,7 +92,7 @@ class Rewrite(StrictModel):
 class Tables(StrictModel):
     infoboxes: Names = ()
     appendices: Names = ()
-    """Tables that may stand anywhere on the page."""
+    """Table templates that may appear anywhere on the page."""
     drop_fields: Names = ()
     name_fields: Names = ()
     """Fields that only repeat the title: a table needs more than these."""
@@ -102,19 +103,19 @@ class Tables(StrictModel):
 class Sentences(StrictModel):
     stop_words: Words = ()
     abbreviations: Words = ()
-    """Never the end of a sentence."""
+    """Abbreviations that never end a sentence."""
     final_abbreviations: Words = ()
-    """The end of a sentence only before a word that typically opens one."""
+    """Abbreviations that end a sentence only before a word that typically opens one."""
     openers: Words = ()
     """Words that typically open a sentence, besides the stop words."""
     ordinal_dot: bool = False
     fillers: Words = ()
-    """Words that only introduce a pronunciation or an age, and go with it."""
+    """Words that only introduce a pronunciation or an age, and are removed with it."""
     holes: tuple[Regex, ...] = ()
     writers: Names = ()
     """Templates that write the first sentence, so that the one in the wikitext is the second."""
     bold_name: bool = False
-    """Whether only a sentence with a name in bold is taken for the first."""
+    """Whether to reject a first sentence that has no name in bold."""
 
 
 class Dates(StrictModel):
@@ -122,15 +123,15 @@ class Dates(StrictModel):
     formats_by_flag: dict[str, str] = {}
     """Formats for date templates in which that argument is set."""
     arguments: dict[Literal["y", "m", "d"], str] = {}
-    """The names under which a template also takes a date's parts."""
+    """The named arguments in which a template may also give a date's parts."""
     first_day: str = "1"
     before_era: str = "-{year}"
     months: dict[str, Annotated[int, Field(ge=1, le=12)]] = {}
-    """Spellings that CLDR lacks."""
+    """Spellings of months that CLDR lacks."""
 
     @field_validator("format")
     @classmethod
-    def _has_slots(cls, text: str) -> str:
+    def _check_placeholders(cls, text: str) -> str:
         if "{" not in text:
             raise ValueError("every date would be printed as this very text. Write it like '<{day} ><{month} >{year}'")
         return text
@@ -141,9 +142,9 @@ class MeasureUnit(StrictModel):
     plural: str
     symbol: str
     size: float = Field(gt=0)
-    """In any one unit of its dimension."""
+    """The unit's size, in a base unit that all units of its dimension share."""
     to: Words = ()
-    """What it is converted to by default. Two units make a mixed measure, such as feet and inches."""
+    """The default target of a conversion. Two units make a mixed measure, such as feet and inches."""
     aliases: Words = ()
 
 
@@ -151,20 +152,20 @@ class Rule(StrictModel):
     """How some templates are rendered. Exactly one of the keys from `drop` to `lookup` is given."""
 
     names: Names = ()
-    drop: Literal["age", "footnote", "image", "layout", "notice", "pronunciation"] | None = None
-    literal: str | None = None
-    argument: Names | None = None
-    format: Formats | None = None
-    list: int | None = Field(None, ge=1)
-    join: str | None = None
+    drop: DropReason | None = Field(None, examples=["footnote"])
+    literal: str | None = Field(None, examples=["–"])
+    argument: Names | None = Field(None, examples=["1"])
+    format: Formats | None = Field(None, examples=["{1} ({2})"])
+    list: int | None = Field(None, ge=1, examples=[1])
+    join: str | None = Field(None, examples=[", "])
     date: Literal["ymd", "dmy", "mdy"] | None = None
     measure: Literal["positional", "named"] | None = None
     lookup: str | None = None
     guessed: bool = False
-    """Whether nobody has checked it, so that a row that uses it is flagged."""
+    """Whether the rule is an unverified guess. Rows that use it are flagged."""
 
     @model_validator(mode="after")
-    def _is_one_rule(self) -> Self:
+    def _check_one_kind(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in _RULE_KINDS) != 1:
             raise ValueError(f"the rule for '{' | '.join(self.names)}' needs exactly one of {', '.join(_RULE_KINDS)}")
         if not self.names and self.lookup is None:
@@ -173,7 +174,7 @@ class Rule(StrictModel):
 
 
 class ImportColumns(StrictModel):
-    """The keys of an imported table that are no fields. They travel in the pack, so that a run knows them too."""
+    """The columns of an imported table that aren't fields. The pack stores them, so that a run knows them too."""
 
     text: str
     id: str = ""
@@ -187,7 +188,7 @@ class ImportColumns(StrictModel):
 class Pack(StrictModel):
     version: int = PACK_FORMAT
     lang: str = Field(pattern=LANGUAGE_CODE)
-    stemmer: Annotated[str, AfterValidator(_is_stemmer)] | None = None
+    stemmer: Annotated[str, AfterValidator(_check_stemmer)] | None = None
     """A Snowball algorithm, by which labels also match inflected forms."""
     namespaces: Namespaces = Namespaces()
     people: People = People()
@@ -195,7 +196,7 @@ class Pack(StrictModel):
     sentences: Sentences = Sentences()
     dates: Dates = Dates()
     ordinals: dict[str, str] = {}
-    """The ending for each of CLDR's ordinal categories."""
+    """The suffix for each of CLDR's ordinal categories."""
     units: dict[str, MeasureUnit] = {}
     mixed_units: dict[str, Words] = {}
     lookups: dict[str, dict[str, str]] = {}
@@ -206,11 +207,11 @@ class Pack(StrictModel):
 
     @classmethod
     def load(cls, text: str, source: object) -> Self:
-        composed = unicodedata.normalize("NFC", text)
+        values = parse_toml(unicodedata.normalize("NFC", text), source)
         try:
-            pack = cls.parse(parse_toml(composed, source), source)
+            pack = cls.parse(values, source)
         except InputError as error:
-            raise explained(error, cls, Rule, composed, source) from None
+            raise InputError(explain_invalid(values, cls, Rule, source) or str(error)) from None
         pack._text = text
         return pack
 
@@ -245,7 +246,7 @@ class Pack(StrictModel):
 
     @cached_property
     def locale(self) -> Locale:
-        """CLDR's data for the language, or its root where CLDR lacks the language."""
+        """CLDR's data for the language, or the root locale if CLDR lacks the language."""
         try:
             return Locale.parse(self.lang, sep="-")
         except (UnknownLocaleError, ValueError):
@@ -253,13 +254,13 @@ class Pack(StrictModel):
 
     @field_validator("version")
     @classmethod
-    def _is_readable(cls, version: int) -> int:
+    def _check_version(cls, version: int) -> int:
         if version > PACK_FORMAT:
             raise ValueError(f"this boxscribe reads packs up to version {PACK_FORMAT}. Upgrade boxscribe")
         return version
 
     @model_validator(mode="after")
-    def _references_hold(self) -> Self:
+    def _check_references(self) -> Self:
         filters = {*BUILT_IN_FILTERS, *self.lookups, *self.extracts}
         formats = [text for rule in self.templates for text in rule.format or ()]
         for text in (*formats, self.dates.format, *self.dates.formats_by_flag.values()):

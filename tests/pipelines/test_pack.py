@@ -16,7 +16,7 @@ RULE = 'lang = "en"\n[[templates]]\nnames = "tin"\n'
     [
         ('lang = "en"\n[tables]\ninfobox = "x"', "unknown setting 'tables.infobox'. Did you mean 'infoboxes'?"),
         ('lang = "en"\nversion = 2', "Upgrade boxscribe"),
-        ('lang = "en"\n[people]\ncategories = ["("]', "people.categories.0 = '(': this is no regular expression"),
+        ('lang = "en"\n[people]\ncategories = ["("]', "people.categories.0 = '(': this is not a regular expression"),
         ('lang = "ru"\nstemmer = "rusian"', "stemmer = 'rusian': Snowball has no stemmer 'rusian'. Leave the key out"),
         ('lang = "ru"\n[[tables.rewrites]]\nfields = "a"\npattern = "b"\nwikitext = \'\\1\'', "doesn't fit `pattern`"),
         (RULE, "the rule for 'tin' needs exactly one of"),
@@ -24,10 +24,26 @@ RULE = 'lang = "en"\n[[templates]]\nnames = "tin"\n'
         (RULE + 'format = "{1"', "stray '{'"),
         (RULE + 'format = "<{1}"', "Close it with '>'"),
         (RULE + 'lookup = "metals"', "Add a table [lookups.metals]"),
+        ('lang = "en"\n[dates]\nformat = "dd MMMM yyyy"', "dates.format = 'dd MMMM yyyy': every date would be"),
+        ('lang = "en"\n[templates]\nnames = "tin"\nliteral = "a"', "in double brackets"),
+        ('lang = "en"\ninfoboxes = "box"', "'infoboxes' is before every section. Move it under [tables]"),
+        (RULE + 'literal = "a"\nstop_words = "a"', "'stop_words' is under [[templates]]. Move it under [sentences]"),
+        ('lang = "en"\n[people]\nstemmer = "dutch"', "Move it above the first section"),
+        ('lang = "en"\n[people]\ncategories = "Births"', "people.categories is a list"),
+        (RULE + "argument = 1", "number 1 ('tin'): argument = 1"),
+        (RULE + "argument = 1", 'Write it like argument = "1"'),
+        (RULE + "drop = true", 'Write it like drop = "footnote"'),
+        (RULE + 'formt = "a"', "number 1 ('tin'): unknown setting 'formt'. Did you mean 'format'?"),
     ],
 )
 def test_a_mistake_gets_its_key_and_a_remedy(text, message):
-    with pytest.raises(InputError, match=re.escape(message)):
+    with pytest.raises(InputError, match=f"^xx.toml.*{re.escape(message)}"):
+        Pack.load(text, "xx.toml")
+
+
+@pytest.mark.parametrize("text", ["", 'lang = "NL"', 'lang = "Dutch."'])
+def test_a_language_code_is_explained(text):
+    with pytest.raises(InputError, match='in lower case, above the first section: lang = "nl"'):
         Pack.load(text, "xx.toml")
 
 
@@ -47,6 +63,28 @@ def test_the_pack_in_the_manual_extracts_its_example():
 
 def test_decomposed_accents_in_a_pack_match_composed_text():
     assert Pack.load('lang = "de"\n[sentences]\nopeners = "Spa\u0308ter"', "pack").sentences.openers == ("Später",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[people]\ncategories = ["\\d+ births"]',
+        "[tables]\ninfoboxes = “box”",
+        "```",
+        "version =\xa01",
+        "[tables]\ninfoboxes = box",
+        "[tables]\ninfoboxes: box",
+        '[tables]\ninfoboxes = [\n"a"\n"b"',
+        "[dates.months]\nмая = 5",
+        "[sentences]\nordinal_dot = True",
+        "[tables]\n[people]\n[tables]",
+        '[[templates]]\nnames = "tin"\nliteral = "a"\nnames = "zinc"',
+    ],
+)
+def test_a_syntax_error_gives_the_file_and_quotes_the_line(text):
+    lines = ['lang = "en"', *text.split("\n")]
+    with pytest.raises(InputError, match=f"^xx.toml.*at line {len(lines)},.*{re.escape(repr(lines[-1]))}"):
+        Pack.load("\n".join(lines) + "\n", "xx.toml")
 
 
 def test_a_syntax_error_shows_what_an_editor_hides():

@@ -1,5 +1,4 @@
 import json
-import re
 import tomllib
 from dataclasses import replace
 
@@ -117,46 +116,6 @@ def test_the_command_prints_json_and_refuses_damage(tmp_path):
 
 
 RULE = '[[templates]]\nnames = "tin"\n'
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ('[people]\ncategories = ["\\d+ births"]', "backslash in single quotes"),
-        ("[tables]\ninfoboxes = “box”", "straight quotes"),
-        ("```", "Delete the lines with backticks"),
-        ("version =\xa01", "no-break space"),
-        ('[dates]\nformat = "dd MMMM yyyy"', "dates.format = 'dd MMMM yyyy': every date would be"),
-        ("[tables]\ninfoboxes = box", "Put text in quotes"),
-        ("[tables]\ninfoboxes: box", "key = value"),
-        ('[tables]\ninfoboxes = [\n"a"\n"b"\n]', "Put a comma"),
-        ("[dates.months]\nмая = 5", "beyond A to Z in quotes"),
-        ("[sentences]\nordinal_dot = True", "Write true or false"),
-        ("[tables]\n[people]\n[tables]", "A section stands once"),
-        (f'{RULE}literal = "a"\nnames = "zinc"\nliteral = "b"\n', "its own [[templates]] line"),
-        ('[templates]\nnames = "tin"\nliteral = "a"', "in double brackets"),
-        ('infoboxes = "box"', "'infoboxes' stands before every section. Move it under [tables]"),
-        (
-            f'{RULE}literal = "a"\nstop_words = "a"',
-            "'stop_words' stands under [[templates]]. Move it under [sentences]",
-        ),
-        ('[people]\nstemmer = "dutch"', "Move it above the first section"),
-        ('[people]\ncategories = "Births"', "people.categories is a list"),
-        (f"{RULE}argument = 1", "number 1 ('tin'): argument = 1"),
-        (f"{RULE}argument = 1", 'Write it like argument = "1"'),
-        (f"{RULE}drop = true", 'Write it like drop = "footnote"'),
-        (f'{RULE}formt = "a"', "number 1 ('tin'): unknown setting 'formt'. Did you mean 'format'?"),
-    ],
-)
-def test_a_mistake_gets_its_place_and_its_remedy(text, message):
-    with pytest.raises(InputError, match=f"^xx.toml.*{re.escape(message)}"):
-        Pack.load(f'lang = "en"\n{text}', "xx.toml")
-
-
-@pytest.mark.parametrize("text", ["", 'lang = "NL"', 'lang = "Dutch."'])
-def test_a_language_code_is_explained(text):
-    with pytest.raises(InputError, match='in lower case, above the first section: lang = "nl"'):
-        Pack.load(text, "xx.toml")
 
 
 @pytest.mark.parametrize(
