@@ -1,4 +1,4 @@
-"""Draft a pack from one dump with the shipped packs out of reach, and build a dataset with it as it stands."""
+"""Draft a pack from one dump, with access to the shipped packs blocked, and build a dataset with the unedited draft."""
 
 import resource
 import sys
@@ -34,14 +34,14 @@ def main(
     counts = dataset.manifest.counts
     guessed = sum("guessed_sentence" in row.flags for row in dataset.rows())
     print(f"{counts.total_rows:,} rows, {guessed:,} with a guess in the sentence. Rejected: {counts.rejects}")
-    verdict = boxscribe.check(dataset)
-    findings = {finding.name: finding.count for finding in verdict.findings}
-    print(f"{'Passes' if verdict.passed else 'Fails'} the checks: {findings}")
+    result = boxscribe.check(dataset)
+    findings = {finding.name: finding.count for finding in result.findings}
+    print(f"{'Passes' if result.passed else 'Fails'} the checks: {findings}")
 
 
 def _refuse_shipped_packs(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open" and str(arguments[0]).startswith(_SHIPPED):
-        raise RuntimeError(f"{arguments[0]} must stay out of reach")
+        raise RuntimeError(f"{arguments[0]} is a shipped pack, which this benchmark must not read")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What extraction and labelling made of a dump: yields, flags, markup, plan length and coverage. Prints Markdown."""
+"""Print a Markdown table of extraction statistics: yield, flags, leftover markup, plan length and coverage."""
 
 import re
 from statistics import fmean
@@ -11,13 +11,13 @@ from boxscribe.schemas.dataset import Dataset
 
 def main(datasets: list[str]) -> None:
     """Print one column for each dataset."""
-    columns = [_figures(Dataset.open(dataset)) for dataset in datasets]
+    columns = [_statistics(Dataset.open(dataset)) for dataset in datasets]
     lines = [[name, *(column[name] for column in columns)] for name in columns[0]]
     lines.insert(1, ["---", *["---:"] * len(columns)])
     print("\n".join(f"| {' | '.join(line)} |" for line in lines))
 
 
-def _figures(dataset: Dataset) -> dict[str, str]:
+def _statistics(dataset: Dataset) -> dict[str, str]:
     counts, rows = dataset.manifest.counts, list(dataset.rows())
     with_table = len(rows) + sum(counts.rejects.values()) - counts.rejects.get("empty_table", 0)
     texts = ((row.sentence, *(field.value for field in row.fields)) for row in rows)

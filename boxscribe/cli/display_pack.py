@@ -1,69 +1,65 @@
-"""The report of `lang check`, as people read it in a terminal. Its last part is TOML, to paste as it stands."""
+"""Format the report of `lang check` for a terminal. Its last section is TOML that can be pasted into a pack."""
 
 from collections.abc import Iterator
 
-from boxscribe.pipelines.lang_check.report import Advice, PackReport
+from boxscribe.pipelines.lang_check.report import PackReport, RuleSuggestion
 
 _WIDTH = 240
 
 
 def pack_report_text(report: PackReport) -> str:
-    parts = [_yield, _rows, _warnings, _rules]
-    return "\n\n".join(text for part in parts if (text := "\n".join(part(report))))
+    warnings = (_one_line(f"Warning: {warning}") for warning in report.warnings)
+    sections = map("\n".join, [_funnel(report), _rows(report), warnings, _rules(report)])
+    return "\n\n".join(filter(None, sections))
 
 
-def _yield(report: PackReport) -> Iterator[str]:
+def _funnel(report: PackReport) -> Iterator[str]:
     pack = f"the {report.pack} pack" if report.pack in ("shipped", "drafted") else report.pack
     templates = f"{report.template_pages:,} template pages"
-    yield _plain(f"{'All' if report.is_whole else 'A sample'} of {report.wiki}, with {pack} and {templates}")
+    yield _one_line(f"{'All' if report.is_whole else 'A sample'} of {report.wiki}, with {pack} and {templates}")
     previous = 0
     for step, pages in report.funnel.items():
         yield f"{pages:>9,}  {step.replace('_', ' '):<14}{f'{pages / previous:6.1%}' if previous else ''}".rstrip()
         previous = pages
-    for one in report.rejections:
-        yield f"{one.pages:>9,}  " + _short(f"rejected as {one.reason}, such as {one.title}: {one.detail}", 120).rstrip(
-            ": "
-        )
+    for reject in report.rejections:
+        text = _truncate(f"rejected as {reject.reason}, such as {reject.title}: {reject.detail}", 120)
+        yield f"{reject.pages:>9,}  {text.rstrip(': ')}"
     for flag in report.flags:
-        yield f"{flag.rows:>9,}  " + _short(f"flagged {flag.name}, such as {flag.title}", 120)
+        yield f"{flag.rows:>9,}  " + _truncate(f"flagged {flag.name}, such as {flag.title}", 120)
 
 
 def _rows(report: PackReport) -> Iterator[str]:
     for row in report.rows:
-        yield _plain(f"{row.title} ({', '.join([row.infobox, *row.flags])})")
-        yield "  " + _plain(row.sentence)
-        yield "  " + _short(" | ".join(f"{key}: {value}" for key, value in row.fields))
-
-
-def _warnings(report: PackReport) -> Iterator[str]:
-    return (_plain(f"Warning: {warning}") for warning in report.warnings)
+        yield _one_line(f"{row.title} ({', '.join([row.infobox, *row.flags])})")
+        yield "  " + _one_line(row.sentence)
+        yield "  " + _truncate(" | ".join(f"{key}: {value}" for key, value in row.fields))
 
 
 def _rules(report: PackReport) -> Iterator[str]:
     if report.templates:
         yield "# Rules to paste at the pack's end. Each is a guess, and flags its rows until you delete `guessed`."
-    for advice in report.templates:
+    for suggestion in report.templates:
         yield ""
-        yield from (f"# {line}" for line in _comment(advice))
-        yield advice.rule.rstrip()
+        yield from (f"# {line}" for line in _comment(suggestion))
+        yield suggestion.rule.rstrip()
 
 
-def _comment(advice: Advice) -> Iterator[str]:
+def _comment(suggestion: RuleSuggestion) -> Iterator[str]:
     effects = [
-        f"Rows won: {advice.rows_won:,}" * bool(advice.rejected_pages),
-        f"Pages rejected: {advice.rejected_pages:,}" * bool(advice.rejected_pages),
-        f"Rows with a hole in a value: {advice.flagged_rows:,}" * bool(advice.flagged_rows),
-        f"It {advice.obstacle}" * bool(advice.obstacle),
+        f"Rows won: {suggestion.rows_won:,}" * bool(suggestion.rejected_pages),
+        f"Pages rejected: {suggestion.rejected_pages:,}" * bool(suggestion.rejected_pages),
+        f"Rows with a hole in a value: {suggestion.flagged_rows:,}" * bool(suggestion.flagged_rows),
+        f"It {suggestion.obstacle}" * bool(suggestion.obstacle),
     ]
-    yield _plain(". ".join(filter(None, effects)) + ".")
-    yield _short(f"{advice.title}: {advice.call}")
-    yield _short(f"gives: {advice.result or '(nothing)'}")
+    yield _one_line(". ".join(filter(None, effects)) + ".")
+    yield _truncate(f"{suggestion.title}: {suggestion.call}")
+    yield _truncate(f"gives: {suggestion.result or '(nothing)'}")
 
 
-def _short(text: str, width: int = _WIDTH) -> str:
-    return _plain(text if len(text) <= width else text[: width - 1] + "…")
+def _truncate(text: str, width: int = _WIDTH) -> str:
+    return _one_line(text if len(text) <= width else text[: width - 1] + "…")
 
 
-def _plain(text: str) -> str:
-    """Nothing in it is a command to the terminal, or the end of a comment."""
+def _one_line(text: str) -> str:
+    """Replace control characters by spaces, so that text can neither command the terminal nor end a TOML comment."""
     return "".join(" " if character < " " or "\x7f" <= character <= "\x9f" else character for character in text)

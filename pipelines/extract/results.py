@@ -1,7 +1,7 @@
-"""What becomes of a page: an example, a reject, or a counted skip."""
+"""The results of extraction. A page gives an example, is rejected, or is skipped and only counted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
 from boxscribe.pipelines.dumps.page import Page
@@ -35,21 +35,21 @@ class TemplateStats:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Exactly one of `example`, `reject` and `skipped` (the reason) is set."""
+    """The result for one page. Exactly one of `example`, `reject` and `skipped` (the reason) is set."""
 
     example: UnlabelledRow | None = None
     reject: Reject | None = None
     skipped: str | None = None
-    templates: TemplateStats = field(default_factory=TemplateStats)
+    templates: TemplateStats = TemplateStats()
 
 
 @dataclass(frozen=True)
 class Excerpt:
-    """All that extraction needs of a page, less its text. Where no template can change it, that is the `outcome`."""
+    """The parts of a page that extraction needs. `outcome` is already set if no template page could change it."""
 
     page: Page
     outcome: Outcome | None = None
     lead: str = ""
     appendix: str = ""
     is_wanted: bool = False
-    """If not, its first infobox may still show it to be a biography."""
+    """Whether the page is known to be a wanted entity. If not, its first infobox may still show a biography."""

@@ -1,1 +1,1 @@
-"""`lang check`: try a pack on a sample of a dump, and say what would improve it."""
+"""`lang check`: run a pack on a sample of a dump, and suggest improvements."""

@@ -1,4 +1,4 @@
-"""Try a pack on a sample, with the extractor that a build would use."""
+"""Check a pack on a sample, with the extractor that a build would use."""
 
 import sys
 from collections import Counter
@@ -12,57 +12,56 @@ from boxscribe.pipelines.dumps.files import Dump, find_dumps
 from boxscribe.pipelines.dumps.language import language_of
 from boxscribe.pipelines.dumps.sample import Sample
 from boxscribe.pipelines.extract.results import UnlabelledRow
-from boxscribe.pipelines.lang_check.extraction import Trial
+from boxscribe.pipelines.lang_check.extraction import SampleExtraction
 from boxscribe.pipelines.lang_check.report import Flag, PackReport, Rejection, SampleRow
-from boxscribe.pipelines.lang_check.suggestions import advise
-from boxscribe.pipelines.lang_check.warnings import diagnose, slips, writers_in
+from boxscribe.pipelines.lang_check.suggestions import suggest_rules
+from boxscribe.pipelines.lang_check.warnings import diagnose, undeclared_writers, unmatchable_entries
 from boxscribe.pipelines.lang_init.init import draft_quietly
 from boxscribe.pipelines.languages.pack import shipped_languages
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
+from boxscribe.schemas.rows import Reject
 from boxscribe.storage.location import Location
 
-ARTICLES = 3000
-WHOLE_BYTES = 2 << 20
+_SAMPLED_ARTICLES = 3000
+_MAX_WHOLE_BYTES = 2 << 20
 """Dumps up to this size are read to the end, so that every template's page is seen."""
-
 _SHOWN_ROWS = 5
 
 
 def check_pack(options: CheckPackOptions) -> PackReport:
-    """Extract a sample of the dumps with a pack, and report what came of it."""
+    """Extract a sample of the dumps with a pack, and report the results."""
     dumps, lang = find_dumps(listed(options.dumps)), options.lang
     pack_file = None if options.pack is None else Location.of(options.pack)
-    table = None if options.templates is None else _table_of(Location.of(options.templates), dumps[0])
+    store = None if options.templates is None else _open_template_store(Location.of(options.templates), dumps[0])
     site, pack = choose_language(dumps, lang, pack_file, draft_quietly)
-    sample = Sample(
-        dumps, options.allow_damaged, sys.maxsize if 0 < sum(dump.size for dump in dumps) <= WHOLE_BYTES else ARTICLES
-    )
-    trial = Trial.run(sample, pack, site, options.entities, table)
-    writers = writers_in(trial)
-    warnings = [*slips(pack, site), *diagnose(trial, writers)]
-    if trial.templates and not (sample.is_whole or table):
+    is_small = 0 < sum(dump.size for dump in dumps) <= _MAX_WHOLE_BYTES
+    sample = Sample(dumps, options.allow_damaged, sys.maxsize if is_small else _SAMPLED_ARTICLES)
+    extraction = SampleExtraction(sample, pack, site, options.entities, store)
+    writers = undeclared_writers(extraction)
+    warnings = [*unmatchable_entries(pack, site), *diagnose(extraction, writers)]
+    if extraction.templates and not (sample.is_whole or store):
         warnings.append(
             "The sample holds only some of the dump's template pages, so a build may render more than this. "
             "After a build, --templates DATASET uses them all."
         )
-    examples = [page.outcome.example for page in trial.pages if page.outcome.example]
+    examples = extraction.examples
     return PackReport(
         wiki=site.wiki,
         pack=str(pack_file or ("shipped" if language_of(dumps, lang) in shipped_languages() else "drafted")),
         is_whole=sample.is_whole,
-        template_pages=len(trial.templates),
-        funnel=_funnel(trial),
-        rejections=list(_rejections(trial)),
+        template_pages=len(extraction.templates),
+        funnel=extraction.funnel(),
+        rejections=list(_rejections(extraction.rejects)),
         flags=list(_flags(examples)),
         rows=list(map(_row, examples[:: max(len(examples) // _SHOWN_ROWS, 1)][:_SHOWN_ROWS])),
-        templates=advise(trial, [writer.value for writer in writers]),
+        templates=suggest_rules(extraction, [writer.value for writer in writers]),
         warnings=warnings,
     )
 
 
-def _table_of(dataset: Location, dump: Dump) -> TemplateStore | None:
-    """Any dump of the same wiki will do for a trial, and comparing checksums would take minutes."""
+def _open_template_store(dataset: Location, dump: Dump) -> TemplateStore | None:
+    """Open a dataset's template store. Any dump of the same wiki will do, as comparing checksums takes minutes."""
     cache = TemplateCache(dataset / CACHE)
     if not (label := cache.sound_label()):
         raise InputError(
@@ -77,17 +76,7 @@ def _table_of(dataset: Location, dump: Dump) -> TemplateStore | None:
     return cache.open()
 
 
-def _funnel(trial: Trial) -> dict[str, int]:
-    funnel = {"pages": len(trial.pages)}
-    funnel["articles"] = left = len(trial.pages) - len(trial.skipped("other_namespace", "redirect"))
-    if trial.entities == "people":
-        funnel["people"] = left = left - len(trial.skipped("not_a_person"))
-    funnel["with_infobox"] = left - len(trial.skipped("no_infobox"))
-    return funnel | {"rows": sum(page.outcome.example is not None for page in trial.pages)}
-
-
-def _rejections(trial: Trial) -> Iterator[Rejection]:
-    rejects = [page.outcome.reject for page in trial.pages if page.outcome.reject]
+def _rejections(rejects: Sequence[Reject]) -> Iterator[Rejection]:
     for reason, pages in Counter(reject.reason for reject in rejects).most_common():
         first = next(reject for reject in rejects if reject.reason == reason)
         yield Rejection(reason=reason, pages=pages, title=first.title, detail=first.detail)

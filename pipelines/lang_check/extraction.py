@@ -1,57 +1,56 @@
-"""The pages of a trial, and what the pack makes of each."""
+"""Run the extractor over a sample of pages, and keep each page's result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from boxscribe.options import Entities
 from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.results import Excerpt, Outcome
-from boxscribe.pipelines.lang_init.articles import Article, read_articles
+from boxscribe.pipelines.lang_init.articles import Article, read_article
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.templates.store import TemplatePage, TemplateStore
 
 
 @dataclass(frozen=True)
-class Tried:
+class PageResult:
     excerpt: Excerpt
     outcome: Outcome
     article: Article | None
-    """As drafting sees it, whatever the pack says."""
+    """The page as `lang init` reads it, whether or not the pack accepts it."""
 
 
-@dataclass(frozen=True)
-class Trial:
-    pack: Pack
-    site: Site
-    entities: Entities
-    templates: TemplateStore
-    pages: Sequence[Tried]
+class SampleExtraction:
+    """The result of a pack on each sampled page. Without `templates`, it uses the template pages of the sample."""
 
-    @classmethod
-    def run(
-        cls, pages: Iterable[Page], pack: Pack, site: Site, entities: Entities, templates: TemplateStore | None
-    ) -> "Trial":
-        """Without `templates`, those among the pages are used."""
-        cutter = Extractor(pack, site, entities)
-        cut: list[tuple[Excerpt, Article | None]] = []
-        entries = []
+    def __init__(
+        self, pages: Iterable[Page], pack: Pack, site: Site, entities: Entities, templates: TemplateStore | None
+    ) -> None:
+        self.pack, self.site, self.entities = pack, site, entities
+        first_pass = Extractor(pack, site, entities)
+        excerpts, template_pages = [], []
         for page in pages:
-            cut.append((cutter.excerpt(page), next(read_articles([page], cutter.dialect), None)))
+            excerpts.append((first_pass.excerpt(page), read_article(page, first_pass.dialect)))
             if page.namespace == TEMPLATE_NAMESPACE:
-                entries.append(TemplatePage.of(page))
-        templates = templates or TemplateStore.create(entries)
-        extractor = Extractor(pack, site, entities, templates)
-        tried = [Tried(excerpt, extractor.complete(excerpt), article) for excerpt, article in cut]
-        return cls(pack, site, entities, templates, tried)
-
-    @cached_property
-    def extractor(self) -> Extractor:
-        return self.extractor_with(self.pack)
+                template_pages.append(TemplatePage.of(page))
+        self.templates = templates or TemplateStore.create(template_pages)
+        extractor = self.extractor_with(pack)
+        self.syntax = extractor.dialect
+        self.pages = [PageResult(excerpt, extractor.complete(excerpt), article) for excerpt, article in excerpts]
+        self.articles = [page.article for page in self.pages if page.article]
+        self.examples = [page.outcome.example for page in self.pages if page.outcome.example]
+        self.rejects = [page.outcome.reject for page in self.pages if page.outcome.reject]
 
     def extractor_with(self, pack: Pack) -> Extractor:
         return Extractor(pack, self.site, self.entities, self.templates)
 
-    def skipped(self, *reasons: str) -> list[Tried]:
+    def skipped(self, *reasons: str) -> list[PageResult]:
         return [page for page in self.pages if page.outcome.skipped in reasons]
+
+    def funnel(self) -> dict[str, int]:
+        """The number of pages left after each filter."""
+        funnel = {"pages": len(self.pages)}
+        funnel["articles"] = left = len(self.pages) - len(self.skipped("other_namespace", "redirect"))
+        if self.entities == "people":
+            funnel["people"] = left = left - len(self.skipped("not_a_person"))
+        return funnel | {"with_infobox": left - len(self.skipped("no_infobox")), "rows": len(self.examples)}

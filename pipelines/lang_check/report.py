@@ -1,4 +1,4 @@
-"""What a trial of a pack found."""
+"""The report of `lang check`."""
 
 from boxscribe.schemas.base import StrictModel
 
@@ -12,8 +12,6 @@ class SampleRow(StrictModel):
 
 
 class Rejection(StrictModel):
-    """The pages with one reason, and the first of them."""
-
     reason: str
     pages: int
     title: str
@@ -21,42 +19,56 @@ class Rejection(StrictModel):
 
 
 class Flag(StrictModel):
-    """The rows with one flag, and the first of them."""
-
     name: str
     rows: int
     title: str
 
 
-class Advice(StrictModel):
-    """A template that gave no text, and a rule for it."""
+class RuleSuggestion(StrictModel):
+    """A template that printed nothing, and a guessed rule for it.
+
+    Attributes:
+        flagged_rows: The number of rows in which a value lacks the template's text.
+        rows_won: How many rejected pages gave a row when extracted again with `rule` and the rules before it.
+        obstacle: Why the template's own page doesn't render it, if the dump has template pages.
+        rule: TOML to add at the end of the pack.
+        result: The sentence of the page `title` with that rule, or else the text of the example `call`.
+    """
 
     name: str
     rejected_pages: int
     flagged_rows: int
-    """Rows in which a value lacks its text."""
     rows_won: int
-    """Measured: the rejected pages that make a row with `rule` and the rules before it."""
     obstacle: str
-    """Why its own page doesn't render it, where the dump has template pages."""
     title: str
     call: str
     rule: str
-    """TOML, to add at the pack's end."""
     result: str
-    """What the example's page then gives: its sentence, or else the call's own text."""
 
 
 class PackReport(StrictModel):
+    """How a language pack does on a sample of a dump.
+
+    Attributes:
+        wiki: The wiki's name, such as `nlwiki`.
+        pack: The pack's file, or "shipped" or "drafted".
+        is_whole: Whether the sample is all of the dumps.
+        template_pages: The number of template pages that were available.
+        funnel: The number of pages left after each filter, from `pages` to `rows`.
+        rejections: For each reason to reject, the number of pages and the first of them.
+        flags: For each flag, the number of rows and the title of the first.
+        rows: Up to five of the extracted rows.
+        templates: Suggested rules, those that win the most rows first.
+        warnings: Entries of the pack that can't match, and what the sample shows it to lack.
+    """
+
     wiki: str
     pack: str
     is_whole: bool
-    """Whether the sample is all that the dumps hold."""
     template_pages: int
     funnel: dict[str, int]
-    """The pages that are left after each test, from `pages` to `rows`."""
     rejections: list[Rejection]
     flags: list[Flag]
     rows: list[SampleRow]
-    templates: list[Advice]
+    templates: list[RuleSuggestion]
     warnings: list[str]

@@ -1,4 +1,4 @@
-"""The templates whose rules would win back the most rows. Each rule is tried, so its gain is measured."""
+"""Suggest rules for the templates that cost the most rows. Each rule is applied, so its gain is measured."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,12 +8,12 @@ from typing import Any
 
 import tomlkit
 
-from boxscribe.pipelines import sentinels as marks
+from boxscribe.pipelines import sentinels
 from boxscribe.pipelines.extract.extractor import Extractor
-from boxscribe.pipelines.lang_check.extraction import Trial, Tried
-from boxscribe.pipelines.lang_check.report import Advice
-from boxscribe.pipelines.lang_init.infer.template_heuristics import Guesser, Usage
-from boxscribe.pipelines.lang_init.infer.words import Prose
+from boxscribe.pipelines.lang_check.extraction import PageResult, SampleExtraction
+from boxscribe.pipelines.lang_check.report import RuleSuggestion
+from boxscribe.pipelines.lang_init.infer.template_heuristics import RuleGuesser, Usage
+from boxscribe.pipelines.lang_init.infer.words import WordStats
 from boxscribe.pipelines.lang_init.template_calls import all_calls
 from boxscribe.pipelines.languages.pack import Rule
 from boxscribe.pipelines.wikitext import braces
@@ -21,93 +21,89 @@ from boxscribe.pipelines.wikitext.limits import PastLimitError
 from boxscribe.pipelines.wikitext.postprocess import Postprocessor
 from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
 
-SHOWN_TEMPLATES = 10
-
-_OPENING = re.compile(r"\{\{([^{}|]{1,200}+)")
-_GUESSED_FROM_PAGES = 60
-_TEMPLATES_TRIED = 40
-_SLOTS = 4
+_MAX_SUGGESTIONS = 10
+_MAX_PAGES_PER_GUESS = 60
+_MAX_CANDIDATES = 40
+_MAX_PLACEHOLDERS = 4
 
 
-def advise(trial: Trial, writers: Collection[str]) -> list[Advice]:
-    """First those that reject pages, then those that leave holes in values. No rule is good for `writers`."""
-    rejected: dict[str, list[Tried]] = defaultdict(list)
-    flagged: dict[str, list[Tried]] = defaultdict(list)
-    for page in trial.pages:
+def suggest_rules(extraction: SampleExtraction, writers: Collection[str]) -> list[RuleSuggestion]:
+    """Greedily pick the templates that reject pages, then those that leave holes in values. No rule fixes `writers`."""
+    rejected: dict[str, list[PageResult]] = defaultdict(list)
+    flagged: dict[str, list[PageResult]] = defaultdict(list)
+    for page in extraction.pages:
         for name in page.outcome.templates.unrendered_in_sentence:
             rejected[name].append(page)
         for name in page.outcome.templates.unrendered_in_value:
             flagged[name].append(page)
 
-    adviser = _Adviser(trial)
-    advice: list[Advice] = []
-    ruled: set[str] = set()
+    tester = _RuleTester(extraction)
+    suggestions: list[RuleSuggestion] = []
+    with_rule: set[str] = set()
     candidates = {*rejected, *flagged}.difference(writers)
-    for _ in range(min(_TEMPLATES_TRIED, len(candidates))):
-        last_obstacle = Counter(
-            name for name in candidates for page in rejected[name] if _holes(page) - ruled == {name}
-        )
-        name = min(candidates, key=lambda name: (-last_obstacle[name], -len(rejected[name]), -len(flagged[name]), name))
+    for _ in range(min(_MAX_CANDIDATES, len(candidates))):
+        gain = Counter(name for name in candidates for page in rejected[name] if _holes(page) - with_rule == {name})
+        name = min(candidates, key=lambda name: (-gain[name], -len(rejected[name]), -len(flagged[name]), name))
         candidates.remove(name)
-        if found := adviser.add_rule(name, rejected[name], flagged[name]):
-            advice.append(found)
-            ruled.add(name)
-        if len(advice) == SHOWN_TEMPLATES:
+        if found := tester.add_rule(name, rejected[name], flagged[name]):
+            suggestions.append(found)
+            with_rule.add(name)
+        if len(suggestions) == _MAX_SUGGESTIONS:
             break
-    return advice
+    return suggestions
 
 
-def _holes(page: Tried) -> frozenset[str]:
+def _holes(page: PageResult) -> frozenset[str]:
     return page.outcome.templates.unrendered_in_sentence
 
 
-class _Adviser:
-    """Adds one rule after another to the pack, as a user would who pasted them."""
+class _RuleTester:
+    """Adds one rule after another to the pack, as a user would who pasted them, and counts the rows won."""
 
-    def __init__(self, trial: Trial) -> None:
-        self._trial, self._pack, self._dialect = trial, trial.pack, trial.extractor.dialect
-        self._guesser = Guesser(trial.pack, Prose([page.article for page in trial.pages if page.article]))
+    def __init__(self, extraction: SampleExtraction) -> None:
+        self._extraction, self._pack, self._syntax = extraction, extraction.pack, extraction.syntax
+        self._guesser = RuleGuesser(extraction.pack, WordStats(extraction.articles))
         self._won: set[int] = set()
 
-    def add_rule(self, name: str, rejected: Sequence[Tried], flagged: Sequence[Tried]) -> Advice | None:
-        """None where no rule can help, as with an age that the sentence can't do without."""
+    def add_rule(self, name: str, rejected: list[PageResult], flagged: list[PageResult]) -> RuleSuggestion | None:
+        """Guess a rule and measure it. None if no rule can help, as with an age that the sentence needs."""
         pages = [*sorted(rejected, key=lambda page: len(_holes(page))), *flagged]
-        examples = ((page, call) for page in pages for call in _calls(page, name, self._dialect))
+        examples = ((page, call) for page in pages for call in _calls(page, name, self._syntax))
         page, call = next(examples, (None, ""))
-        if page is None or (self._dialect.rules.knows(name) and not self._dialect.rules.prints(name)):
+        if page is None or (self._syntax.rules.knows(name) and not self._syntax.rules.prints(name)):
             return None
         title = page.excerpt.page.title
-        keys = self._guess(name, call, pages[:_GUESSED_FROM_PAGES], bool(rejected))
+        keys = self._guess(name, call, pages[:_MAX_PAGES_PER_GUESS], bool(rejected))
         self._pack = self._pack.model_copy(update={"templates": (*self._pack.templates, Rule.parse(keys, name))})
-        extractor = self._trial.extractor_with(self._pack)
+        extractor = self._extraction.extractor_with(self._pack)
         won = {id(page) for page in rejected if id(page) not in self._won and extractor.complete(page.excerpt).example}
         self._won |= won
         example = extractor.complete(page.excerpt).example if rejected else None
-        return Advice(
+        return RuleSuggestion(
             name=name,
             rejected_pages=len(rejected),
             flagged_rows=len(flagged),
             rows_won=len(won),
-            obstacle=_obstacle(name, call, title, self._dialect),
+            obstacle=_obstacle(name, call, title, self._syntax),
             title=title,
-            call=" ".join(marks.ANY.sub("", call).split()),
+            call=" ".join(sentinels.ANY.sub("", call).split()),
             rule=tomlkit.dumps({"templates": [keys]}),
             result=example.sentence if example else self._text(call, title, extractor),
         )
 
-    def _guess(self, name: str, example: str, pages: Sequence[Tried], in_prose: bool) -> dict[str, Any]:
-        calls = [call for page in pages for call in all_calls(page.excerpt.lead, self._dialect) if call.name == name]
-        if ":" in self._dialect.template_name(example[2:-2].partition("|")[0]):
+    def _guess(self, name: str, example: str, pages: Sequence[PageResult], in_prose: bool) -> dict[str, Any]:
+        calls = [call for page in pages for call in all_calls(page.excerpt.lead, self._syntax) if call.name == name]
+        if ":" in self._syntax.called_name(example):
             return {"names": [f"{name}:*"], "format": "{*}", "guessed": True}
         rule: dict[str, Any]
-        if calls and in_prose and all(call.stands_apart for call in calls):
+        if calls and in_prose and all(call.is_block for call in calls):
             rule = {"drop": "notice"}
         elif calls and (guess := self._guesser.guess(Usage(name, *((calls, []) if in_prose else ([], calls))))):
-            rule = {guess.key: list(guess.value) if isinstance(guess.value, tuple) else guess.value}
+            rule = {guess.key: guess.value}
         else:
-            given = Counter(str(place) for call in calls for place, text in enumerate(call.positional, 1) if text)
+            given = Counter(str(position) for call in calls for position, text in enumerate(call.positional, 1) if text)
             given = given or Counter(key for call in calls for key in call.named if re.fullmatch(r"[\w -]+", key))
-            first, *others = [f"{{{key}}}" for key, _ in given.most_common(_SLOTS)] or ["{@}"]
+            first, *others = [f"{{{key}}}" for key, _ in given.most_common(_MAX_PLACEHOLDERS)] or ["{@}"]
             rule = {"format": first + "".join(f"< {slot}>" for slot in others)}
         return {"names": [name], **rule, "guessed": True}
 
@@ -117,20 +113,20 @@ class _Adviser:
         return ""
 
 
-def _calls(page: Tried, name: str, dialect: WikiSyntax) -> Iterator[str]:
-    """As they are written. Those in the page's prose come first, as its infobox may call the template too."""
+def _calls(page: PageResult, name: str, syntax: WikiSyntax) -> Iterator[str]:
+    """Yield the wikitext of a template's calls, those in prose first, as the infobox may call it too."""
     for wikitext in (*(page.article.paragraphs if page.article else ()), page.excerpt.lead, page.excerpt.appendix):
-        for opening in _OPENING.finditer(wikitext):
-            if dialect.template_name(opening[1]).lower().partition(":")[0] == name:
+        for found in braces.TEMPLATE_START.finditer(wikitext):
+            if syntax.template_name(found[1]).lower().partition(":")[0] == name:
                 with suppress(PastLimitError):
-                    if template := braces.split_template(wikitext, opening.start()):
-                        yield wikitext[opening.start() : template[1]]
+                    if template := braces.split_template(wikitext, found.start()):
+                        yield wikitext[found.start() : template[1]]
 
 
-def _obstacle(name: str, call: str, title: str, dialect: WikiSyntax) -> str:
-    if dialect.rules.knows(name):
+def _obstacle(name: str, call: str, title: str, syntax: WikiSyntax) -> str:
+    if syntax.rules.knows(name):
         return "has a rule that doesn't fit this call"
-    renderer = Renderer(dialect, title)
+    renderer = Renderer(syntax, title)
     with suppress(PastLimitError):
         renderer.render(call, in_prose=True)
     return renderer.obstacles.get(name, "")

@@ -1,14 +1,15 @@
-"""What keeps a valid pack from working: entries that can never match, and what the sample shows it to lack."""
+"""Warnings about a valid pack: entries that can never match, and what the sample shows it to lack."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import tomlkit
+
 from boxscribe.messages import counted
 from boxscribe.pipelines.dumps.page import CATEGORY_NAMESPACE, TEMPLATE_NAMESPACE, Site
-from boxscribe.pipelines.lang_check.extraction import Trial
-from boxscribe.pipelines.lang_init.evidence import Entry, values
+from boxscribe.pipelines.lang_check.extraction import SampleExtraction
+from boxscribe.pipelines.lang_init.evidence import Learned, values
 from boxscribe.pipelines.lang_init.infer.infoboxes import find_infoboxes
 from boxscribe.pipelines.lang_init.infer.lead_templates import find_writers
 from boxscribe.pipelines.languages.name_patterns import name_set, normalise
@@ -19,8 +20,8 @@ _MIN_PAGES = 3
 _ALWAYS_FIT = ("drop", "literal", "argument", "list")
 
 
-def slips(pack: Pack, site: Site) -> Iterator[str]:
-    """Entries that are valid, but can't mean what their author meant."""
+def unmatchable_entries(pack: Pack, site: Site) -> Iterator[str]:
+    """Warn of entries that are valid, but can't match what their author meant."""
     people, tables = pack.people, pack.tables
     exact = {
         "people.templates": people.templates,
@@ -38,7 +39,7 @@ def slips(pack: Pack, site: Site) -> Iterator[str]:
                 yield f"{key}: {name!r} is read as one name. Write a list of names, or one string with | between them."
             elif ".*" in name or (key in exact and "*" in name):
                 remedy = "Write each name in full" if key in exact else "Write * alone for any text"
-                yield f"{key}: {name!r} is no pattern here. {remedy}."
+                yield f"{key}: {name!r} is not a pattern here. {remedy}."
     prefixes = tuple(f"{name.lower()}:" for name in ("Category", site.namespaces.get(CATEGORY_NAMESPACE, "Category")))
     for pattern in people.categories:
         if pattern.lower().lstrip("[\\").startswith(prefixes) or pattern.startswith("^") or pattern.endswith("$"):
@@ -48,11 +49,11 @@ def slips(pack: Pack, site: Site) -> Iterator[str]:
     for key in ("stop_words", "abbreviations", "final_abbreviations", "openers"):
         if words := [word for word in getattr(pack.sentences, key) if re.search(r"\w\.?,(?!\d)", word)]:
             yield f"sentences.{key}: {words[0]!r} is read with its comma. Put only spaces between words."
-    yield from _hidden_rules(pack)
+    yield from _shadowed_rules(pack)
 
 
-def _hidden_rules(pack: Pack) -> Iterator[str]:
-    """An edited copy at the file's end doesn't replace the rule above it."""
+def _shadowed_rules(pack: Pack) -> Iterator[str]:
+    """Warn of rules that an earlier one shadows, as when an edited copy is pasted at the end of the file."""
     first: dict[str, int] = {}
     for number, rule in enumerate(pack.templates, start=1):
         for name in (normalise(name).lower() for name in rule.names):
@@ -66,50 +67,40 @@ def _hidden_rules(pack: Pack) -> Iterator[str]:
                 )
 
 
-def writers_in(trial: Trial) -> list[Entry]:
-    """Boxes that seem to write the first sentence, and that the pack doesn't list as writers."""
-    articles = [page.article for page in trial.pages if page.article]
-    boxes, declared = name_set(values(find_infoboxes(articles))), name_set(trial.pack.sentences.writers)
+def undeclared_writers(extraction: SampleExtraction) -> list[Learned]:
+    """Find the infoboxes that seem to write the first sentence, and aren't in `sentences.writers`."""
+    articles = extraction.articles
+    boxes, declared = name_set(values(find_infoboxes(articles))), name_set(extraction.pack.sentences.writers)
     return [writer for writer in find_writers(articles) if writer.value in boxes and writer.value not in declared]
 
 
-def diagnose(trial: Trial, writers: Sequence[Entry]) -> Iterator[str]:
-    rejects = [page.outcome.reject for page in trial.pages if page.outcome.reject]
-    for name, pages in Counter(one.detail for one in rejects if one.reason == "sentence_in_template").most_common(3):
+def diagnose(extraction: SampleExtraction, writers: Sequence[Learned]) -> Iterator[str]:
+    declared = Counter(reject.detail for reject in extraction.rejects if reject.reason == "sentence_in_template")
+    for name, pages in declared.most_common(3):
         yield (
             f"The template '{name}' writes the first sentence of {counted(pages, 'page')}, as `sentences.writers` "
             "says. That sentence isn't in their wikitext, and the first that is would be the second. So they are "
-            "rejected, and no rule can win them back."
+            "rejected, and no rule can recover them."
         )
     for writer in writers:
         yield (
             f"The template '{writer.value}' seems to write the first sentence: {writer.evidence}. The first in their "
             "wikitext would then be the second. To reject those pages, put this under [sentences]: "
-            f"writers = [{_quoted(writer.value)}]"
+            f"writers = [{tomlkit.string(writer.value).as_string()}]"
         )
-    if missing := _missing_infoboxes(trial):
-        yield "These look like infoboxes, on pages that have none. Add them to `tables.infoboxes`: " + ", ".join(
-            f"{_quoted(name)} ({counted(pages, 'page')})" for name, pages in missing
-        )
-    articles = len(trial.pages) - len(trial.skipped("other_namespace", "redirect"))
-    if articles and len(trial.skipped("not_a_person")) == articles:
-        yield "No page shows a sign of a person. Fill in [people], or take every infobox with --entities all."
-    elif articles and not missing and len(trial.skipped("no_infobox", "not_a_person")) == articles:
+    if missing := _missing_infoboxes(extraction):
+        names = ", ".join(f"{tomlkit.string(name).as_string()} ({counted(pages, 'page')})" for name, pages in missing)
+        yield f"These look like infoboxes, on pages that have none. Add them to `tables.infoboxes`: {names}"
+    articles = extraction.funnel()["articles"]
+    if articles and len(extraction.skipped("not_a_person")) == articles:
+        yield "No page matches any signal of a biography. Fill in [people], or take every infobox with --entities all."
+    elif articles and not missing and len(extraction.skipped("no_infobox", "not_a_person")) == articles:
         yield "No wanted page has an infobox. Give a larger dump, or name the templates in `tables.infoboxes`."
 
 
-def _missing_infoboxes(trial: Trial) -> list[tuple[str, int]]:
-    articles = [page.article for page in trial.skipped("no_infobox") if page.article]
-    shaped = name_set(values(find_infoboxes(articles)))
-    dialect = trial.extractor.dialect
-    pages = Counter(
-        name
-        for article in articles
-        for name in sorted({call.name for call in article.blocks})
-        if name in shaped and not dialect.knows(name)
-    )
+def _missing_infoboxes(extraction: SampleExtraction) -> list[tuple[str, int]]:
+    articles = [page.article for page in extraction.skipped("no_infobox") if page.article]
+    inferred = name_set(values(find_infoboxes(articles)))
+    names = (name for article in articles for name in sorted({call.name for call in article.blocks}))
+    pages = Counter(name for name in names if name in inferred and not extraction.syntax.knows(name))
     return [(name, count) for name, count in pages.most_common(_SHOWN_INFOBOXES) if count >= _MIN_PAGES]
-
-
-def _quoted(name: str) -> str:
-    return json.dumps(name, ensure_ascii=False)

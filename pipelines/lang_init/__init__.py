@@ -1,1 +1,1 @@
-"""Draft a language pack from a dump alone. Nothing here knows a word or a template of any one language."""
+"""`lang init`: draft a language pack from a dump alone, with no built-in knowledge of any language."""

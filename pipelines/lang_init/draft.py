@@ -1,27 +1,33 @@
-"""From sampled pages to a pack: each section in turn, as each builds on those before it."""
+"""Infer a pack from sampled pages, section by section, and write it as TOML.
+
+A draft's text is part of a dataset's fingerprint. If one of its comments or warnings is reworded, here or in `infer`,
+the datasets that were built with a drafted pack no longer count as finished.
+"""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import Stemmer
+import tomlkit
 from babel import Locale
 
 from boxscribe.messages import counted
 from boxscribe.pipelines.dumps.page import CATEGORY_NAMESPACE, FILE_NAMESPACE, TEMPLATE_NAMESPACE, Page, Site
 from boxscribe.pipelines.extract.infoboxes import infobox_type
-from boxscribe.pipelines.lang_init.articles import Article, read_articles
-from boxscribe.pipelines.lang_init.evidence import Entry, values
+from boxscribe.pipelines.lang_init.articles import Article, read_article
+from boxscribe.pipelines.lang_init.evidence import Learned, values
 from boxscribe.pipelines.lang_init.infer import dates
-from boxscribe.pipelines.lang_init.infer.fields import Fields
+from boxscribe.pipelines.lang_init.infer.fields import FieldStats
 from boxscribe.pipelines.lang_init.infer.infoboxes import find_infoboxes
-from boxscribe.pipelines.lang_init.infer.lead_templates import bold_custom, find_writers, never_named
-from boxscribe.pipelines.lang_init.infer.people import Signs, find_signs
-from boxscribe.pipelines.lang_init.infer.template_heuristics import Guesser
-from boxscribe.pipelines.lang_init.infer.templates import Guesses, guess_templates
-from boxscribe.pipelines.lang_init.infer.words import Prose
-from boxscribe.pipelines.lang_init.toml_writer import Document, Section
-from boxscribe.pipelines.languages.date_finder import DateFinder, has_months
+from boxscribe.pipelines.lang_init.infer.lead_templates import bold_name_evidence, find_writers, never_open_with_name
+from boxscribe.pipelines.lang_init.infer.people import PersonSignals, find_person_signals
+from boxscribe.pipelines.lang_init.infer.template_heuristics import RuleGuesser
+from boxscribe.pipelines.lang_init.infer.templates import guess_templates
+from boxscribe.pipelines.lang_init.infer.words import WordStats
+from boxscribe.pipelines.lang_init.template_calls import Call
+from boxscribe.pipelines.lang_init.toml_writer import Section
+from boxscribe.pipelines.languages.date_finder import DateFinder, has_month_names
 from boxscribe.pipelines.languages.name_patterns import NameIndex, name_set
 from boxscribe.pipelines.languages.pack import PACK_FORMAT, Dates, Pack, Tables
 from boxscribe.pipelines.wikitext.renderer import WikiSyntax
@@ -32,14 +38,21 @@ _NAMESPACES = {"file": FILE_NAMESPACE, "category": CATEGORY_NAMESPACE, "template
 
 @dataclass(frozen=True)
 class Draft:
+    """A drafted language pack. `str()` gives a one-line summary.
+
+    Attributes:
+        text: The pack, as TOML.
+        articles: The number of sampled articles.
+        with_infobox: How many of them have an infobox.
+        guessed_templates: The number of template names that got a guessed rule.
+        warnings: What will keep pages from becoming rows, each with its remedy.
+    """
+
     text: str
-    """The pack, as TOML."""
     articles: int
-    """How many were sampled."""
     with_infobox: int
     guessed_templates: int
     warnings: Sequence[str]
-    """What will keep pages from becoming rows, and what to do about it."""
 
     def __str__(self) -> str:
         return (
@@ -49,36 +62,42 @@ class Draft:
 
 
 def draft_from(pages: Iterable[Page], site: Site) -> Draft:
-    """`site.lang` is the pack's language."""
-    bare = Pack(lang=site.lang)
-    template_pages: list[Page] = []
-    articles = list(read_articles(_setting_aside(pages, template_pages), WikiSyntax(bare, site)))
+    """Draft a pack for the language `site.lang`."""
+    empty_pack = Pack(lang=site.lang)
+    articles: list[Article] = []
+    template_pages = []
+    syntax = WikiSyntax(empty_pack, site)
+    for page in pages:
+        if page.namespace == TEMPLATE_NAMESPACE:
+            template_pages.append(page)
+        elif article := read_article(page, syntax):
+            articles.append(article)
     infobox_names = find_infoboxes(articles)
     is_infobox = name_set(values(infobox_names))
-    infoboxes = [[call for call in article.blocks if call.name in is_infobox] for article in articles]
-    tabled = [article for article, boxes in zip(articles, infoboxes, strict=True) if boxes]
-    signs = find_signs(articles, infoboxes)
-    # A suspect that is no infobox isn't named a writer, but `bold_name` then rejects its pages.
-    suspects = find_writers(articles)
-    writers = [entry for entry in suspects if entry.value in is_infobox]
-    is_suspect = name_set(values(suspects))
-    self_written = [article for article in tabled if not any(call.name in is_suspect for call in article.blocks)]
-    prose = Prose(articles)
+    articles = [replace(one, infoboxes=[call for call in one.blocks if call.name in is_infobox]) for one in articles]
+    with_infobox = [article for article in articles if article.infoboxes]
+    signals = find_person_signals(articles)
+    # Only an infobox is listed as a writer. `bold_name` rejects the pages of the other candidates.
+    candidates = find_writers(articles)
+    writers = [entry for entry in candidates if entry.value in is_infobox]
+    is_candidate = name_set(values(candidates))
+    without_writer = [one for one in with_infobox if not any(call.name in is_candidate for call in one.blocks)]
+    words = WordStats(articles)
 
-    months = dates.cldr_months(bare.locale)
-    in_cldr = DateFinder(bare).month
-    spellings = [month for month in dates.find_months(articles, infoboxes) if not in_cldr(month.name)]
-    learnt = {month.name: month.number for month in spellings}
-    months |= learnt
-    date_format = dates.find_format(bare.locale, months, prose.paragraphs)
+    in_cldr = DateFinder(empty_pack).month
+    spellings = {month: number for month, number in dates.find_months(articles) if not in_cldr(month.value)}
+    learned_months = {month.value: number for month, number in spellings.items()}
+    months = dates.cldr_months(empty_pack.locale) | learned_months
+    date_format = dates.find_format(empty_pack.locale, months, words.paragraphs)
     tables = Tables(infoboxes=tuple(values(infobox_names)))
-    lookups = {dates.MONTH_NUMBER: dates.month_numbers(bare.locale)}
-    known = Pack(lang=site.lang, tables=tables, dates=Dates(format=date_format.value, months=learnt), lookups=lookups)
-    dialect = WikiSyntax(known, site, TemplateStore.of(template_pages))
-    guesses = guess_templates(articles, infoboxes, dialect, Guesser(known, prose))
-    warnings = _warnings(articles, tabled, signs, writers, bare.locale)
+    lookups = {dates.MONTH_NUMBER: dates.month_numbers(empty_pack.locale)}
+    date_style = Dates(format=date_format.value, months=learned_months)
+    partial_pack = Pack(lang=site.lang, tables=tables, dates=date_style, lookups=lookups)
+    syntax = WikiSyntax(partial_pack, site, TemplateStore.of(template_pages))
+    rules, pronunciations = guess_templates(articles, syntax, RuleGuesser(partial_pack, words))
+    warnings = _warnings(len(articles), with_infobox, signals, writers, empty_pack.locale)
 
-    document = Document()
+    document = Section(toml := tomlkit.document())
     document.note(
         f"A language pack that boxscribe drafted from {counted(len(articles), 'article')} of {site.wiki}. "
         "Each entry's comment is its evidence. A rule with `guessed = true` flags the rows that use it: "
@@ -91,31 +110,27 @@ def draft_from(pages: Iterable[Page], site: Site) -> Draft:
     if stemmer := _stemmer(site.lang):
         document.set("stemmer", stemmer, "Snowball has this language")
     _write_namespaces(document.section("namespaces"), site, articles)
-    _write_people(document.section("people"), signs, is_infobox)
-    _write_tables(document.section("tables"), infobox_names, signs, Fields(articles, infoboxes))
+    _write_people(document.section("people"), signals, is_infobox)
+    _write_tables(document.section("tables"), infobox_names, signals, FieldStats(articles))
 
     sentences = document.section("sentences")
-    if never_named(tabled):
+    if never_open_with_name(with_infobox):
         sentences.set("bold_name", True, "no page with an infobox opens with its name")
-    elif evidence := bold_custom(self_written):
+    elif evidence := bold_name_evidence(without_writer):
         sentences.set("bold_name", True, evidence)
     sentences.list("writers", writers, "Templates that write the first sentence. Their pages are rejected.")
-    _write_words(sentences, prose, months, guesses)
-    _write_dates(document, date_format, dates.find_first_day(articles, months), spellings, bare.locale)
-    _write_rules(document, guesses)
-    return Draft(document.text, len(articles), len(tabled), sum(map(len, guesses.names.values())), warnings)
-
-
-def _setting_aside(pages: Iterable[Page], templates: list[Page]) -> Iterator[Page]:
-    for page in pages:
-        if page.namespace == TEMPLATE_NAMESPACE:
-            templates.append(page)
-        else:
-            yield page
+    _write_words(sentences, words, months, pronunciations)
+    _write_dates(document, date_format, dates.find_first_day(articles, months), spellings, empty_pack.locale)
+    for guess, names in rules.items():
+        rule = document.append_section("templates")
+        rule.list("names", names, guess.reason)
+        rule.set(guess.key, guess.value)
+        rule.set("guessed", True)
+    return Draft(toml.as_string(), len(articles), len(with_infobox), sum(map(len, rules.values())), warnings)
 
 
 def _stemmer(lang: str) -> str | None:
-    """Snowball names a language as CLDR does in English."""
+    """The language's Snowball stemmer, which is named as CLDR names the language in English."""
     name = Locale("en").languages.get(lang, "").lower().partition(" ")[0]
     return name if name in Stemmer.algorithms() else None
 
@@ -124,47 +139,45 @@ def _write_namespaces(section: Section, site: Site, articles: Sequence[Article])
     prefixes = Counter(prefix for article in articles for prefix in sorted(article.picture_prefixes))
     for key, number in _NAMESPACES.items():
         name = site.namespaces.get(number)
-        entries = [Entry(name, "from <siteinfo>")] if name else []
+        entries = [Learned(name, "from <siteinfo>")] if name else []
         if number == FILE_NAMESPACE:
             entries += [
-                Entry(prefix, f"links to pictures on {counted(count, 'page')}")
+                Learned(prefix, f"links to pictures on {counted(count, 'page')}")
                 for prefix, count in prefixes.most_common()
                 if count > 1 and prefix not in (name, "File", "Image", "Media", "Commons", site.namespaces.get(-2))
             ]
         section.list(key, entries)
 
 
-def _write_people(section: Section, signs: Signs, infoboxes: NameIndex[None]) -> None:
+def _write_people(section: Section, signals: PersonSignals, infoboxes: NameIndex[None]) -> None:
     section.note("Any one of these makes a page a biography. They start from years that lie a lifetime apart.")
-    section.list("categories", signs.categories)
-    section.list("fields", signs.fields)
-    section.list("templates", signs.templates)
-    types = (replace(entry, value=infobox_type(entry.value, infoboxes)) for entry in signs.other_infoboxes)
+    section.list("categories", signals.categories)
+    section.list("fields", signals.fields)
+    section.list("templates", signals.templates)
+    types = (replace(entry, value=infobox_type(entry.value, infoboxes)) for entry in signals.other_infoboxes)
     section.list("other_infoboxes", types, "No people, whatever the signs say.")
 
 
-def _write_tables(section: Section, infoboxes: Sequence[Entry], signs: Signs, fields: Fields) -> None:
+def _write_tables(section: Section, infoboxes: Sequence[Learned], signals: PersonSignals, fields: FieldStats) -> None:
     section.list("infoboxes", infoboxes, "Blocks in the lead with many named arguments.")
-    section.list("appendices", signs.appendices, "Tables at the foot of most biographies.")
-    section.list("name_fields", fields.naming(), "A table needs more than these.")
-    section.list("drop_fields", fields.to_drop(), "Pictures, their captions, and layout.")
+    section.list("appendices", signals.appendices, "Tables at the foot of most biographies.")
+    section.list("name_fields", fields.name_fields(), "A table needs more than these.")
+    section.list("drop_fields", fields.drop_fields(), "Pictures, their captions, and layout.")
 
 
-def _write_words(section: Section, prose: Prose, months: Collection[str], guesses: Guesses) -> None:
-    if evidence := prose.ordinal_dot(months):
+def _write_words(section: Section, words: WordStats, months: Collection[str], pronunciations: Sequence[Call]) -> None:
+    if evidence := words.ordinal_dot(months):
         section.set("ordinal_dot", True, evidence)
-    stop_words, (abbreviations, final) = prose.stop_words(months), prose.abbreviations()
+    stop_words, (abbreviations, final) = words.stop_words(months), words.abbreviations()
     section.list("abbreviations", abbreviations, "Never the end of a sentence.")
     section.list("final_abbreviations", final, "The end only before a word that opens sentences.")
     section.list("stop_words", stop_words, "Common words that are never links.")
-    section.list("openers", prose.openers(values(stop_words)), "More words that show that a sentence starts.")
-    section.list(
-        "fillers", prose.fillers(guesses.pronunciations), "They go with the pronunciation that they introduce."
-    )
+    section.list("openers", words.openers(values(stop_words)), "More words that show that a sentence starts.")
+    section.list("fillers", words.fillers(pronunciations), "They go with the pronunciation that they introduce.")
 
 
 def _write_dates(
-    document: Document, date_format: Entry, first_day: Entry | None, spellings: Sequence[dates.Month], locale: Locale
+    document: Section, date_format: Learned, first_day: Learned | None, spellings: dict[Learned, int], locale: Locale
 ) -> None:
     section = document.section("dates")
     section.set("format", date_format.value, date_format.evidence)
@@ -172,24 +185,16 @@ def _write_dates(
         section.set("first_day", first_day.value, first_day.evidence)
     if spellings:
         months = section.section("months")
-        for month in sorted(spellings, key=lambda month: month.number):
-            months.set(month.name, month.number, month.evidence)
+        for month in sorted(spellings, key=spellings.__getitem__):
+            months.set(month.value, spellings[month], month.evidence)
     if numbers := dates.month_numbers(locale):
         lookup = document.section("lookups").section(dates.MONTH_NUMBER)
         for name, number in numbers.items():
             lookup.set(name, number, "from CLDR")
 
 
-def _write_rules(document: Document, guesses: Guesses) -> None:
-    for guess, names in guesses.names.items():
-        rule = document.rule()
-        rule.list("names", names, guess.reason)
-        rule.set(guess.key, guess.value)
-        rule.set("guessed", True)
-
-
 def _warnings(
-    articles: Sequence[Article], tabled: Sequence[Article], signs: Signs, writers: Sequence[Entry], locale: Locale
+    sampled: int, with_infobox: Sequence[Article], signals: PersonSignals, writers: Sequence[Learned], locale: Locale
 ) -> list[str]:
     warnings = [
         f"The template '{writer.value}' seems to write the first sentence itself: {writer.evidence}. That sentence "
@@ -197,21 +202,21 @@ def _warnings(
         "`sentence_in_template`. If that is wrong, take it out of `sentences.writers`."
         for writer in writers
     ]
-    if never_named(tabled):
+    if never_open_with_name(with_infobox):
         warnings.append(
             "No page with an infobox opens with its name, so a template may write the first sentences. Sentences "
             "without a name in bold are rejected. If they are the true first ones, remove `sentences.bold_name`."
         )
-    if not tabled:
+    if not with_infobox:
         warnings.append(
-            f"None of {counted(len(articles), 'sampled article')} has an infobox, so there will be no rows. "
+            f"None of {counted(sampled, 'sampled article')} has an infobox, so there will be no rows. "
             "Give a larger dump, or name the templates in `tables.infoboxes`."
         )
-    elif not (signs.categories or signs.fields):
+    elif not (signals.categories or signals.fields):
         warnings.append(
             "No category or field holds years of birth and death, so no page counts as a biography. "
             "Build with --entities all, or fill in [people]."
         )
-    if not has_months(locale):
+    if not has_month_names(locale):
         warnings.append("CLDR has no months for this language, so [dates] comes from the pages alone. Read it.")
     return warnings

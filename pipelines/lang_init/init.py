@@ -1,4 +1,4 @@
-"""Draft a pack for some dumps, into a file or for a build that has none."""
+"""Draft a pack from dumps: into a file for `lang init`, or in memory for a build that has none."""
 
 import logging
 import re
@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 
 def draft_pack(options: DraftPackOptions) -> Draft:
-    """Draft a pack and write it, unless that would replace another."""
+    """Draft a pack and write it to `options.out`. A file with other content is replaced only with `overwrite`."""
     dumps, out = find_dumps(listed(options.dumps)), Location.of(options.out)
     lang = language_of(dumps, options.lang)
     if out.exists() and not out.is_file():
@@ -39,7 +39,7 @@ def draft_pack(options: DraftPackOptions) -> Draft:
 
 
 def draft_for_build(dumps: Sequence[Dump], lang: str) -> Pack:
-    """Damage is the build's to refuse, so that allowing it later gives the same pack, and the build resumes."""
+    """Draft a pack, ignoring damage: the build reports that, and a retry with --allow-damaged gets the same pack."""
     _log.warning(
         "No language pack ships for '%s', so one is drafted from the dump and stored as the dataset's pack.toml. "
         "To improve on it, edit a copy and pass that as --pack.",
@@ -52,12 +52,12 @@ def draft_for_build(dumps: Sequence[Dump], lang: str) -> Pack:
 
 
 def draft_quietly(dumps: Sequence[Dump], lang: str) -> Pack:
-    """The same pack as a build would draft."""
+    """Draft the same pack as `draft_for_build`, without its warnings."""
     return Pack.load(_draft(dumps, lang, allow_damaged=True).text, f"the pack drafted for '{lang}'")
 
 
 def _draft(dumps: Sequence[Dump], lang: str, allow_damaged: bool) -> Draft:
     if not re.fullmatch(LANGUAGE_CODE, code := lang.lower()):
-        raise InputError(f"'{lang}' is no language code. Give one such as nl or zh-yue with --lang.")
+        raise InputError(f"'{lang}' is not a language code. Give one such as nl or zh-yue with --lang.")
     site = dumps[0].site
     return draft_from(Sample(dumps, allow_damaged), replace(site, wiki=site.wiki or f"{code}wiki", lang=code))

@@ -1,4 +1,4 @@
-"""A draft as commented TOML. Whatever a dump holds stays text, in a value and in a comment alike."""
+"""Write a draft as commented TOML. Text from a dump can't break out of a value or a comment."""
 
 import textwrap
 from collections.abc import Iterable
@@ -6,13 +6,15 @@ from collections.abc import Iterable
 import tomlkit
 from tomlkit.items import Table
 
-from boxscribe.pipelines.lang_init.evidence import Entry
+from boxscribe.pipelines.lang_init.evidence import Learned
 
 _WIDTH = 118
 _MAX_EVIDENCE = 90
 
 
 class Section:
+    """Adds commented keys to a TOML table, or to the document's top level."""
+
     def __init__(self, table: Table | tomlkit.TOMLDocument) -> None:
         self._table = table
 
@@ -27,9 +29,9 @@ class Section:
             item.trivia.comment_ws = "  "
         self._table.add(key, item)
 
-    def list(self, key: str, entries: Iterable[Entry], meaning: str = "") -> None:
-        """Even an empty list is written, to show where its entries would go."""
-        self.note(meaning)
+    def list(self, key: str, entries: Iterable[Learned], description: str = "") -> None:
+        """Add a list with a comment for each entry. An empty list is written too, to show where entries go."""
+        self.note(description)
         array = tomlkit.array()
         for entry in entries:
             evidence = _printable(entry.evidence)
@@ -43,28 +45,16 @@ class Section:
         self._table.add(name, table := tomlkit.table(is_super_table=False))
         return Section(table)
 
-
-class Document(Section):
-    def __init__(self) -> None:
-        self._document = tomlkit.document()
-        self._rules = tomlkit.aot()
-        super().__init__(self._document)
-
-    def rule(self) -> Section:
-        if not self._rules:
-            self._document.add("templates", self._rules)
+    def append_section(self, name: str) -> "Section":
+        """Add one more `[[name]]` section."""
         table = tomlkit.table()
         table.trivia.indent = "\n"
-        self._rules.append(table)
+        self._table.setdefault(name, tomlkit.aot()).append(table)
         return Section(table)
-
-    @property
-    def text(self) -> str:
-        return self._document.as_string()
 
 
 def _string(text: str) -> tomlkit.items.String:
-    """A regular expression reads better without doubled backslashes."""
+    """A TOML string, literal where possible, so that a regular expression has no doubled backslashes."""
     return tomlkit.string(text, literal="\\" in text and "'" not in text and text.isprintable())
 
 

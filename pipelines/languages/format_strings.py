@@ -2,42 +2,42 @@
 
     {1}  {text|2|1}   an argument; the first of several that is given
     {@}  {*}  {#}     the template's name; what the `*` in the rule's name stands for; the page's title
-    {1:month}         through a filter, or several; with `:month?`, text that the filter doesn't know stays as it is
-    {3=short}         prints nothing, and holds only where the argument has that value
+    {1:month}         through a filter, or several; with `:month?`, unrecognised text stays as it is
+    {3=short}         prints nothing, and succeeds only if the argument has that value
     < ({2})>          an optional part
 
-A format, or an optional part, fails where an argument is missing or a filter doesn't know it.
+A format, or an optional part, fails if an argument is missing or a filter doesn't recognise it.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from boxscribe.pipelines import sentinels as marks
+from boxscribe.pipelines import sentinels
 
 BUILT_IN_FILTERS = ("country", "integer", "language", "lower", "month", "next", "number", "ordinal", "roman", "upper")
 
 Arguments = Callable[[str], str]
 ApplyFilter = Callable[[str, str], str | None]
 
-_PIECE = re.compile(r"\{([^{}:=]+)(?:=([^{}]+)|((?::\w+\??)*))\}|[<>]|[^{}<>]+|(.)")
+_TOKEN = re.compile(r"\{([^{}:=]+)(?:=([^{}]+)|((?::\w+\??)*))\}|[<>]|[^{}<>]+|(.)")
 
 
 @dataclass(frozen=True)
-class _Slot:
-    keys: tuple[str, ...]
-    filters: tuple[str, ...]
+class _Placeholder:
+    keys: list[str]
+    filters: list[str]
     equals: str | None
 
     def fill(self, arguments: Arguments, apply: ApplyFilter) -> str | None:
-        text = next((text for text in map(arguments, self.keys) if marks.plain(text)), None)
+        text = next((text for text in map(arguments, self.keys) if sentinels.plain(text)), None)
         if text is None:
             return None
         if self.equals is not None:
-            return "" if marks.plain(text).lower() in self.equals.lower().split("|") else None
+            return "" if sentinels.plain(text).lower() in self.equals.lower().split("|") else None
         for name in self.filters:
-            result = apply(name.removesuffix("?"), marks.plain(text))
+            result = apply(name.removesuffix("?"), sentinels.plain(text))
             if result is None and not name.endswith("?"):
                 return None
             text = text if result is None else result
@@ -46,24 +46,24 @@ class _Slot:
 
 @dataclass(frozen=True)
 class Format:
-    parts: "tuple[str | _Slot | Format, ...]"
+    parts: "tuple[str | _Placeholder | Format, ...]"
 
     @staticmethod
     @cache
     def parse(text: str) -> "Format":
-        levels: list[list[str | _Slot | Format]] = [[]]
-        for piece in _PIECE.finditer(text):
+        levels: list[list[str | _Placeholder | Format]] = [[]]
+        for piece in _TOKEN.finditer(text):
             if piece[4] or (piece[0] == ">" and len(levels) == 1):
                 raise ValueError(f"the format '{text}' has a stray '{piece[0]}'. Write arguments as {{1}} or {{name}}")
             if piece[1]:
-                levels[-1].append(_Slot(tuple(piece[1].split("|")), tuple((piece[3] or "").split(":")[1:]), piece[2]))
+                levels[-1].append(_Placeholder(piece[1].split("|"), (piece[3] or "").split(":")[1:], piece[2]))
             elif piece[0] == "<":
                 levels.append([])
             elif piece[0] == ">":
                 optional = Format(tuple(levels.pop()))
                 levels[-1].append(optional)
             else:
-                levels[-1].append(piece[0].replace("\n", marks.ITEM))
+                levels[-1].append(piece[0].replace("\n", sentinels.ITEM))
         if len(levels) > 1:
             raise ValueError(f"the format '{text}' opens an optional part with '<'. Close it with '>'")
         return Format(tuple(levels[0]))
@@ -72,17 +72,11 @@ class Format:
         pieces = []
         for part in self.parts:
             piece = part if isinstance(part, str) else part.fill(arguments, apply)
-            if piece is None and isinstance(part, _Slot):
+            if piece is None and isinstance(part, _Placeholder):
                 return None
             pieces.append(piece or "")
         return "".join(pieces)
 
     def filters(self) -> set[str]:
-        return {name.removesuffix("?") for slot in self._slots() for name in slot.filters}
-
-    def _slots(self) -> Iterator[_Slot]:
-        for part in self.parts:
-            if isinstance(part, _Slot):
-                yield part
-            elif isinstance(part, Format):
-                yield from part._slots()
+        own = {name.removesuffix("?") for part in self.parts if isinstance(part, _Placeholder) for name in part.filters}
+        return own.union(*(part.filters() for part in self.parts if isinstance(part, Format)))

@@ -1,25 +1,21 @@
-"""Where templates and links begin and end. One pass finds that, and a fault in one value can't lose the others."""
+"""Find where templates and links start and end, in one pass, so that bad markup in one value spares the others."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from boxscribe.pipelines.wikitext.limits import MAX_NESTING, PastLimitError
 
+TEMPLATE_START = re.compile(r"\{\{([^{}|]{1,200}+)")
+"""Matches the start of a template call, and captures its name."""
+
 _BRACKET = re.compile(r"\{\{|\}\}|\[\[|\]\]")
 _ANY_BRACKET = re.compile(r"\{\{?|\}\}?|\[\[?|\]\]?")
-_BRACKET_OR_BAR = re.compile(r"\{\{|\}\}|\[\[|\]\]|\n[ \t]*\||\|")
+_BRACKET_OR_PIPE = re.compile(r"\{\{|\}\}|\[\[|\]\]|\n[ \t]*\||\|")
 
 
-@dataclass(frozen=True)
-class Span:
-    start: int
-    end: int
-
-
-def outermost(text: str) -> list[Span]:
-    """The closed templates and links that stand in no other."""
-    spans: list[Span] = []
+def outermost(text: str) -> list[slice]:
+    """The spans of the closed templates and links that aren't nested in another."""
+    spans: list[slice] = []
     for span in _closed(text):
         while spans and spans[-1].start > span.start:
             spans.pop()
@@ -27,32 +23,32 @@ def outermost(text: str) -> list[Span]:
     return spans
 
 
-def well_nested(text: str) -> str:
-    """The same text, with every bracket that pairs with none escaped.
+def escape_unpaired(text: str) -> str:
+    """Escape every bracket that has no partner.
 
     mwparserfromhell backtracks over such brackets, in time that is exponential in their number. It does so too over
     `{{{` and `[[http:`, which a space after each opening rules out.
     """
-    paired = {start for span in _closed(text) for start in (span.start, span.end - 2)}
+    paired = {start for span in _closed(text) for start in (span.start, span.stop - 2)}
 
-    def settle(found: re.Match[str]) -> str:
+    def escape(found: re.Match[str]) -> str:
         if len(found[0]) == 2 and found.start() in paired:
             return found[0] + " " * (found[0] in ("{{", "[["))
         return "".join(f"&#{ord(character)};" for character in found[0])
 
-    return _ANY_BRACKET.sub(settle, text)
+    return _ANY_BRACKET.sub(escape, text)
 
 
 def split_template(text: str, start: int) -> tuple[list[str], int] | None:
-    """The name and arguments of the template that opens at `start`, and where it ends. None if it never does."""
+    """The name and arguments of the template that opens at `start`, and its end. None if it is never closed."""
     parts: list[str] = []
-    links = [0]  # how many are open in each open template
+    links = [0]  # the number of open links in each open template
     begin = start + 2
-    for found in _BRACKET_OR_BAR.finditer(text, begin):
+    for found in _BRACKET_OR_PIPE.finditer(text, begin):
         token = found[0]
         if token == "{{":
             links.append(0)
-            _require_depth(len(links))
+            _check_depth(len(links))
         elif token == "}}":
             links.pop()
             if not links:
@@ -62,29 +58,29 @@ def split_template(text: str, start: int) -> tuple[list[str], int] | None:
         elif token == "]]":
             links[-1] = max(links[-1] - 1, 0)
         elif len(links) == 1 and (token != "|" or not links[0]):
-            links[0] = 0  # a bar that opens a line ends a link that was left open
+            links[0] = 0  # a pipe at the start of a line ends a link that was left open
             parts.append(text[begin : found.start()])
             begin = found.end()
     return None
 
 
-def _closed(text: str) -> Iterator[Span]:
-    """Every closed template and link, the inner ones first. A template's end abandons the links left open in it."""
+def _closed(text: str) -> Iterator[slice]:
+    """Yield every closed template and link, inner ones first. Closing a template discards the links open in it."""
     opened: list[tuple[str, int]] = []
     for found in _BRACKET.finditer(text):
         bracket = found[0]
         if bracket in ("{{", "[["):
             opened.append((bracket, found.start()))
-            _require_depth(len(opened))
+            _check_depth(len(opened))
             continue
         if bracket == "}}" and any(kind == "{{" for kind, _ in opened):
             while opened[-1][0] == "[[":
                 opened.pop()
         elif bracket == "}}" or not opened or opened[-1][0] != "[[":
             continue
-        yield Span(opened.pop()[1], found.end())
+        yield slice(opened.pop()[1], found.end())
 
 
-def _require_depth(depth: int) -> None:
+def _check_depth(depth: int) -> None:
     if depth > MAX_NESTING:
         raise PastLimitError("too_deep", f"templates and links nest more than {MAX_NESTING} deep")

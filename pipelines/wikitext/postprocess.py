@@ -1,13 +1,13 @@
-"""From text with marks to final text, without the debris that dropped things leave."""
+"""Turn rendered text into final text: remove the sentinels, and the punctuation that dropped content leaves behind."""
 
 import html
 import re
 import unicodedata
 
-from boxscribe.pipelines import sentinels as marks
+from boxscribe.pipelines import sentinels
 from boxscribe.pipelines.languages.name_patterns import any_of
 from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.wikitext.preprocess import mark_up
+from boxscribe.pipelines.wikitext.preprocess import replace_markup
 from boxscribe.schemas.tokenizer import fold
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS
 
@@ -18,9 +18,9 @@ _WRITTEN_IPA = re.compile(
     rf"(?<!\w)/(?=[^/]{{0,60}}?[{_IPA_LETTERS}])[^/\d();]{{1,80}}/(?!\w)"
     rf"|\[(?=[^\]]{{0,60}}?[{_IPA_LETTERS}])[^\[\]\d]{{1,80}}\]"
 )
-_ENCLOSED_MUTE = re.compile(rf"[\[/] ?{marks.MUTE} ?[\]/]")
-_STYLE = re.compile(f"[{marks.LINK_START}-{marks.AGE}{marks.DROPPED}{marks.HOLES}]")
-_DEBRIS = [
+_ENCLOSED_OMISSION = re.compile(rf"[\[/] ?{sentinels.OMITTED} ?[\]/]")
+_STYLE = re.compile(f"[{sentinels.LINK_START}-{sentinels.AGE}{sentinels.DROPPED}{sentinels.HOLES}]")
+_STRAY_PUNCTUATION = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"([(\[])[ ,;:]++", r"\1"),
@@ -31,18 +31,18 @@ _DEBRIS = [
         (r"[,;](?=\.$)", ""),
     ]
 ]
-_HAS_DEBRIS = re.compile(r'[(\[][ ,;:)\]–—-]|[ ,;:][)\],;.]|""|«')
-_OTHER_DEBRIS = re.compile(
+_HAS_STRAY_PUNCTUATION = re.compile(r'[(\[][ ,;:)\]–—-]|[ ,;:][)\],;.]|""|«')
+_STRAY_NON_LATIN = re.compile(
     r"""
       [ ]?（[ 、，；：;,]*+） | 「」 | 『』                      # empty brackets
-    | (?<=（)[ 、，；：;,]++ | (?<=\()[、，；،؛]++                # a mark that opens one
-    | [、，；;,][ ]?(?=[）、，；。]) | [،؛][ ]?(?=[)،؛.])         # or stands before another
+    | (?<=（)[ 、，；：;,]++ | (?<=\()[、，；،؛]++                # punctuation just inside one
+    | [、，；;,][ ]?(?=[）、，；。]) | [،؛][ ]?(?=[)،؛.])         # or before more punctuation
     | [ ](?=[、。،।])
     """,
     re.VERBOSE,
 )
-_HAS_OTHER_PUNCTUATION = re.compile("[（）「『、，；。،؛।]")
-_BETWEEN_ITEMS = re.compile(f"([{marks.ITEM}{marks.BREAK}]| [·•] )")
+_HAS_NON_LATIN_PUNCTUATION = re.compile("[（）「『、，；。،؛।]")
+_ITEM_SEPARATOR = re.compile(f"([{sentinels.ITEM}{sentinels.BREAK}]| [·•] )")
 _ITEM_EDGES = " ,;:·•/、，،"
 
 
@@ -54,22 +54,22 @@ class Postprocessor:
         self._drop_text = re.compile("|".join(pack.tables.drop_text) or "(?!)")
 
     def title(self, title: str) -> str:
-        """A title is plain text, but some exports give the HTML with which it is displayed."""
-        text = self._text(mark_up(title)) if "<" in title or "&" in title else " ".join(title.split())
+        """Clean a page title. It should be plain text, but some exports give the HTML with which it is displayed."""
+        text = self._clean(replace_markup(title)) if "<" in title or "&" in title else " ".join(title.split())
         return unicodedata.normalize("NFC", text or title)
 
-    def sentence(self, marked: str) -> str:
-        items = (self._text(item) for item in marked.replace(marks.BREAK, " ").split(marks.ITEM))
+    def sentence(self, rendered: str) -> str:
+        items = (self._clean(item) for item in rendered.replace(sentinels.BREAK, " ").split(sentinels.ITEM))
         return _join(list(filter(None, items)))
 
-    def items(self, marked: str) -> list[str]:
-        """A value's list items. A line break parts two, unless the second only continues the first."""
+    def items(self, rendered: str) -> list[str]:
+        """Split a value into list items. A line break starts a new item, unless the line continues the last one."""
         items: list[str] = []
-        pieces = _BETWEEN_ITEMS.split(marked)
+        pieces = _ITEM_SEPARATOR.split(rendered)
         for separator, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
-            if not (text := self._drop_text.sub("", self._text(piece)).strip()):
+            if not (text := self._drop_text.sub("", self._clean(piece)).strip()):
                 continue
-            if items and (text[0] in "(（" or (separator == marks.BREAK and self._continues(items[-1], text))):
+            if items and (text[0] in "(（" or (separator == sentinels.BREAK and self._continues(items[-1], text))):
                 items[-1] += " " + text
             else:
                 items.append(text)
@@ -77,31 +77,30 @@ class Postprocessor:
 
     def _continues(self, item: str, line: str) -> bool:
         before, _, last = item.rpartition(" ")
-        joints = ("" if before[-1:].isdigit() else last, line.partition(" ")[0])  # 6 ft 2 in
-        linked = any(word.islower() and fold(word) in self._stop_words for word in joints)
+        at_break = ("" if before[-1:].isdigit() else last, line.partition(" ")[0])  # 6 ft 2 in
+        linked = any(word.islower() and fold(word) in self._stop_words for word in at_break)
         return linked or item[-1] in ":–-&" or item.count("(") > item.count(")")
 
-    def _text(self, marked: str) -> str:
-        text = marked
+    def _clean(self, text: str) -> str:
         if not text.isascii():
             text = _STYLE.sub("", text)
         if "&" in text:
-            text = _ENTITY.sub(lambda entity: marks.ANY.sub("", html.unescape(entity[0])), text)
+            text = _ENTITY.sub(lambda entity: sentinels.ANY.sub("", html.unescape(entity[0])), text)
         if not text.isascii():
-            text = _WRITTEN_IPA.sub(marks.MUTE, text)
+            text = _WRITTEN_IPA.sub(sentinels.OMITTED, text)
         text = " ".join(_INVISIBLE.sub("", text).split())
-        if marks.MUTE in text:
-            text = self._without_mutes(text)
-        if not text.isascii() and _HAS_OTHER_PUNCTUATION.search(text):
-            text = _OTHER_DEBRIS.sub("", _OTHER_DEBRIS.sub("", text))
-        if _HAS_DEBRIS.search(text):
-            for pattern, replacement in _DEBRIS * 2:
+        if sentinels.OMITTED in text:
+            text = self._remove_omissions(text)
+        if not text.isascii() and _HAS_NON_LATIN_PUNCTUATION.search(text):
+            text = _STRAY_NON_LATIN.sub("", _STRAY_NON_LATIN.sub("", text))
+        if _HAS_STRAY_PUNCTUATION.search(text):
+            for pattern, replacement in _STRAY_PUNCTUATION * 2:
                 text = pattern.sub(replacement, text)
         return unicodedata.normalize("NFC", text.strip())
 
-    def _without_mutes(self, text: str) -> str:
-        """Each mute takes along the fillers before it, and those after it that close a bracket."""
-        kept, *pieces = _ENCLOSED_MUTE.sub(marks.MUTE, text).split(marks.MUTE)
+    def _remove_omissions(self, text: str) -> str:
+        """Remove each OMITTED sentinel, with the fillers before it and any fillers between it and a closing bracket."""
+        kept, *pieces = _ENCLOSED_OMISSION.sub(sentinels.OMITTED, text).split(sentinels.OMITTED)
         for piece in pieces:
             kept = kept.rstrip()
             while (word := re.split(r"[ (\[;,（、，；]", kept[-40:])[-1]) and self._filler.fullmatch(word):
@@ -115,7 +114,7 @@ class Postprocessor:
 
 
 def _join(items: list[str]) -> str:
-    """A list inside a sentence has commas between its items, but not next to other punctuation."""
+    """Join the items of a list inside a sentence with commas, except next to other punctuation."""
     text = "".join(items[:1])
     for item in items[1:]:
         text += item if item[0] in ".,;:)" or text[-1] == "(" else " " + item if text[-1] in ",;:" else ", " + item

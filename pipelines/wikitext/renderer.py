@@ -1,34 +1,33 @@
-"""A piece of wikitext, rendered as text with marks."""
+"""Render a piece of wikitext as text with sentinels."""
 
 import re
-from collections.abc import Callable, Mapping
-from functools import partial
+import time
+from collections.abc import Mapping
 from typing import Any
 
 import mwparserfromhell
 from babel import Locale
 from mwparserfromhell.nodes import ExternalLink, Template, Wikilink
 
-from boxscribe.pipelines import sentinels as marks
 from boxscribe.pipelines.dumps.page import CATEGORY_NAMESPACE, FILE_NAMESPACE, TEMPLATE_NAMESPACE, Site
 from boxscribe.pipelines.languages.name_patterns import any_of, name_set, normalise
 from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.wikitext import braces
-from boxscribe.pipelines.wikitext.limits import MAX_PIECE_CHARACTERS, Deadline, require_size
-from boxscribe.pipelines.wikitext.preprocess import mark_up
-from boxscribe.pipelines.wikitext.rules.apply import Call, Rules
-from boxscribe.pipelines.wikitext.templates import output_kind as layout
+from boxscribe.pipelines.sentinels import LINK_END, LINK_START, OMITTED, TemplateLog, plain
+from boxscribe.pipelines.wikitext import braces, limits
+from boxscribe.pipelines.wikitext.preprocess import replace_markup
+from boxscribe.pipelines.wikitext.rules.apply import Rules, TemplateCall
+from boxscribe.pipelines.wikitext.templates import output_kind
 from boxscribe.pipelines.wikitext.templates.expander import Expander, TemplatePages
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 
 _SIMPLE_LINK = re.compile(r"\[\[(?:[^\[\]{}|:\n]*+\|([^\[\]{}|=]++)|([^\[\]{}|:=\n]++))\]\]")
-_FEWEST_TABLE_FIELDS = 3
-_SOUND_FILES = (".ogg", ".oga", ".wav", ".mp3", ".flac")
+_MIN_TABLE_FIELDS = 3
+_AUDIO_SUFFIXES = (".ogg", ".oga", ".wav", ".mp3", ".flac")
 _WIKI_CODES = frozenset([*Locale("en").languages, "simple", "als", "bat-smg", "be-x-old", "zh-min-nan", "zh-yue"])
 
 
 class WikiSyntax:
-    """The wikitext of one wiki: the names of its namespaces and tables, and its templates' rules and pages."""
+    """What is specific to one wiki's wikitext: namespace and infobox names, template rules and template pages."""
 
     def __init__(self, pack: Pack, site: Site, templates: TemplateStore | None = None) -> None:
         def prefix(number: int, *names: str) -> str:
@@ -45,76 +44,73 @@ class WikiSyntax:
         self._template_prefix = re.compile(rf"^(?:(?:safe)?subst:)? ?(?:{template_prefix} ?: ?)?", re.I)
 
     def template_name(self, written: str) -> str:
-        """The name as the pack has it, which for an alias is that of the page to which it redirects."""
-        name = normalise(written if written.isascii() else marks.plain(written).replace("\u200e", ""))
+        """Normalise a template's name, and follow its redirects if they lead to a name that the pack knows."""
+        name = normalise(written if written.isascii() else plain(written).replace("\u200e", ""))
         name = self._template_prefix.sub("", name) if ":" in name else name
         if self.library is None or self.knows(name):
             return name
         return next(filter(self.knows, self.library.table.redirects(name)), name)
 
+    def called_name(self, call: str) -> str:
+        return self.template_name(call[2:-2].partition("|")[0])
+
     def knows(self, name: str) -> bool:
         return self.rules.knows(name) or self.is_table(name)
-
-    def expands(self, call: str, title: str = "") -> bool:
-        """Whether the template's own page makes text of a call such as `{{lang-x|Una}}`, so that it needs no rule."""
-        if self.library is None:
-            return False
-        expander = Expander(self.library, self, title)
-        return expander.expand(call) != call and not expander.obstacles
 
     def is_table(self, name: str) -> bool:
         return name in self.infoboxes or name in self.appendices
 
     def is_hidden_link(self, target: str) -> bool:
-        """Whether this is a picture, a category or a link to another language, none of which stands in the text."""
+        """Whether this links to a picture, a category or another language, none of which appears in the text."""
         prefix, colon, _ = target.partition(":")
         return bool(colon) and (prefix.strip() in _WIKI_CODES or bool(self._hidden.match(target)))
 
 
 class Renderer:
-    """Renders the pieces of one page, and keeps the ledger of its templates."""
+    """Renders the values and paragraphs of one page, and logs the templates that printed nothing."""
 
-    def __init__(self, dialect: WikiSyntax, title: str) -> None:
-        self.ledger = marks.TemplateLog()
-        self._dialect, self._title = dialect, title
-        self._deadline = Deadline()
+    def __init__(self, syntax: WikiSyntax, title: str) -> None:
+        self.template_log = TemplateLog()
+        self._syntax, self._title = syntax, title
+        self._deadline = time.thread_time() + limits.MAX_CPU_SECONDS
         self._in_prose = False
-        self._expander = Expander(dialect.library, dialect, title) if dialect.library else None
+        self._expander = Expander(syntax.library, syntax, title) if syntax.library else None
 
     @property
     def obstacles(self) -> Mapping[str, str]:
-        """For each template whose page couldn't be expanded, why."""
+        """Why each template whose page could not be expanded failed, by name."""
         return self._expander.obstacles if self._expander else {}
 
-    def stands_apart(self, call: str) -> bool:
-        """Whether the template's page shows it to be a box, a banner or a hatnote."""
+    def is_box(self, call: str) -> bool:
+        """Whether the template's page expands to a box, a banner or a hatnote."""
         printed = self._expander.printed(call) if self._expander else None
-        if printed is None or not layout.is_text(printed) or layout.is_block(printed):
+        if printed is None or not output_kind.is_text(printed) or output_kind.is_block(printed):
             return printed is not None
-        return layout.is_remark(printed) and not layout.opening_name(printed)
+        return output_kind.is_remark(printed) and not output_kind.opening_name(printed)
 
-    def opening(self, call: str) -> str:
-        """The wikitext of a call that begins the article, with the subject's name in bold. Of any other, nothing."""
+    def expand_first_sentence(self, call: str) -> str:
+        """The expansion of a call if it starts with the subject's name in bold, as an article does. Otherwise ""."""
         printed = self._expander.printed(call) if self._expander and "|" in call else None
-        if not printed or not layout.is_text(printed) or layout.is_block(printed):
+        if not printed or not output_kind.is_text(printed) or output_kind.is_block(printed):
             return ""
-        name = layout.opening_name(printed).casefold().split()
+        name = output_kind.opening_name(printed).casefold().split()
         return printed.strip() if set(name) & set(self._title.casefold().split()) else ""
 
     def render(self, wikitext: str, in_prose: bool = False) -> str:
-        """`wikitext` has been through `strip_hidden`."""
-        require_size(wikitext, MAX_PIECE_CHARACTERS, "a value or the first paragraph")
+        """Render wikitext that has been through `strip_hidden`."""
+        limits.check_size(wikitext, limits.MAX_PIECE_CHARACTERS, "a value or the first paragraph")
         self._in_prose = in_prose
         if self._expander and "{{" in wikitext:
             wikitext = self._expander.expand(wikitext, in_prose)
-        text = mark_up(wikitext)
+        text = replace_markup(wikitext)
         if "[[" in text:
-            text = _SIMPLE_LINK.sub(lambda link: f"{marks.LINK_START}{link[1] or link[2]}{marks.LINK_END}", text)
+            text = _SIMPLE_LINK.sub(lambda link: f"{LINK_START}{link[1] or link[2]}{LINK_END}", text)
         if "{{" not in text and "[[" not in text:
             return text
-        self._deadline.check()
-        # Kept off the start of a line, nothing can open a heading, a list or a table.
-        line = " " + braces.well_nested(text).replace("\n", " ")
+        if time.thread_time() > self._deadline:
+            raise limits.PastLimitError("too_slow", f"parsing took more than {limits.MAX_CPU_SECONDS:g} s")
+        # With nothing at the start of a line, the parser can't see a heading, a list or a table.
+        line = " " + braces.escape_unpaired(text).replace("\n", " ")
         return self._nodes(mwparserfromhell.parse(line, skip_style_tags=True))[1:]
 
     def _nodes(self, code: Any) -> str:
@@ -125,30 +121,20 @@ class Renderer:
             return self._template(node)
         if isinstance(node, Wikilink):
             target = self._nodes(node.title)
-            if self._dialect.is_hidden_link(target):
+            if self._syntax.is_hidden_link(target):
                 return ""
-            if target.rstrip().lower().endswith(_SOUND_FILES):
-                return marks.MUTE
+            if target.rstrip().lower().endswith(_AUDIO_SUFFIXES):
+                return OMITTED
             label = self._nodes(node.text) if node.text else target.strip().removeprefix(":")
-            return f"{marks.LINK_START}{label}{marks.LINK_END}"
+            return f"{LINK_START}{label}{LINK_END}"
         if isinstance(node, ExternalLink):
             return self._nodes(node.url)
         return str(node)
 
     def _template(self, template: Any) -> str:
-        name = self._dialect.template_name(self._nodes(template.name))
-        # In prose, a short call under a table's name is some inline template, and so a hole.
-        if self._dialect.is_table(name) and not (self._in_prose and 0 < len(template.params) < _FEWEST_TABLE_FIELDS):
+        name = self._syntax.template_name(self._nodes(template.name))
+        # In prose, a short call with an infobox's name is really an inline template, and so leaves a hole.
+        if self._syntax.is_table(name) and not (self._in_prose and 0 < len(template.params) < _MIN_TABLE_FIELDS):
             return ""
-        rendered: dict[int, str] = {}
-
-        def argument(index: int, value: Any) -> str:
-            if index not in rendered:
-                rendered[index] = self._nodes(value)
-            return rendered[index]
-
-        arguments: dict[str, Callable[[], str]] = {
-            str(parameter.name).strip().lower(): partial(argument, index, parameter.value)
-            for index, parameter in enumerate(template.params)
-        }
-        return self._dialect.rules.render(Call(name, self._title, arguments), self.ledger)
+        arguments = {str(parameter.name).strip().lower(): parameter.value for parameter in template.params}
+        return self._syntax.rules.render(TemplateCall(name, self._title, arguments, self._nodes), self.template_log)

@@ -1,4 +1,4 @@
-"""A dataset counts as complete while the versions in its fingerprint stand, so they must change with the output."""
+"""A dataset counts as finished while the versions in its fingerprint are current, so new output needs a new version."""
 
 from dataclasses import asdict
 

@@ -1,39 +1,39 @@
-"""What marks a page as a biography.
+"""Infer the signals that a page is a biography.
 
-In any language, a person is what has two years a human lifetime apart. The categories and fields that hold such years
-are the first signs, and those that go with them are the others.
+In any language, a biography has two years that are a human lifetime apart. The categories and fields that hold such
+years are the seed signals, and whatever correlates with them gives the rest.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from statistics import median_low
 
 from boxscribe.messages import counted
 from boxscribe.pipelines.lang_init.articles import Article, first_year
-from boxscribe.pipelines.lang_init.evidence import Entry, share
-from boxscribe.pipelines.lang_init.template_calls import Call, can_be_named
+from boxscribe.pipelines.lang_init.evidence import Learned, fraction, pages_by_name, values
+from boxscribe.pipelines.lang_init.template_calls import VALID_NAME, Call
 
 Years = Mapping[str, int]
-"""A page's years, by the field or the pattern of categories that holds each."""
+"""A page's years, keyed by the field or the category pattern that holds each."""
 
 _LIFETIME = range(18, 106)
 _TYPICAL_LIFETIME = range(55, 89)
 _MIN_PAGES = 3
 _MAX_YEARS = 12
-_SURE = 0.9
+_MIN_PRECISION = 0.9
 _ONE_YEAR = re.compile(r"(\D*)(\d{4})(\D*)")
 
 
 @dataclass(frozen=True)
-class Signs:
-    categories: Sequence[Entry]
-    templates: Sequence[Entry]
-    fields: Sequence[Entry]
-    other_infoboxes: Sequence[Entry]
-    appendices: Sequence[Entry]
+class PersonSignals:
+    categories: Sequence[Learned]
+    templates: Sequence[Learned]
+    fields: Sequence[Learned]
+    other_infoboxes: Sequence[Learned]
+    appendices: Sequence[Learned]
 
 
 @dataclass(frozen=True)
@@ -47,40 +47,37 @@ class _Lifetime:
         return f"typically {median_low(self.spans)} years apart on {counted(len(self.spans), 'page')}"
 
 
-def find_signs(articles: Sequence[Article], infoboxes: Sequence[Sequence[Call]]) -> Signs:
-    """`infoboxes` holds each article's."""
-    least = max(_MIN_PAGES, len(articles) // 1500)
+def find_person_signals(articles: Sequence[Article]) -> PersonSignals:
+    min_pages = max(_MIN_PAGES, len(articles) // 1500)
     in_categories = [_category_years(article) for article in articles]
-    in_fields = [_field_years(boxes) for boxes in infoboxes]
+    in_fields = [_field_years(article.infoboxes) for article in articles]
 
-    categories, born = [], [0] * len(articles)
-    for life in _lifetimes(in_categories, least)[:1]:
-        categories = [
-            Entry(life.birth, f"a birth: this and the next are {life.evidence}"),
-            Entry(life.death, "a death"),
-        ]
-        born = [years.get(life.birth, 0) for years in in_categories]
-    filed = {page for page, years in enumerate(in_categories) if any(entry.value in years for entry in categories)}
+    categories, birth_years = [], [0] * len(articles)
+    for life in _lifetimes(in_categories, min_pages)[:1]:
+        categories.append(Learned(life.birth, f"a birth: this and the next are {life.evidence}"))
+        categories.append(Learned(life.death, "a death"))
+        birth_years = [years.get(life.birth, 0) for years in in_categories]
+    categorised = {page for page, years in enumerate(in_categories) if not years.keys().isdisjoint(values(categories))}
 
-    fields = _birth_fields(in_fields, born, least)
+    fields = _birth_fields(in_fields, birth_years, min_pages)
     dated = {page for page, years in enumerate(in_fields) if not fields.keys().isdisjoint(years)}
-    people = filed | dated
-    by_category = _pages_by(article.categories for article in articles)
-    by_infobox = _pages_by([call.name for call in boxes] for boxes in infoboxes)
-    appendices = _appendices(articles, born, least)
-    companions = _exclusive(by_category, people, max(20, len(people) / 4), 0.8)
-    return Signs(
-        categories=[*categories, *(Entry(_escape(entry.value), entry.evidence) for entry in companions)],
-        templates=[*_exclusive(by_infobox, people, 10, _SURE), *appendices],
-        fields=[Entry(key, evidence) for key, evidence in fields.items()],
-        other_infoboxes=_unfiled(by_infobox, dated, filed),
+    people = categorised | dated
+    by_category = pages_by_name(article.categories for article in articles)
+    by_infobox = pages_by_name([call.name for call in article.infoboxes] for article in articles)
+    appendices = _appendices(articles, birth_years, min_pages)
+    correlated = _person_only(by_category, people, max(20, len(people) / 4), 0.8)
+    return PersonSignals(
+        categories=[*categories, *(Learned(_escape(entry.value), entry.evidence) for entry in correlated)],
+        templates=[*_person_only(by_infobox, people, 10, _MIN_PRECISION), *appendices],
+        fields=[Learned(key, evidence) for key, evidence in fields.items()],
+        other_infoboxes=_non_person_infoboxes(by_infobox, dated, categorised),
         appendices=appendices,
     )
 
 
 def _category_years(article: Article) -> Years:
-    fits = filter(None, map(_ONE_YEAR.fullmatch, article.categories))
-    return {rf"{_escape(fit[1])}\d+{_escape(fit[3])}": int(fit[2]) for fit in fits if fit[1] or fit[3]}
+    matches = filter(None, map(_ONE_YEAR.fullmatch, article.categories))
+    return {rf"{_escape(name[1])}\d+{_escape(name[3])}": int(name[2]) for name in matches if name[1] or name[3]}
 
 
 def _escape(text: str) -> str:
@@ -89,81 +86,73 @@ def _escape(text: str) -> str:
 
 def _field_years(boxes: Sequence[Call]) -> Years:
     fields = (field for call in boxes for field in call.named.items())
-    return {key: year for key, text in fields if (year := first_year(text)) and can_be_named(key)}
+    return {key: year for key, text in fields if (year := first_year(text)) and VALID_NAME.fullmatch(key)}
 
 
-def _lifetimes(pages: Iterable[Years], least: int) -> list[_Lifetime]:
-    """The pairs whose years lie apart as births and deaths do, the commonest first."""
+def _lifetimes(pages: Iterable[Years], min_pages: int) -> list[_Lifetime]:
+    """Find the pairs of keys whose years are as far apart as births and deaths, the most frequent first."""
     spans: dict[tuple[str, str], list[int]] = defaultdict(list)
     for years in pages:
         for one, other in permutations(list(years)[:_MAX_YEARS], 2):
             spans[one, other].append(years[other] - years[one])
-    lives = [
+    lifetimes = [
         _Lifetime(*pair, found)
         for pair, found in spans.items()
-        if len(found) >= least
+        if len(found) >= min_pages
         and len(set(found)) >= _MIN_PAGES
         and median_low(found) in _TYPICAL_LIFETIME
-        and share(found, _LIFETIME.__contains__) >= _SURE
+        and fraction(found, _LIFETIME.__contains__) >= _MIN_PRECISION
     ]
-    return sorted(lives, key=lambda life: -len(life.spans))
+    return sorted(lifetimes, key=lambda life: -len(life.spans))
 
 
-def _birth_fields(pages: Sequence[Years], born: Sequence[int], least: int) -> dict[str, str]:
-    """Those that begin a lifetime, or that hold the year of the category of birth."""
+def _birth_fields(pages: Sequence[Years], birth_years: Sequence[int], min_pages: int) -> dict[str, str]:
+    """Find the fields that start a lifetime or hold the year of the birth category, each with its evidence."""
     uses = Counter(key for years in pages for key in years)
-    compared = Counter(key for years, year in zip(pages, born, strict=True) if year for key in years)
-    same = Counter(key for years, year in zip(pages, born, strict=True) for key in years if years[key] == year)
+    compared = Counter(key for years, year in zip(pages, birth_years, strict=True) if year for key in years)
+    same = Counter(key for years, year in zip(pages, birth_years, strict=True) for key in years if years[key] == year)
     fields: dict[str, str] = {}
-    for life in _lifetimes(pages, least):
-        # Buildings stand for a lifetime too, but are never filed as born.
-        is_filed = same[life.birth] > compared[life.birth] / 2
-        if is_filed or not (fields or any(born)):
+    for life in _lifetimes(pages, min_pages):
+        # A building can last a lifetime too, but is never in a category of birth.
+        is_categorised = same[life.birth] > compared[life.birth] / 2
+        if is_categorised or not (fields or any(birth_years)):
             fields.setdefault(life.birth, f"this and '{life.death}' are {life.evidence}")
     for key, count in same.most_common():
-        if count >= max(_MIN_PAGES, _SURE * compared[key], uses[key] / 2):
+        if count >= max(_MIN_PAGES, _MIN_PRECISION * compared[key], uses[key] / 2):
             fields.setdefault(key, f"holds the year of the category of birth on {counted(count, 'page')}")
     return fields
 
 
-def _appendices(articles: Sequence[Article], born: Sequence[int], least: int) -> list[Entry]:
-    """Footers that state the year of birth on most biographies."""
+def _appendices(articles: Sequence[Article], birth_years: Sequence[int], min_pages: int) -> list[Learned]:
+    """Find the footers that state the year of birth on most biographies."""
     stating = Counter(
         call.name
-        for article, year in zip(articles, born, strict=True)
+        for article, year in zip(articles, birth_years, strict=True)
         for call in article.footers
         if year in _field_years([call]).values()
     )
     return [
-        Entry(name, f"has the year of the category of birth on {counted(count, 'page')}")
+        Learned(name, f"has the year of the category of birth on {counted(count, 'page')}")
         for name, count in stating.most_common()
-        if count >= max(least, sum(map(bool, born)) / 2)
+        if count >= max(min_pages, sum(map(bool, birth_years)) / 2)
     ]
 
 
-def _pages_by(names: Iterable[Iterable[str]]) -> dict[str, set[int]]:
-    pages: dict[str, set[int]] = defaultdict(set)
-    for page, found in enumerate(names):
-        for name in found:
-            pages[name].add(page)
-    return dict(sorted(pages.items(), key=lambda named: (-len(named[1]), named[0])))
-
-
-def _exclusive(pages_by_name: Mapping[str, set[int]], people: set[int], least: float, sure: float) -> list[Entry]:
-    """The names that only people have."""
+def _person_only(index: Mapping[str, set[int]], people: set[int], min_pages: float, precision: float) -> list[Learned]:
+    """Find the names whose pages are nearly all known biographies."""
     return [
-        Entry(name, f"{len(pages & people):,} of its {len(pages):,} pages have another sign")
-        for name, pages in pages_by_name.items()
-        if len(pages) >= least and len(pages & people) >= sure * len(pages)
+        Learned(name, f"{len(pages & people):,} of its {len(pages):,} pages have another sign")
+        for name, pages in index.items()
+        if len(pages) >= min_pages and len(pages & people) >= precision * len(pages)
     ]
 
 
-def _unfiled(by_infobox: Mapping[str, set[int]], dated: set[int], filed: Collection[int]) -> list[Entry]:
-    """Horses and characters are born too. Where people are filed by their years, these stand out as they aren't."""
-    if share(dated, filed.__contains__) < 0.8:
+def _non_person_infoboxes(by_infobox: Mapping[str, set[int]], dated: set[int], categorised: set[int]) -> list[Learned]:
+    """Find infoboxes, such as horses', with a date of birth but no birth category, on a wiki where people have one."""
+    if fraction(dated, categorised.__contains__) < 0.8:
         return []
     return [
-        Entry(name, f"{counted(len(pages & dated), 'page')} with a date of birth, and none in a category of birth")
+        Learned(name, f"{counted(len(pages & dated), 'page')} with a date of birth, and none in a category of birth")
         for name, pages in by_infobox.items()
-        if len(pages & dated) >= _MIN_PAGES and pages.isdisjoint(filed)
+        if len(pages & dated) >= _MIN_PAGES and pages.isdisjoint(categorised)
     ]

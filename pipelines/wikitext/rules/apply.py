@@ -1,17 +1,18 @@
-"""What one call of a template prints, by the pack's rules."""
+"""Render a template call by the pack's rules."""
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from boxscribe.pipelines import sentinels as marks
-from boxscribe.pipelines.languages.date_finder import DateFinder
+from mwparserfromhell.wikicode import Wikicode
+
 from boxscribe.pipelines.languages.format_strings import Format
 from boxscribe.pipelines.languages.name_patterns import NameIndex
 from boxscribe.pipelines.languages.pack import Pack, Rule
-from boxscribe.pipelines.wikitext.rules.dates import DateWriter
+from boxscribe.pipelines.sentinels import AGE, BREAK, GUESS, ITEM, NOTE, OMITTED, TemplateLog, plain
+from boxscribe.pipelines.wikitext.rules.dates import DateFormatter
 from boxscribe.pipelines.wikitext.rules.filters import Filters
-from boxscribe.pipelines.wikitext.rules.units import Measures
+from boxscribe.pipelines.wikitext.rules.units import MeasureFormatter
 
 _MAGIC_WORDS = (
     Rule(names=("!",), literal="|"),
@@ -22,25 +23,32 @@ _MAGIC_WORDS = (
     Rule(names=("#tag:ref",), drop="footnote"),
     Rule(names=("defaultsort:*", "displaytitle:*"), drop="layout"),
 )
-"""MediaWiki's own, which every wiki has."""
+"""Rules for MediaWiki's built-in magic words, which every wiki has."""
 
-_DROP_MARKS = {"footnote": marks.NOTE, "pronunciation": marks.MUTE, "age": marks.AGE + marks.MUTE}
+_DROP_SENTINELS = {"footnote": NOTE, "pronunciation": OMITTED, "age": AGE + OMITTED}
 _LIST_MARKER = re.compile(r"^[*#]+")
 
 
-@dataclass(frozen=True)
-class Call:
-    """A template's arguments by key, each rendered when it is asked for."""
+@dataclass
+class TemplateCall:
+    """A call of a template on the page `title`. Each argument is rendered once, when a rule first asks for it."""
 
     name: str
     title: str
-    arguments: Mapping[str, Callable[[], str]]
+    arguments: Mapping[str, Wikicode]
+    render: Callable[[Wikicode], str]
+    _rendered: dict[str, str] = field(default_factory=dict)
+
+    def unstripped(self, key: str) -> str:
+        if key in self.arguments and key not in self._rendered:
+            self._rendered[key] = self.render(self.arguments[key])
+        return self._rendered.get(key, "")
 
     def text(self, key: str) -> str:
-        return self.arguments[key]().strip() if key in self.arguments else ""
+        return self.unstripped(key).strip()
 
-    def plain(self) -> dict[str, str]:
-        return {key: marks.plain(self.text(key)) for key in self.arguments}
+    def plain_arguments(self) -> dict[str, str]:
+        return {key: plain(self.text(key)) for key in self.arguments}
 
     def positional(self) -> list[str]:
         return [self.text(key) for key in self.arguments if key.isdecimal()]
@@ -48,18 +56,17 @@ class Call:
 
 class Rules:
     def __init__(self, pack: Pack) -> None:
-        calendar = DateFinder(pack)
-        self._filters = Filters(pack, calendar)
-        self._dates = DateWriter(pack.dates, calendar, self._filters.apply)
-        self._measures = Measures(pack, lambda text: self._filters.apply("number", text))
+        self._filters = Filters(pack)
+        self._dates = DateFormatter(pack.dates, self._filters)
+        self._measures = MeasureFormatter(pack, self._filters)
         self._index = NameIndex(
             (name, rule)
             for rule in (*_MAGIC_WORDS, *pack.templates)
-            for name in rule.names or self._filters.keys(rule.lookup or "")
+            for name in rule.names or self._filters.lookups[rule.lookup or ""]
         )
 
     def prints(self, name: str) -> bool:
-        """Whether a rule gives this template text."""
+        """Whether this template has a rule, and its first rule doesn't drop it."""
         return any(rule.drop is None for rule, _ in self._index.find(name)[:1])
 
     def guesses(self, name: str) -> bool:
@@ -69,28 +76,27 @@ class Rules:
     def knows(self, name: str) -> bool:
         return name in self._index
 
-    def render(self, call: Call, ledger: marks.TemplateLog) -> str:
-        """The text of the first rule that fits. Without one, a country prints its name, and all else a hole."""
-        guesses = ledger.guesses
-        text = self._render(call, ledger)
-        # A filter strips an argument's marks, so each template around a guess marks its own text too.
-        return marks.GUESS + text if ledger.guesses > guesses else text
+    def render(self, call: TemplateCall, log: TemplateLog) -> str:
+        """Apply the first rule that fits. Without one, a country's template prints its name, and any other a hole."""
+        guesses = log.guesses
+        text = self._render(call, log)
+        # A filter strips an argument's sentinels, so every template around a guess adds its own.
+        return GUESS + text if log.guesses > guesses else text
 
-    def _render(self, call: Call, ledger: marks.TemplateLog) -> str:
-        counted_as = call.name.lower().partition(":")[0]
+    def _render(self, call: TemplateCall, log: TemplateLog) -> str:
+        logged_name = call.name.lower().partition(":")[0]
         for rule, wildcard in self._index.find(call.name):
             if rule.drop:
-                ledger.guesses += rule.guessed
-                return ledger.drop(counted_as) + _DROP_MARKS.get(rule.drop, "")
+                log.guesses += rule.guessed
+                return log.drop(logged_name) + _DROP_SENTINELS.get(rule.drop, "")
             if (text := self._apply(rule, call, wildcard)) is not None:
-                ledger.guesses += rule.guessed
+                log.guesses += rule.guessed
                 return text
-        return self._filters.apply("country", call.name[:1].upper() + call.name[1:]) or ledger.hole(counted_as)
+        return self._filters.apply("country", call.name[:1].upper() + call.name[1:]) or log.hole(logged_name)
 
-    def _apply(self, rule: Rule, call: Call, wildcard: str) -> str | None:
+    def _apply(self, rule: Rule, call: TemplateCall, wildcard: str) -> str | None:
         if rule.argument is not None:
-            texts = (call.arguments[key]() for key in rule.argument if key in call.arguments)
-            return next((text for text in texts if text.strip()), "")
+            return next((text for text in map(call.unstripped, rule.argument) if text.strip()), "")
         if rule.format is not None:
             special = {"*": wildcard, "@": call.name, "#": call.title}
             filled = (
@@ -101,15 +107,15 @@ class Rules:
         if rule.list is not None:
             cells = [_LIST_MARKER.sub("", cell) for cell in call.positional()]
             rows = [" ".join(cells[start : start + rule.list]) for start in range(0, len(cells), rule.list)]
-            return marks.BREAK.join(["", call.text("title"), marks.ITEM.join(rows), ""])
+            return BREAK.join(["", call.text("title"), ITEM.join(rows), ""])
         if rule.join is not None:
             return rule.join.join(filter(None, call.positional())) or None
         if rule.date is not None:
-            return self._dates.write(rule.date, call.plain())
+            return self._dates.format(rule.date, call.plain_arguments())
         if rule.measure == "named":
-            return self._measures.named(call.plain())
+            return self._measures.named(call.plain_arguments())
         if rule.measure == "positional":
-            return self._measures.positional(call.plain())
+            return self._measures.positional(call.plain_arguments())
         if rule.lookup is not None:
             return self._filters.apply(rule.lookup, wildcard)
         return rule.literal

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boxscribe.pipelines import sentinels as marks
+from boxscribe.pipelines import sentinels
 from boxscribe.pipelines.extract.labels import Labeller
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext import limits
@@ -74,7 +74,7 @@ def test_pages_that_are_skipped(wikitext, page, reason):
     assert extract(wikitext, **page).skipped == reason
 
 
-def test_a_date_of_birth_is_a_sign_of_a_person():
+def test_a_date_of_birth_signals_a_biography():
     assert extract("{{Infobox judge|birth_date=1950}}\n'''Una Marl''' is a judge.").example
 
 
@@ -125,7 +125,7 @@ def test_templates_are_counted_only_where_they_cost_text():
     ("lead", "flag"),
     [("'''Una Marl''' is a judge who sits in Ayr", "no_full_stop"), ("The court is old.", "subject_not_named")],
 )
-def test_doubtful_sentences_are_flagged(lead, flag):
+def test_suspect_sentences_are_flagged(lead, flag):
     assert extract(article(lead)).example.flags == [flag]
 
 
@@ -147,5 +147,5 @@ def test_any_wikitext_gives_a_clean_row_or_a_reason(lang, lead, value):
         for text in (outcome.example.sentence, *values(outcome).values()):
             assert text == " ".join(text.split()) == unicodedata.normalize("NFC", text) != ""
             assert not re.search(MARKUP, text)
-            assert not marks.ANY.search(text)
+            assert not sentinels.ANY.search(text)
         assert len(rows_to_arrow([Labeller(Pack.shipped(lang)).label(outcome.example)])) == 1

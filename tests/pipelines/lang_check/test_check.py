@@ -10,7 +10,7 @@ from boxscribe.cli import app
 from boxscribe.cli.display_pack import pack_report_text
 from boxscribe.errors import InputError
 from boxscribe.pipelines.dumps.page import Site
-from boxscribe.pipelines.lang_check.warnings import slips
+from boxscribe.pipelines.lang_check.warnings import unmatchable_entries
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
 from boxscribe.pipelines.wikitext.templates.store import TemplatePage
@@ -20,8 +20,8 @@ from tests.pipelines.wikitext.wiki import template
 from tests.real import SHARED, needs_real_data
 
 PACK = 'lang = "en"\n[people]\nfields = "birth_date"\n[tables]\ninfoboxes = "infobox*"\n'
-TRADES = [*["painter"] * 2, *["{{both|oil}} {{rare|painter}}"] * 4, *["{{common|poet}}"] * 3, "{{rare|judge}}"]
-PAGES = [*(biography(number, trade) for number, trade in enumerate(TRADES, 1)), page(50)]
+JOBS = [*["painter"] * 2, *["{{both|oil}} {{rare|painter}}"] * 4, *["{{common|poet}}"] * 3, "{{rare|judge}}"]
+PAGES = [*(biography(number, job) for number, job in enumerate(JOBS, 1)), page(50)]
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_rules_are_ranked_by_the_rows_that_pasting_them_wins(check):
     report = check(PAGES)
     assert report.funnel == {"pages": 11, "articles": 11, "people": 10, "with_infobox": 10, "rows": 2}
     assert [row.title for row in report.rows] == [one.title for one in PAGES[:2]]
-    ranking = [(advice.name, advice.rejected_pages, advice.rows_won) for advice in report.templates]
+    ranking = [(rule.name, rule.rejected_pages, rule.rows_won) for rule in report.templates]
     assert ranking == [("common", 3, 3), ("rare", 5, 1), ("both", 4, 4)]
     assert report.templates[0].call == "{{common|poet}}"
     assert report.templates[0].result.endswith("is a Danish poet.")
@@ -70,7 +70,7 @@ def test_template_pages_come_from_the_sample_or_from_a_build(check, tmp_path):
     own = [template(60, "Common", "{{{1}}}"), template(61, "Rare", "{{#invoke:Trade|main}}")]
     report = check([*PAGES, *own])
     assert (report.template_pages, report.funnel["rows"]) == (2, 5)
-    assert {advice.name: advice.obstacle for advice in report.templates} == {"rare": "needs Lua", "both": "has no page"}
+    assert {rule.name: rule.obstacle for rule in report.templates} == {"rare": "needs Lua", "both": "has no page"}
 
     with pytest.raises(InputError, match="holds no table of template pages"):
         check(PAGES, templates=tmp_path / "built")
@@ -93,7 +93,7 @@ def test_a_template_that_writes_the_first_sentence_is_diagnosed_and_gets_no_rule
     assert not report.templates
 
 
-def test_missing_infoboxes_and_signs_of_a_person_are_named(check):
+def test_missing_infoboxes_and_signals_of_a_biography_are_reported(check):
     pages = [boxed(number, "Judge", "'''Una''' is a judge.") for number in range(1, 5)]
     assert check(pages, entities="all").warnings[0].endswith('`tables.infoboxes`: "judge" (4 pages)')
     assert "--entities all" in check(pages, 'lang = "en"').warnings[0]
@@ -133,13 +133,13 @@ RULE = '[[templates]]\nnames = "tin"\n'
     ],
 )
 def test_an_entry_that_cannot_mean_what_it_should_is_pointed_out(text, warning):
-    [found] = slips(Pack.load(f'lang = "en"\n{text}', "xx.toml"), Site("enwiki", "en"))
+    [found] = unmatchable_entries(Pack.load(f'lang = "en"\n{text}', "xx.toml"), Site("enwiki", "en"))
     assert warning in found
 
 
 @pytest.mark.parametrize("lang", ["en", "fr", "de", "ru", "ja"])
-def test_the_shipped_packs_have_no_slips(lang):
-    assert list(slips(Pack.shipped(lang), Site(f"{lang}wiki", lang))) == []
+def test_the_shipped_packs_have_no_unmatchable_entries(lang):
+    assert list(unmatchable_entries(Pack.shipped(lang), Site(f"{lang}wiki", lang))) == []
 
 
 @needs_real_data

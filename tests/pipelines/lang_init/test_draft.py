@@ -1,4 +1,4 @@
-"""What a draft learns of a wiki from its pages, and from CLDR."""
+"""What a draft learns about a wiki from its pages, and from CLDR."""
 
 import tomllib
 
@@ -40,7 +40,7 @@ def test_fields_alone_show_people_where_templates_add_the_categories():
     assert (pack.people.categories, pack.people.fields) == ((), ("naskitu",))
 
 
-def test_what_is_born_but_never_filed_so_is_no_person():
+def test_an_infobox_with_a_birth_date_but_no_birth_category_is_not_a_person():
     kinds = ["Karta kevalu", "Karta urbu", "Karta riveru"]
     born = [person(200 + n, box=kinds[max(n - 3, 0)]) for n in range(6)]
     others = [page(one.page_id, one.text.partition("[[Rubrik")[0], title=one.title) for one in born]
@@ -60,7 +60,7 @@ def test_a_table_at_the_foot_is_an_appendix():
     assert pack.tables.appendices == ("homdatu",)
 
 
-def test_banners_and_galleries_are_no_infoboxes():
+def test_banners_and_galleries_are_not_infoboxes():
     gallery = "{{Bildaru\n|larzu=2\n|flanku=x\n|titlu=y\n" + "".join(f"|b{n}=A{n}.jpg\n|t{n}=z\n" for n in "123") + "}}"
     pages = [person(200 + n, lead="{{{{Avertu|a=1|b=2|c=3|d=4|e=5}}}}\n'''{name}''' esu.") for n in range(4)]
     pages += [page(300 + n, f"{gallery}\n'''Urbu''' esu un urbu.") for n in range(4)]
@@ -86,7 +86,7 @@ def test_without_cldr_months_and_their_order_come_from_the_pages():
     assert "CLDR has no months" in draft.warnings[-1]
 
 
-def test_without_all_twelve_months_dates_are_in_figures():
+def test_without_all_twelve_months_dates_are_numeric():
     pack = Pack.load(draft_from([one for one in PAGES if "zanu" not in one.text], site()).text, "the draft")
     assert values(extract(pack, person(901)))["naskitu"][4:] == "-02-26"
 
@@ -109,7 +109,7 @@ def test_dates_are_written_as_cldr_has_them(lang, written):
     assert values(extract(pack, person(1, fields="| x = {{datu|4|3|1950}}")))["x"] == written
 
 
-def test_the_date_format_of_every_language_in_cldr_is_sound():
+def test_the_date_format_of_every_language_in_cldr_is_valid():
     for locale in (Locale(code) for code in locale_identifiers() if "_" not in code):
         text = find_format(locale, {}, []).value
         assert Format.parse(text).fill(lambda part: part, lambda _, part: part).count("month") == 1, locale
@@ -131,7 +131,7 @@ def test_a_template_that_writes_the_first_sentence_is_diagnosed():
     assert (reject.reason, reject.detail) == ("sentence_in_template", "biu")
 
 
-def test_a_writer_too_rare_to_be_learnt_still_passes_off_no_second_sentence():
+def test_a_writer_too_rare_to_be_learned_still_rejects_its_pages():
     one = person(900, lead="{{{{Biu|{born}}}}}\n{name} vivu en [[{town}]] longatemp.")
     assert extract(plain_draft()[1], one).reject.reason == "no_bold_name"
 
@@ -139,7 +139,7 @@ def test_a_writer_too_rare_to_be_learnt_still_passes_off_no_second_sentence():
 @pytest.mark.parametrize(
     ("others", "opening"), [(PAGES, "{{{{Intro|{name}|poet|Rom}}}}\n\n"), ([], "")], ids=["no infobox", "every page"]
 )
-def test_a_writer_that_isnt_named_passes_off_no_second_sentence(others, opening):
+def test_a_writer_that_isnt_listed_still_rejects_its_pages(others, opening):
     written = [person(200 + n, lead=opening + "Ilu vivu en [[{town}]] longatemp.") for n in range(30)]
     pack = Pack.load(draft_from([*others, *written], site()).text, "the draft")
     assert pack.sentences.bold_name

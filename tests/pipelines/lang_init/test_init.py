@@ -56,9 +56,9 @@ def test_a_bad_request_is_refused(tmp_path, dump, out, lang, message):
     assert dump.read_bytes() == before
 
 
-def test_a_dump_that_names_no_language_needs_a_sound_code(tmp_path):
+def test_a_dump_that_names_no_language_needs_a_valid_code(tmp_path):
     dump = write_dump(tmp_path / "dump.xml", lang="")
-    for lang, message in [(None, "Give it with --lang"), ('x"y', "is no language code")]:
+    for lang, message in [(None, "Give it with --lang"), ('x"y', "is not a language code")]:
         with pytest.raises(InputError, match=message):
             boxscribe.draft_pack(dump, tmp_path / "pack.toml", lang=lang)
     assert 'lang = "zh-yue"' in boxscribe.draft_pack(dump, tmp_path / "pack.toml", lang="zh-yue").text

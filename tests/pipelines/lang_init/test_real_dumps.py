@@ -18,7 +18,7 @@ from tests.real import SHARED, needs_real_data
 pytestmark = [needs_real_data, pytest.mark.slow]
 
 
-def fates(tmp_path, name, entities="people"):
+def count_outcomes(tmp_path, name, entities="people"):
     dumps = find_dumps([SHARED / "data" / name])
     draft = boxscribe.draft_pack(SHARED / "data" / name, tmp_path / "pack.toml", allow_damaged=True)
     pages = list(Sample(dumps, allow_damaged=True))
@@ -36,11 +36,11 @@ def fates(tmp_path, name, entities="people"):
     ],
 )
 def test_yield(tmp_path, name, entities, rows):
-    assert fates(tmp_path, name, entities)[1]["row"] in rows
+    assert count_outcomes(tmp_path, name, entities)[1]["row"] in rows
 
 
 def test_italian_is_diagnosed_and_gives_no_second_sentence(tmp_path):
-    draft, counts = fates(tmp_path, "originals/itwiki-sample.xml.gz")
+    draft, counts = count_outcomes(tmp_path, "originals/itwiki-sample.xml.gz")
     assert "'bio' seems to write the first sentence" in draft.warnings[0]
     assert list(counts) == ["sentence_in_template"]
 

@@ -172,10 +172,5 @@ def test_a_template_may_write_the_first_sentence(rest):
     assert extract(templates, f"{{{{bio|name=Una Marl|job=judge}}}}{rest}").example.sentence == "Una Marl is a judge."
 
 
-def test_a_dialect_says_whether_a_call_needs_no_rule():
-    dialect = extractor({"Echo": "{{{1}}}", "Age": "{{#invoke:Age|main}}"}).dialect
-    assert [dialect.expands(call) for call in ("{{echo|a}}", "{{age}}", "{{absent}}")] == [True, False, False]
-
-
 def test_without_template_pages_nothing_is_expanded():
     assert extract({}, "'''Una Marl''' is a {{#if:x|judge}}.").reject.detail == "#if"
