@@ -1,4 +1,4 @@
-"""Take credentials out of URLs, and out of text that quotes a library, a server or the user."""
+"""Remove credentials from URLs, and from text that quotes a library, a server or the user."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from typing import Any
 
 HIDDEN = "[hidden]"
 
-# AWS's secret keys may hold a slash, so after `user:` only a port's number tells a path from a password.
+# AWS's secret keys may hold a slash, so after `user:` only a port number distinguishes a path from a password.
 _USER = re.compile(r"(?<=://)(?:[^/]*|[^/@:\[]*:(?!\d+/|:)[^@]*)@")
 _WEB_QUERY = re.compile(r"(https?://[^?]*)\?.*")
 _URL = re.compile(r"\b(\w+://[^\s'\"]+?)(?=[.,:;)]*(?:[\s'\"]|$))")
@@ -22,7 +22,7 @@ _ASSIGNMENT = re.compile(
     re.VERBOSE,
 )
 _MIN_SECRET_LENGTH = 8
-"""Shorter values, such as gcsfs's token "anon", are ordinary words."""
+"""Shorter values aren't hidden, as they may be ordinary words, such as gcsfs's token "anon"."""
 
 
 def public_url(url: str) -> str:

@@ -1,4 +1,4 @@
-"""A relay on loopback in front of one of the tests' servers, which fails as networks do."""
+"""A relay on loopback in front of one of the tests' servers, which injects network faults."""
 
 import math
 import select
@@ -19,9 +19,9 @@ class Relay(socketserver.ThreadingTCPServer):
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.target = ("127.0.0.1", urlsplit(url).port)
         self.cuts = {"up": 0, "down": 0}
-        """How many more long bodies to cut off, in each direction."""
+        """The number of long bodies still to be cut off, in each direction."""
         self.status = None
-        """With this, the relay answers an outage's requests in place of dropping them."""
+        """The HTTP status with which requests are answered during an outage. Without one, they are dropped."""
         self.lose_every = 0
         """The answer to every Nth request is lost, after the server has acted on it."""
         self.answers = self.faults = self.bytes_down = 0

@@ -1,6 +1,6 @@
 """Files and folders on any fsspec file system.
 
-On a remote one, every operation waits out passing faults, and none answers from a cached listing.
+On a remote one, every operation retries transient errors, and none answers from a cached listing.
 """
 
 import hashlib
@@ -27,13 +27,13 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Location:
-    """A path or URL. It holds no connection, so it can travel to a worker."""
+    """A path or URL. It holds no connection, so it can be pickled for a worker."""
 
     url: str
 
     @classmethod
     def of(cls, where: PathLike) -> "Location":
-        """Local paths become absolute, because workers have working directories of their own."""
+        """Parse a path or URL. A local path becomes absolute, as workers have their own working directories."""
         if isinstance(where, Location):
             return where
         url = os.fspath(where)
@@ -58,7 +58,6 @@ class Location:
         return public_url(self.url) if "://" in self.url else self.url
 
     def __fspath__(self) -> str:
-        """Lets it stand wherever an option takes a path or URL."""
         return self.url
 
     def __repr__(self) -> str:
@@ -90,7 +89,6 @@ class Location:
         return with_retries(lambda: action(filesystem, path), self)
 
     def info(self) -> dict[str, Any]:
-        """What the file system says of this file or folder."""
         return self.attempt(lambda filesystem, path: dict(filesystem.info(path)))
 
     def exists(self) -> bool:
@@ -103,7 +101,7 @@ class Location:
         return self._kind() == "directory"
 
     def _kind(self) -> str | None:
-        """fsspec's own `isfile` answers no to any fault, so an outage would pass for a missing file."""
+        """The entry's type, if it exists. fsspec's `isfile` swallows errors, and takes an outage for no file."""
         with suppress(OSError if self.is_local else FileNotFoundError):
             return str(self.info()["type"])
         return None
@@ -114,7 +112,7 @@ class Location:
     def files(self) -> list[str]:
         """Every file below this folder, as sorted relative paths."""
         root = self.path
-        # An object whose name ends in a slash is what a web console makes for a folder.
+        # A web console represents a folder as an object whose name ends in a slash.
         return sorted(posixpath.relpath(path, root) for path in self._find() if path != root and path[-1] != "/")
 
     def _find(self) -> list[str]:
@@ -129,15 +127,12 @@ class Location:
         return self.attempt(lambda filesystem, path: bytes(filesystem.cat_file(path)))
 
     def sha256(self) -> str:
-        digest = hashlib.sha256()
         with self.open() as file:
-            while chunk := file.read(1 << 22):
-                digest.update(chunk)
-        return digest.hexdigest()
+            return hashlib.file_digest(cast(Any, file), "sha256").hexdigest()
 
     @contextmanager
     def create(self) -> Iterator[BinaryIO]:
-        """Write a file that appears whole or not at all."""
+        """Open a file for an atomic write: it appears whole or not at all."""
         filesystem, path = self.filesystem, self.path
         if not self.is_local:
             with upload(filesystem, path, self) as file:
@@ -145,15 +140,15 @@ class Location:
             return
         folder, name = posixpath.split(path)
         filesystem.makedirs(folder, exist_ok=True)
-        draft = Location(f"{folder}/.{name}.{uuid.uuid4().hex}.partial")
+        temporary = Location(f"{folder}/.{name}.{uuid.uuid4().hex}.partial")
         try:
-            with filesystem.open(draft.path, "wb") as file:
+            with filesystem.open(temporary.path, "wb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            filesystem.mv(draft.path, path)
+            filesystem.mv(temporary.path, path)
         finally:
-            draft.remove()
+            temporary.remove()
 
     def write_bytes(self, content: bytes) -> None:
         with self.create() as file:
@@ -169,18 +164,18 @@ class Location:
             if self.is_local:
                 filesystem.rm(path, recursive=True)
                 return
-            # Elsewhere `rm` takes the path for a pattern, and `run[1]` would delete `run1`.
+            # A remote `rm` treats the path as a glob, and `run[1]` would delete `run1`.
             for file in self._find():
                 with suppress(FileNotFoundError):
                     with_retries(partial(filesystem.rm_file, file), self)
 
 
 def is_partial(name: str) -> bool:
-    """Whether this is what a killed `Location.create` left behind."""
+    """Whether this is the temporary file of a `Location.create` that is running or was killed."""
     return posixpath.basename(name).startswith(".") and name.endswith(".partial")
 
 
 def _resolve(url: str) -> tuple[Any, str]:
-    """Other processes write to a bucket too, so a listing of it is never kept."""
+    """The URL's file system and path. A bucket's listings are never cached, as other processes write there too."""
     options = {"use_listings_cache": False} if url.startswith(OBJECT_STORES) else {}
     return cast(tuple[Any, str], fsspec.core.url_to_fs(url, **options))

@@ -1,4 +1,4 @@
-"""Downloads and uploads that outlast a store's passing faults."""
+"""Downloads and uploads that survive a store's transient errors."""
 
 import io
 import shutil
@@ -12,22 +12,21 @@ from boxscribe.storage.retries import with_retries
 
 OBJECT_STORES = ("s3://", "s3a://", "gs://", "gcs://")
 READ_AHEAD_BYTES = 4 << 20
-"""s3fs would read 50 MiB for a dump's header, or for a work unit of 3."""
+"""The default block size. s3fs's own would read 50 MiB for a dump's header, or for a work unit of 3 MiB."""
 SMALL_UPLOAD_BYTES = 16 << 20
-"""Up to here a file waits in memory, and goes in one request."""
+"""A file up to this size is buffered in memory, and sent in one request."""
 
 
-def download(filesystem: Any, path: str, place: object, read_ahead: int | None = None) -> BinaryIO:
-    """A stream that goes on where it was cut off."""
-    file = with_retries(lambda: filesystem.open(path, "rb", block_size=read_ahead or READ_AHEAD_BYTES), place)
-    return cast(BinaryIO, io.BufferedReader(_Download(file, place), 1 << 16))
+def download(filesystem: Any, path: str, url: object, read_ahead: int | None = None) -> BinaryIO:
+    """Open a remote file whose reads are retried from the position at which they failed."""
+    file = with_retries(lambda: filesystem.open(path, "rb", block_size=read_ahead or READ_AHEAD_BYTES), url)
+    return cast(BinaryIO, io.BufferedReader(_Download(file, url), 1 << 16))
 
 
 class _Download(io.RawIOBase):
-    def __init__(self, file: Any, place: object) -> None:
+    def __init__(self, file: Any, url: object) -> None:
         self._file = file
-        self._place = place
-        self._position = 0
+        self._url = url
 
     def readable(self) -> bool:
         return True
@@ -35,20 +34,23 @@ class _Download(io.RawIOBase):
     def seekable(self) -> bool:
         return True
 
-    def tell(self) -> int:
-        return self._position
-
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._file.seek(self._position)
         self._file.seek(offset, whence)
-        self._position = int(self._file.tell())
-        return self._position
+        return int(self._file.tell())
 
-    def readall(self) -> bytes:
-        return self._read(-1)
+    def read(self, size: int = -1) -> bytes:
+        start = self._file.tell()
+
+        def attempt() -> bytes:
+            self._file.seek(start)
+            return cast(bytes, self._file.read(size))
+
+        return with_retries(attempt, self._url)
+
+    readall = read
 
     def readinto(self, buffer: Any) -> int:
-        data = self._read(len(buffer))
+        data = self.read(len(buffer))
         buffer[: len(data)] = data
         return len(data)
 
@@ -56,43 +58,31 @@ class _Download(io.RawIOBase):
         self._file.close()
         super().close()
 
-    def _read(self, count: int) -> bytes:
-        def read() -> bytes:
-            self._file.seek(self._position)
-            return cast(bytes, self._file.read(count))
-
-        data = with_retries(read, self._place)
-        self._position += len(data)
-        return data
-
 
 @contextmanager
-def upload(filesystem: Any, path: str, place: object) -> Iterator[BinaryIO]:
-    """A stream that is sent when the block ends well. It is kept here until then, so that it can be sent again."""
+def upload(filesystem: Any, path: str, url: object) -> Iterator[BinaryIO]:
+    """Yield a stream that is uploaded if the block succeeds. It is spooled locally, so that a retry can resend it."""
     with SpooledTemporaryFile(SMALL_UPLOAD_BYTES) as spool:
         content = cast(BinaryIO, spool)
         yield content
-        is_small = content.seek(0, io.SEEK_END) <= SMALL_UPLOAD_BYTES
-        send = _send_at_once if is_small and str(place).startswith(OBJECT_STORES) else _send_in_parts
+        in_one_request = content.seek(0, io.SEEK_END) <= SMALL_UPLOAD_BYTES and str(url).startswith(OBJECT_STORES)
         try:
-            with_retries(lambda: send(filesystem, path, content), place)
+            with_retries(lambda: _send(filesystem, path, content, in_one_request), url)
         except FileNotFoundError:
-            raise AccessError(f"{place}: there is no such bucket or folder. Check its name, or create it.") from None
+            raise AccessError(f"{url}: there is no such bucket or folder. Check its name, or create it.") from None
 
 
-def _send_at_once(filesystem: Any, path: str, content: BinaryIO) -> None:
+def _send(filesystem: Any, path: str, content: BinaryIO, in_one_request: bool) -> None:
     content.seek(0)
-    filesystem.pipe_file(path, content.read())
-
-
-def _send_in_parts(filesystem: Any, path: str, content: BinaryIO) -> None:
-    content.seek(0)
+    if in_one_request:
+        filesystem.pipe_file(path, content.read())
+        return
     file = filesystem.open(path, "wb", autocommit=False)
     try:
         with file:
             shutil.copyfileobj(content, file, 1 << 20)
         file.commit()
     except BaseException:
-        with suppress(Exception):  # The first fault is the one to tell.
+        with suppress(Exception):  # Report the first error, not the cleanup's.
             file.discard()
         raise

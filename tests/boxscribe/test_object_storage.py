@@ -36,7 +36,7 @@ def write_run(run, dataset):
 
 
 def test_every_stage_over_a_network_that_loses_answers(cli, s3, relay, dump, dataset, tmp_path, monkeypatch, caplog):
-    root, password, said = Location.of(s3), uuid.uuid4().hex, []
+    root, password, printed = Location.of(s3), uuid.uuid4().hex, []
     (root / "products.csv").write_text(delimited())
     (root / "table.json").write_text('{"name": "Ada Quill", "occupation": "Poet"}')
     (root / "predictions.txt").write_text("".join(f"{row.sentence}\n" for row in dataset.rows("test")))
@@ -48,7 +48,7 @@ def test_every_stage_over_a_network_that_loses_answers(cli, s3, relay, dump, dat
     def command(*arguments):
         result = cli(*arguments)
         assert result.code == 0, result.err
-        said.append(result.out + result.err)
+        printed.append(result.out + result.err)
         return result.out
 
     with serving() as wikimedia:
@@ -74,7 +74,7 @@ def test_every_stage_over_a_network_that_loses_answers(cli, s3, relay, dump, dat
     assert relay.faults > 10
     assert not list(tmp_path.iterdir())
     relay.lose_every = 0
-    everything = b"".join([*((root / name).read_bytes() for name in root.files()), *map(str.encode, said)])
+    everything = b"".join([*((root / name).read_bytes() for name in root.files()), *map(str.encode, printed)])
     for secret in password, os.environ["AWS_ACCESS_KEY_ID"], os.environ["AWS_SECRET_ACCESS_KEY"]:
         assert secret.encode() not in everything + caplog.text.encode()
 
@@ -83,7 +83,7 @@ def test_every_stage_over_a_network_that_loses_answers(cli, s3, relay, dump, dat
     ("fault", "code", "message"),
     [("bucket", 2, "no such bucket"), ("secret", 2, "access is denied"), ("outage", 3, "kept failing")],
 )
-def test_a_lasting_fault_is_one_line(cli, s3, relay, s3_environment, dump, dataset, fault, code, message):
+def test_a_storage_error_is_reported_in_one_line(cli, s3, relay, s3_environment, dump, dataset, fault, code, message):
     url = "s3://absent/folder" if fault == "bucket" else s3
     s3_environment(BOXSCRIBE_PATIENCE="0", **({"AWS_SECRET_ACCESS_KEY": "outdated"} if fault == "secret" else {}))
     if fault == "outage":

@@ -1,4 +1,5 @@
 import hashlib
+import io
 import pickle
 from pathlib import Path
 
@@ -39,6 +40,14 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         fail_halfway()
     assert folder.files() == ["file"]
     assert (folder / "file").read_bytes() == b"old"
+
+
+def test_an_open_file_can_be_read_from_any_position(folder):
+    (folder / "file").write_bytes(bytes(range(200)) * 1000)
+    with (folder / "file").open() as file:
+        assert (file.read(2), file.tell()) == (bytes([0, 1]), 2)
+        assert (file.seek(-3, io.SEEK_END), file.read()) == (199_997, bytes([197, 198, 199]))
+        assert (file.seek(100_005), file.read(1), file.tell()) == (100_005, bytes([5]), 100_006)
 
 
 def test_a_name_is_never_taken_for_a_pattern(folder):

@@ -2,7 +2,9 @@
 
 import os
 import random
+import time
 import traceback
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,7 +12,7 @@ import pytest
 
 from boxscribe.errors import AccessError, InputError, StorageError
 from boxscribe.schemas.dataset import is_corruption
-from boxscribe.storage import remote_files as transfers
+from boxscribe.storage import remote_files, retries
 from boxscribe.storage.location import Location
 from boxscribe.storage.retries import with_retries
 
@@ -42,7 +44,7 @@ def other_process(bucket):
 
 
 @pytest.mark.parametrize("status", [None, 503])
-def test_every_operation_outlasts_an_outage(file, relay, status):
+def test_every_operation_survives_an_outage(file, relay, status):
     for name, operation in OPERATIONS.items():
         expected, relay.faults = operation(file), 0
         relay.go_away(3, status)
@@ -59,8 +61,8 @@ def test_a_long_outage_is_never_taken_for_a_missing_file(file, relay, monkeypatc
         assert failure.value.exit_code == 3
 
 
-def test_a_download_goes_on_where_it_was_cut(file, relay, monkeypatch):
-    monkeypatch.setattr(transfers, "READ_AHEAD_BYTES", 250_000)
+def test_a_download_resumes_where_it_was_cut_off(file, relay, monkeypatch):
+    monkeypatch.setattr(remote_files, "READ_AHEAD_BYTES", 250_000)
     with file.open() as stream:
         start = stream.read(600_000)
         relay.cuts["down"], relay.bytes_down = 1, 0
@@ -70,8 +72,8 @@ def test_a_download_goes_on_where_it_was_cut(file, relay, monkeypatch):
 
 
 @pytest.mark.parametrize("small_upload_bytes", [1 << 30, 1000], ids=["at once", "in parts"])
-def test_an_upload_that_was_cut_is_sent_again(s3, relay, monkeypatch, small_upload_bytes):
-    monkeypatch.setattr(transfers, "SMALL_UPLOAD_BYTES", small_upload_bytes)
+def test_an_upload_that_was_cut_off_is_sent_again(s3, relay, monkeypatch, small_upload_bytes):
+    monkeypatch.setattr(remote_files, "SMALL_UPLOAD_BYTES", small_upload_bytes)
     relay.cuts["up"] = 2
     (Location.of(s3) / "file").write_bytes(CONTENT)
     assert relay.faults == 2
@@ -89,7 +91,7 @@ def test_a_failed_write_leaves_the_old_file(file):
     assert file.read_bytes() == CONTENT
 
 
-def test_an_outage_within_parquet_is_no_corruption(file, relay, monkeypatch):
+def test_an_outage_within_parquet_is_not_corruption(file, relay, monkeypatch):
     monkeypatch.setenv("BOXSCRIBE_PATIENCE", "0")
     with file.create() as stream:
         pq.write_table(pa.table({"bytes": [CONTENT]}), stream)
@@ -102,7 +104,7 @@ def test_an_outage_within_parquet_is_no_corruption(file, relay, monkeypatch):
 
 
 def test_two_versions_of_a_file_are_never_spliced(file, other_process, monkeypatch):
-    monkeypatch.setattr(transfers, "READ_AHEAD_BYTES", 1000)
+    monkeypatch.setattr(remote_files, "READ_AHEAD_BYTES", 1000)
     with file.open() as stream:
         stream.read(10)
         other_process.pipe_file(file.path, CONTENT[::-1])
@@ -171,8 +173,25 @@ def test_the_errors_that_gcsfs_makes_of_a_status(monkeypatch, status, expected, 
     assert min(len(tried), 2) == tries
 
 
+def test_the_backoff_doubles_and_the_timeout_starts_at_the_first_failure(monkeypatch, caplog):
+    attempts, waits = [], []
+
+    def slow_upload():
+        attempts.append(None)
+        raise ConnectionResetError("lost https://ida:pass@host/file?signature=abc")
+
+    monkeypatch.setenv("BOXSCRIBE_PATIENCE", "60")
+    monkeypatch.setattr(retries, "time", SimpleNamespace(monotonic=lambda: 1000 * bool(attempts) + sum(waits)))
+    monkeypatch.setattr(time, "sleep", waits.append)
+    monkeypatch.setattr(random, "uniform", max)
+    with pytest.raises(StorageError, match="kept failing for 60 s"):
+        with_retries(slow_upload, "file")
+    assert (waits, len(attempts)) == ([0.5, 1, 2, 4, 8, 16, 20, 8.5], 9)
+    assert caplog.messages[0] == "file: lost https://host/file. Trying again for up to 60 s"
+
+
 @pytest.mark.parametrize("value", ["soon", "-1", "nan"])
-def test_patience_is_a_number_of_seconds(monkeypatch, value):
+def test_the_retry_timeout_is_a_number_of_seconds(monkeypatch, value):
     monkeypatch.setenv("BOXSCRIBE_PATIENCE", value)
     with pytest.raises(InputError, match="a number of seconds"):
         Location.of("memory://file").exists()
