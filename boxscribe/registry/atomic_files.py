@@ -1,4 +1,4 @@
-"""Numbered files, each of which only one writer can create. The lock and the histories rest on that alone."""
+"""Numbered files that only one writer can create: the one atomic primitive that the lock and histories need."""
 
 import os
 import posixpath
@@ -19,7 +19,7 @@ def names_in(folder: Location) -> list[str]:
 
 
 def numbers_in(folder: Location) -> list[int]:
-    """Of the files and folders whose names are numbers, in order."""
+    """The sorted numbers of the files and folders that are named by a number."""
     stems = (name.removesuffix(".json") for name in names_in(folder))
     return sorted(int(stem) for stem in stems if stem.isascii() and stem.isdigit())
 
@@ -29,7 +29,7 @@ def numbered(folder: Location, number: int) -> Location:
 
 
 def create_once(file: Location, document: VersionedJson) -> bool:
-    """Write a file whole, unless it exists. Of writers who race with different documents, exactly one gets True."""
+    """Write a file atomically, unless it exists. Of racing writers with different documents, exactly one gets True."""
     content = f"{document.model_dump_json(indent=2)}\n".encode()
 
     def create(filesystem: Any, path: str) -> bool:
@@ -39,7 +39,7 @@ def create_once(file: Location, document: VersionedJson) -> bool:
             else:
                 filesystem.pipe_file(path, content, mode="create")
         except OSError:
-            # Stores report a refusal in several ways, and a retry is refused where only the first answer was lost.
+            # Stores report a conflict in several ways. If a response was lost, a retry conflicts with our own write.
             if not file.is_file():
                 raise
             return file.read_bytes() == content
@@ -49,10 +49,10 @@ def create_once(file: Location, document: VersionedJson) -> bool:
 
 
 def _link(path: Path, content: bytes) -> None:
-    """Unlike opening with O_EXCL, a hard link never shows an empty file."""
-    draft = Location(str(path.with_name(f".{uuid.uuid4().hex}.partial")))
+    """Create a local file as a hard link. Unlike opening with O_EXCL, that never exposes an empty file."""
+    temporary = Location(str(path.with_name(f".{uuid.uuid4().hex}.partial")))
     try:
-        draft.write_bytes(content)
-        os.link(draft.path, path)
+        temporary.write_bytes(content)
+        os.link(temporary.path, path)
     finally:
-        draft.remove()
+        temporary.remove()

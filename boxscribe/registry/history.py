@@ -1,4 +1,4 @@
-"""What has happened to the versions of one name. All else that is known of them follows from it."""
+"""The event log of one dataset or model, from which the status of each version is derived."""
 
 import datetime
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class History:
 
     @property
     def served(self) -> list[int]:
-        """A stack: a promotion pushes its version, and a rollback takes that version out."""
+        """The stack of versions that have been current. A promotion pushes one; a rollback or deletion removes it."""
         stack: list[int] = []
         for event in self.events:
             if event.action in ("promoted", "rolled back", "deleted"):
@@ -47,7 +47,7 @@ class History:
         return [version for version, event in self.latest.items() if event.action != "deleted"]
 
     def is_undecided(self, version: int) -> bool:
-        """Whether the gate may still promote it. A refusal is final once a person has moved the pointer."""
+        """Whether the gate may still promote a version. A refusal is final once the current version has changed."""
         last = self.latest[version]
         since = {event.action for event in self.events[self.events.index(last) :]}
         return last.action == "added" or (last.action == "refused" and not since & {"promoted", "rolled back"})

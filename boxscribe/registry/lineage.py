@@ -1,4 +1,4 @@
-"""Where a model's version came from. The record outlives the weights, the datasets and the dumps."""
+"""The provenance of a model version. The record outlives the weights, the datasets and the dumps."""
 
 from typing import Any, Self
 
@@ -30,9 +30,9 @@ class DatasetLineage(StrictModel):
 
 class Lineage(VersionedJson):
     request: str
-    """A hash of what the config asked for, and of the data. While it stands, there is nothing new to train."""
+    """A hash of the config's options and of the data. While it is unchanged, there is nothing new to train."""
     token: str
-    """Tells apart two runs that reach for one version's number."""
+    """A random id, which tells apart two runs that race for the same version number."""
     boxscribe: str
     model: str
     preset: str
@@ -41,4 +41,4 @@ class Lineage(VersionedJson):
     init_from: str | None
     datasets: dict[str, DatasetLineage]
     scores: dict[str, dict[str, float]]
-    """By dataset, on its held-out rows."""
+    """The scores on each dataset's held-out rows, by dataset and then by metric."""

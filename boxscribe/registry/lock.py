@@ -1,7 +1,7 @@
-"""One run at a time in a registry.
+"""A lease that lets only one `boxscribe run` at a time work in a registry.
 
-The lock belongs to whoever created the highest-numbered file in its folder, for as long as that file keeps changing.
-A contender watches it with its own clock, so machines needn't agree on the time.
+The lock belongs to whoever created the highest-numbered file in its folder, for as long as heartbeats keep changing
+that file. A contender times them with its own clock, so machines needn't agree on the time.
 """
 
 import _thread
@@ -14,6 +14,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 from boxscribe.errors import BoxscribeError, InfrastructureError, InputError
 from boxscribe.registry.atomic_files import create_once, numbered, numbers_in
@@ -29,47 +30,48 @@ class Lease(VersionedJson):
     holder: str
     token: str
     seconds: float
-    """A holder that is silent for so long has lost the lock."""
+    """The time without a heartbeat after which the lease expires."""
     beats: int = 0
     released: bool = False
 
 
+@dataclass
 class Lock:
-    def __init__(self, folder: Location, number: int, lease: Lease) -> None:
-        self._folder = folder
-        self._number = number
-        self._lease = lease
-        self.is_lost = False
+    folder: Location
+    number: int
+    lease: Lease
+    is_lost: bool = False
 
     def confirm(self) -> None:
+        """Raise `InfrastructureError` if another run has taken the lock."""
         if self._is_taken():
-            raise self.loss()
+            raise self.lost_error()
 
-    def loss(self) -> InfrastructureError:
+    def lost_error(self) -> InfrastructureError:
         return InfrastructureError(
-            f"This run was silent for over {self._lease.seconds:g} s, and another has taken {self._folder}. "
-            "That one goes on with the work."
+            f"This run sent no heartbeat for over {self.lease.seconds:g} s, and another has taken {self.folder}. "
+            "That one continues the work."
         )
 
     def renew_until(self, done: threading.Event, on_loss: Callable[[], None]) -> None:
-        while not done.wait(self._lease.seconds / _BEATS_PER_LEASE):
-            with suppress(OSError, BoxscribeError):  # The store may be back by the next beat.
+        while not done.wait(self.lease.seconds / _BEATS_PER_LEASE):
+            with suppress(OSError, BoxscribeError):  # The store may be back by the next heartbeat.
                 if self._is_taken():
-                    return on_loss()
-                self._write(beats=self._lease.beats + 1)
-        return None
+                    on_loss()
+                    return
+                self._write(beats=self.lease.beats + 1)
 
     def release(self) -> None:
         with suppress(OSError, BoxscribeError):  # It expires anyway.
             self._write(released=True)
 
     def _is_taken(self) -> bool:
-        self.is_lost = max(numbers_in(self._folder), default=0) > self._number
+        self.is_lost = max(numbers_in(self.folder), default=0) > self.number
         return self.is_lost
 
     def _write(self, **changes: object) -> None:
-        self._lease = self._lease.model_copy(update=changes)
-        self._lease.write(numbered(self._folder, self._number))
+        self.lease = self.lease.model_copy(update=changes)
+        self.lease.write(numbered(self.folder, self.number))
 
 
 @contextmanager
@@ -78,36 +80,36 @@ def locked(folder: Location, seconds: float) -> Iterator[Lock]:
     lock = _acquire(folder, seconds)
     done = threading.Event()
     with _interruptible(lock) as interrupt:
-        heart = threading.Thread(target=lock.renew_until, args=(done, interrupt), daemon=True)
-        heart.start()
+        heartbeat = threading.Thread(target=lock.renew_until, args=(done, interrupt), daemon=True)
+        heartbeat.start()
         try:
             yield lock
         finally:
             done.set()
-            heart.join()
+            heartbeat.join()
             lock.release()
 
 
 @contextmanager
 def _interruptible(lock: Lock) -> Iterator[Callable[[], None]]:
-    """Yields what ends the block as Ctrl-C does, which every stage knows how to clean up after."""
+    """Yield a function that interrupts the block as Ctrl-C does, which every stage already cleans up after."""
     if threading.current_thread() is not threading.main_thread():
         yield lambda: None
         return
 
-    def heed_only_a_loss(*_: object) -> None:
+    def interrupt_if_lost(*_: object) -> None:
         if lock.is_lost:
             raise KeyboardInterrupt
 
     # A script's background job starts with SIGINT ignored.
     is_ignored = signal.getsignal(signal.SIGINT) == signal.SIG_IGN
     if is_ignored:
-        signal.signal(signal.SIGINT, heed_only_a_loss)
+        signal.signal(signal.SIGINT, interrupt_if_lost)
     try:
         yield _thread.interrupt_main
     except KeyboardInterrupt:
         if lock.is_lost:
-            raise lock.loss() from None
+            raise lock.lost_error() from None
         raise
     finally:
         if is_ignored:
@@ -117,10 +119,10 @@ def _interruptible(lock: Lock) -> Iterator[Callable[[], None]]:
 def _acquire(folder: Location, seconds: float) -> Lock:
     earlier = numbers_in(folder)
     if earlier:
-        _outwait(numbered(folder, earlier[-1]))
+        _wait_for_release(numbered(folder, earlier[-1]))
     number = max(earlier, default=0) + 1
     lease = Lease(holder=f"process {os.getpid()} on {socket.gethostname()}", token=uuid.uuid4().hex, seconds=seconds)
-    # While we watched, others may have come and gone, and cleared this number away.
+    # While we waited, later holders may have come and gone, and deleted the file with this number.
     if not create_once(numbered(folder, number), lease) or numbers_in(folder)[-1] != number:
         raise _busy(folder, "one that started at the same time")
     if create_once(numbered(folder, number), lease.model_copy(update={"released": True})):
@@ -133,8 +135,8 @@ def _acquire(folder: Location, seconds: float) -> Lock:
     return Lock(folder, number, lease)
 
 
-def _outwait(file: Location) -> None:
-    """Return once the lease is released or has expired, and raise at the first sign of life."""
+def _wait_for_release(file: Location) -> None:
+    """Return once the lease is released or has expired, and raise at the first heartbeat."""
     try:
         first = lease = Lease.read(file)
         if not first.released:
@@ -149,5 +151,5 @@ def _outwait(file: Location) -> None:
         raise _busy(file, "one that has just started") from None
 
 
-def _busy(place: Location, holder: str) -> InfrastructureError:
-    return InfrastructureError(f"Another run holds {place}: {holder}. Try again when it has ended.")
+def _busy(location: Location, holder: str) -> InfrastructureError:
+    return InfrastructureError(f"Another run holds {location}: {holder}. Try again when it has ended.")

@@ -1,4 +1,4 @@
-"""Delete old versions, and then the datasets and fetched dumps that nothing kept was made from."""
+"""Delete old versions, and then the datasets and fetched dumps that no remaining version was made from."""
 
 from collections.abc import Collection, Iterator
 from functools import partial
@@ -8,7 +8,6 @@ from boxscribe.registry.atomic_files import names_in
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import LINEAGE
 from boxscribe.registry.store import VersionStore
-from boxscribe.registry.versions import lineage_of
 from boxscribe.schemas.dataset import MANIFEST, Dataset
 from boxscribe.schemas.run_files import MARKER
 from boxscribe.storage.location import Location
@@ -19,66 +18,64 @@ DUMPS = "dumps"
 def prune(
     registry: Location, keep: int, models: Collection[str], datasets: Collection[str], pinned: Collection[Location]
 ) -> list[Location]:
-    """Only the named models and datasets lose versions, but every model's needs count. Returns what was deleted."""
+    """Delete old versions of the named models and datasets, except what any model needs. Return the deleted folders."""
     deleted: list[Location] = []
     for name in models:
         deleted += _prune_model(VersionStore.of(registry, "models", name), keep, pinned)
     needed = {
         (name, dataset.version)
-        for shelf in VersionStore.all_of(registry, "models").values()
-        for version in shelf.history().stored
-        for name, dataset in lineage_of(shelf, version).datasets.items()
+        for store in VersionStore.all_of(registry, "models").values()
+        for version in store.history().stored
+        for name, dataset in store.lineage(version).datasets.items()
     }
     for name in datasets:
-        shelf = VersionStore.of(registry, "datasets", name)
-        deleted += _prune_dataset(shelf, keep, {version for of, version in needed if of == name})
+        store = VersionStore.of(registry, "datasets", name)
+        deleted += _prune_dataset(store, keep, {version for source, version in needed if source == name})
     return [*deleted, *_prune_dumps(registry)]
 
 
-def _prune_model(shelf: VersionStore, keep: int, pinned: Collection[Location]) -> Iterator[Location]:
-    for version in shelf.folders():
-        folder = shelf.folder(version)
+def _prune_model(store: VersionStore, keep: int, pinned: Collection[Location]) -> Iterator[Location]:
+    for version in store.folders():
+        folder = store.folder(version)
         if folder in pinned:
             continue
-        history = shelf.record(partial(_deletion, version, keep))
+        history = store.record(partial(_deletion, version, keep))
         if version in history.stored or names_in(folder) == [LINEAGE]:
             continue
-        # Without its marker, what a crash leaves is no run. The lineage stays, and keeps the number taken.
+        # The marker goes first, so that a crash leaves no broken run. The lineage stays, and reserves the number.
         for name in sorted(set(names_in(folder)) - {LINEAGE}, key=lambda name: name != MARKER):
             (folder / name).remove()
         yield folder
 
 
-def _prune_dataset(shelf: VersionStore, keep: int, needed: set[int]) -> Iterator[Location]:
-    versions = shelf.folders()
-    for version in versions[:-1]:
-        if version not in needed and version not in shelf.record(partial(_deletion, version, keep)).stored:
-            (shelf.folder(version) / MANIFEST).remove()
-            shelf.folder(version).remove()
-            yield shelf.folder(version)
+def _prune_dataset(store: VersionStore, keep: int, needed: set[int]) -> Iterator[Location]:
+    for version in store.folders()[:-1]:
+        if version not in needed and version not in store.record(partial(_deletion, version, keep)).stored:
+            (store.folder(version) / MANIFEST).remove()
+            store.folder(version).remove()
+            yield store.folder(version)
 
 
 def _deletion(version: int, keep: int, history: History) -> Event | None:
-    """It is in the history before a file goes, so no one can be promoting that version meanwhile."""
+    """The event that deletes an expired version. It is recorded before any file goes, so no promotion can race it."""
     kept = {*history.stored[-keep:], *history.served[-2:]}
     return Event(action="deleted", version=version) if version in set(history.stored) - kept else None
 
 
 def _prune_dumps(registry: Location) -> Iterator[Location]:
-    """Only what `fetch` wrote, and never a wiki's newest, which a build may still be reading."""
+    """Delete the unused dumps that `fetch` wrote, except each wiki's newest, which a build may still be reading."""
     inputs = [
         file.url
-        for shelf in VersionStore.all_of(registry, "datasets").values()
-        for version in shelf.history().stored
-        if (shelf.folder(version) / MANIFEST).is_file()
-        for file in Dataset.open(shelf.folder(version)).manifest.inputs
+        for store in VersionStore.all_of(registry, "datasets").values()
+        for version in store.history().stored
+        if (store.folder(version) / MANIFEST).is_file()
+        for file in Dataset.open(store.folder(version)).manifest.inputs
     ]
     for wiki in names_in(registry / DUMPS):
-        fetched = [
-            date for date in names_in(registry / DUMPS / wiki) if (registry / DUMPS / wiki / date / RECORD).is_file()
-        ]
+        folder = registry / DUMPS / wiki
+        fetched = [date for date in names_in(folder) if (folder / date / RECORD).is_file()]
         for date in fetched[:-1]:
             # The registry may have moved since a manifest was written.
             if not any(f"/{DUMPS}/{wiki}/{date}/" in url for url in inputs):
-                (registry / DUMPS / wiki / date).remove()
-                yield registry / DUMPS / wiki / date
+                (folder / date).remove()
+                yield folder / date

@@ -6,6 +6,7 @@ from typing import Literal
 
 from boxscribe.registry.atomic_files import create_once, names_in, numbered, numbers_in
 from boxscribe.registry.history import Event, History
+from boxscribe.registry.lineage import LINEAGE, Lineage
 from boxscribe.schemas.current_version import CURRENT, Pointer
 from boxscribe.schemas.output_marker import claim
 from boxscribe.storage.location import Location
@@ -25,44 +26,43 @@ class VersionStore:
 
     @classmethod
     def all_of(cls, registry: Location, kind: Kind) -> "dict[str, VersionStore]":
-        shelves = {name: cls.of(registry, kind, name) for name in names_in(registry / kind)}
-        return {name: shelf for name, shelf in shelves.items() if numbers_in(shelf.location / _HISTORY)}
+        stores = {name: cls.of(registry, kind, name) for name in names_in(registry / kind)}
+        return {name: store for name, store in stores.items() if numbers_in(store.location / _HISTORY)}
 
     def prepare(self) -> None:
-        """Refuse a folder that holds anything else, and mend a pointer that a crash left behind its history."""
+        """Refuse a folder that holds anything else, and repair a pointer that a crash left out of date."""
         claim(self.location, "folder of versions", "versions", [CURRENT], overwrite=False)
-        self._point()
+        self._update_pointer()
 
     def folder(self, version: int) -> Location:
         return self.location / str(version)
 
     def folders(self) -> list[int]:
-        """Those of unfinished versions too."""
+        """The versions that have a folder, including unfinished ones."""
         return numbers_in(self.location)
 
     def history(self) -> History:
         folder = self.location / _HISTORY
         return History(tuple(Event.read(numbered(folder, number)) for number in numbers_in(folder)))
 
+    def lineage(self, version: int) -> Lineage:
+        return Lineage.read(self.folder(version) / LINEAGE)
+
     def record(self, decide: Callable[[History], Event | None]) -> History:
-        """Append the event that `decide` makes of the history. If another was appended meanwhile, it decides again."""
+        """Append the event that `decide` returns, if any. If another writer appended first, `decide` runs again."""
         while True:
             history = self.history()
             event = decide(history)
             if event is None:
                 return history
-            if self._append(history, event):
-                self._point()
+            numbers = numbers_in(self.location / _HISTORY)
+            file = numbered(self.location / _HISTORY, max(numbers, default=0) + 1)
+            if len(numbers) == len(history.events) and create_once(file, event):
+                self._update_pointer()
                 return History((*history.events, event))
 
-    def _append(self, history: History, event: Event) -> bool:
-        folder = self.location / _HISTORY
-        numbers = numbers_in(folder)
-        is_unchanged = len(numbers) == len(history.events)
-        return is_unchanged and create_once(numbered(folder, max(numbers, default=0) + 1), event)
-
-    def _point(self) -> None:
-        """Each writer looks again after it has written, so the last to write leaves the right version."""
+    def _update_pointer(self) -> None:
+        """Point at the current version. Each writer checks again after writing, so the last leaves the right one."""
         file = self.location / CURRENT
         while (current := self.history().current) and not (file.is_file() and Pointer.read(file).version == current):
             Pointer(version=current).write(file)

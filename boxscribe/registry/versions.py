@@ -1,4 +1,4 @@
-"""Adding, listing, promoting and rolling back a registry's models. A person needs no lock for any of it."""
+"""Add, list, promote and roll back the versions of a registry's models. None of this needs the lock."""
 
 import datetime
 import shutil
@@ -15,103 +15,110 @@ from boxscribe.storage.location import Location
 
 
 class ModelVersion(StrictModel):
+    """One version of a model in a registry.
+
+    Attributes:
+        name: The model's name in the config.
+        version: The version number, from 1.
+        path: The folder of its run, for `Run.open`.
+        status: "current", "superseded", "undecided", "refused", "rolled back" or "deleted".
+        reason: Why it was last promoted, refused or rolled back.
+        added: When it entered the registry.
+        lineage: Its settings, datasets, dumps and scores.
+    """
+
     name: str
     version: int
     path: str
     status: str
-    """current, superseded, undecided, refused, rolled back or deleted"""
     reason: str
     added: datetime.datetime
     lineage: Lineage
 
 
-def add_version(shelf: VersionStore, run: Location, lineage: Lineage) -> int:
-    """Copy a finished run into a folder that no one else can be writing. It counts once the history has it."""
-    version = max(shelf.folders(), default=0) + 1
-    while not create_once(shelf.folder(version) / LINEAGE, lineage):
+def add_version(store: VersionStore, run: Location, lineage: Lineage) -> int:
+    """Reserve a new version's folder, and copy a finished run into it. The version exists once it is in the history."""
+    version = max(store.folders(), default=0) + 1
+    while not create_once(store.folder(version) / LINEAGE, lineage):
         version += 1
     for name in run.files():
-        with (run / name).open() as source, (shelf.folder(version) / name).create() as copy:
+        with (run / name).open() as source, (store.folder(version) / name).create() as copy:
             shutil.copyfileobj(source, copy)
-    _require_whole(shelf, version)
-    shelf.record(lambda _: Event(action="added", version=version))
+    _verify_weights(store, version)
+    store.record(lambda _: Event(action="added", version=version))
     return version
 
 
-def lineage_of(shelf: VersionStore, version: int) -> Lineage:
-    return Lineage.read(shelf.folder(version) / LINEAGE)
-
-
 def list_versions(registry: Location, name: str | None) -> list[ModelVersion]:
-    shelves = {name: _shelf(registry, name)} if name else _shelves(registry)
-    return [version for shelf in shelves.values() for version in _versions(shelf)]
+    stores = [_find_model(registry, name)] if name else _all_models(registry).values()
+    return [version for store in stores for version in _versions(store).values()]
 
 
 def promote(registry: Location, name: str, version: int) -> ModelVersion:
-    shelf = _shelf(registry, name)
+    store = _find_model(registry, name)
 
     def decide(history: History) -> Event | None:
         if version not in history.stored:
-            fate = "was deleted" if version in history.latest else "doesn't exist"
-            raise InputError(f"Version {version} of {name} {fate}. Choose from: {', '.join(map(str, history.stored))}.")
-        _require_whole(shelf, version)
+            why = "was deleted" if version in history.latest else "doesn't exist"
+            raise InputError(f"Version {version} of {name} {why}. Choose from: {', '.join(map(str, history.stored))}.")
+        _verify_weights(store, version)
         return None if version == history.current else Event(action="promoted", version=version, reason="by hand")
 
-    shelf.record(decide)
-    return next(each for each in _versions(shelf) if each.version == version)
+    store.record(decide)
+    return _versions(store)[version]
 
 
 def roll_back(registry: Location, name: str | None) -> ModelVersion:
-    shelf = _shelf(registry, name)
+    store = _find_model(registry, name)
 
     def decide(history: History) -> Event:
         if len(history.served) < 2:
             raise InputError(
-                f"{shelf.location.name} has no earlier version that was current. "
+                f"{store.location.name} has no earlier version that was current. "
                 "See `boxscribe models list`, and choose one with `boxscribe models promote`."
             )
         *_, previous, current = history.served
-        _require_whole(shelf, previous)
+        _verify_weights(store, previous)
         return Event(action="rolled back", version=current, reason=f"by hand, to version {previous}")
 
-    current = shelf.record(decide).current
-    return next(each for each in _versions(shelf) if each.version == current)
+    current = store.record(decide).served[-1]
+    return _versions(store)[current]
 
 
-def _versions(shelf: VersionStore) -> list[ModelVersion]:
-    history = shelf.history()
+def _versions(store: VersionStore) -> dict[int, ModelVersion]:
+    history = store.history()
     added = {event.version: event.at for event in history.events if event.action == "added"}
-    names = {"promoted": "superseded", "added": "undecided"}
-    return [
-        ModelVersion(
-            name=shelf.location.name,
+    statuses = {"promoted": "superseded", "added": "undecided"}
+    return {
+        version: ModelVersion(
+            name=store.location.name,
             version=version,
-            path=str(shelf.folder(version)),
-            status="current" if version == history.current else names.get(event.action, event.action),
+            path=str(store.folder(version)),
+            status="current" if version == history.current else statuses.get(event.action, event.action),
             reason=event.reason,
             added=added[version],
-            lineage=lineage_of(shelf, version),
+            lineage=store.lineage(version),
         )
         for version, event in history.latest.items()
-    ]
+    }
 
 
-def _require_whole(shelf: VersionStore, version: int) -> None:
-    weights = shelf.folder(version) / WEIGHTS
-    if not weights.is_file() or weights.sha256() != lineage_of(shelf, version).weights_sha256:
+def _verify_weights(store: VersionStore, version: int) -> None:
+    weights = store.folder(version) / WEIGHTS
+    if not weights.is_file() or weights.sha256() != store.lineage(version).weights_sha256:
         raise InputError(f"{weights} is missing or has changed. Restore it, or choose another version.")
 
 
-def _shelves(registry: Location) -> dict[str, VersionStore]:
-    if shelves := VersionStore.all_of(registry, "models"):
-        return shelves
+def _all_models(registry: Location) -> dict[str, VersionStore]:
+    if stores := VersionStore.all_of(registry, "models"):
+        return stores
     raise InputError(f"{registry} holds no models. Give the `out` of a config that `boxscribe run` has trained.")
 
 
-def _shelf(registry: Location, name: str | None) -> VersionStore:
-    shelves = _shelves(registry)
-    if name is None and len(shelves) > 1:
-        raise InputError(f"{registry} holds several models. Name one of: {', '.join(shelves)}.")
-    if name is not None and name not in shelves:
-        raise InputError(f"{registry} has no model '{name}'. {suggest(name, shelves)}")
-    return shelves[name or next(iter(shelves))]
+def _find_model(registry: Location, name: str | None) -> VersionStore:
+    stores = _all_models(registry)
+    if name is None and len(stores) > 1:
+        raise InputError(f"{registry} holds several models. Name one of: {', '.join(stores)}.")
+    if name is not None and name not in stores:
+        raise InputError(f"{registry} has no model '{name}'. {suggest(name, stores)}")
+    return stores[name or next(iter(stores))]

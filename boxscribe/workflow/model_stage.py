@@ -14,7 +14,7 @@ from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import DatasetLineage, Lineage
 from boxscribe.registry.lock import Lock
 from boxscribe.registry.store import VersionStore
-from boxscribe.registry.versions import add_version, lineage_of
+from boxscribe.registry.versions import add_version
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.current_version import CURRENT
 from boxscribe.storage.location import Location
@@ -50,7 +50,7 @@ class ModelUpdate:
         self._store.prepare()
         request = self._request()
         version = max(self._store.history().stored, default=0)
-        if not version or lineage_of(self._store, version).request != request:
+        if not version or self._store.lineage(version).request != request:
             version = self._train(request)
         self.lock.confirm()
         (self.registry / _WORK / self.name).remove()

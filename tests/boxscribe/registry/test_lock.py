@@ -81,7 +81,7 @@ def test_a_holder_that_was_frozen_stops_when_it_wakes(tmp_path):
         frozen.send_signal(signal.SIGSTOP)
         with locked(folder, 10) as lock:
             frozen.send_signal(signal.SIGCONT)
-            assert "InfrastructureError: This run was silent" in frozen.communicate(timeout=120)[1]
+            assert "InfrastructureError: This run sent no heartbeat" in frozen.communicate(timeout=120)[1]
             lock.confirm()
 
 

@@ -13,37 +13,37 @@ def history(*events):
 
 
 def test_writers_who_race_promote_once(folder):
-    shelf = VersionStore(folder)
+    store = VersionStore(folder)
 
     def promote(version):
-        shelf.record(lambda past: None if past.current else Event(action="promoted", version=version))
+        store.record(lambda past: None if past.current else Event(action="promoted", version=version))
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(promote, range(1, 7)))
-    (event,) = shelf.history().events
-    assert follow(folder) == follow(folder / "current") == shelf.folder(event.version)
+    (event,) = store.history().events
+    assert follow(folder) == follow(folder / "current") == store.folder(event.version)
 
 
 def test_a_decision_is_made_again_if_the_history_moved_under_it(folder):
-    shelf, seen = VersionStore(folder), []
+    store, seen = VersionStore(folder), []
 
     def decide(past):
         seen.append(past.current)
         if len(seen) == 1:
-            shelf.record(lambda _: Event(action="promoted", version=7))
+            store.record(lambda _: Event(action="promoted", version=7))
         return Event(action="refused", version=8)
 
-    assert [event.version for event in shelf.record(decide).events] == [7, 8]
+    assert [event.version for event in store.record(decide).events] == [7, 8]
     assert seen == [None, 7]
 
 
-def test_a_pointer_that_a_crash_left_behind_is_mended(folder):
-    shelf = VersionStore(folder)
-    shelf.prepare()
-    shelf.record(lambda _: Event(action="promoted", version=2))
+def test_a_pointer_that_a_crash_left_out_of_date_is_repaired(folder):
+    store = VersionStore(folder)
+    store.prepare()
+    store.record(lambda _: Event(action="promoted", version=2))
     Pointer(version=1).write(folder / "current")
-    shelf.prepare()
-    assert follow(folder) == shelf.folder(2)
+    store.prepare()
+    assert follow(folder) == store.folder(2)
 
 
 def test_a_folder_of_other_files_is_left_alone(folder):
