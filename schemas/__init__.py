@@ -1,1 +1,1 @@
-"""The contracts that every stage shares: rows, manifest, tokens, storage and errors."""
+"""The formats that the stages share: rows, manifests, check results, markers and tokens."""

@@ -1,4 +1,4 @@
-"""In a registry, a dataset's or a model's name stands for its current version."""
+"""The pointer by which a dataset's or a model's folder in a registry resolves to its current version."""
 
 import posixpath
 
@@ -10,11 +10,11 @@ CURRENT = "current"
 
 class Pointer(VersionedJson):
     version: int
-    """The name of a folder beside the pointer."""
+    """The current version, which is also the name of a folder beside the pointer."""
 
 
 def follow(location: Location) -> Location:
-    """The version that a pointer names, given the pointer or its folder. Any other place is itself."""
+    """Resolve a pointer, or its folder, to the version that it names. Any other location is returned unchanged."""
     pointer = location if location.name == CURRENT else location / CURRENT
     if not pointer.is_file():
         return location

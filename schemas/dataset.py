@@ -30,43 +30,54 @@ VERDICT = f"{CHECKS}/result.json"
 
 @dataclass(frozen=True)
 class Dataset:
-    """A folder in dataset format 1."""
+    """A finished dataset, on a disk or in a bucket. Reading rows raises `InputError` for a missing or damaged shard.
+
+    Attributes:
+        location: Its folder.
+        manifest: Its language, inputs, settings, shards and counts.
+    """
 
     location: Location
     manifest: Manifest
 
     @classmethod
     def open(cls, where: "PathLike | Dataset") -> "Dataset":
+        """Open the dataset at `where`: a path, a URL, or a registry's folder, which stands for its current version.
+
+        Raises:
+            InputError: The manifest is missing, damaged, or of a newer format.
+        """
         if isinstance(where, Dataset):
             return where
         location = follow(Location.of(where))
         if not (location / MANIFEST).is_file():
             raise InputError(
-                f"{location} is no dataset: it has no {MANIFEST}. "
+                f"{location} is not a dataset: it has no {MANIFEST}. "
                 "Check the path, or run `boxscribe build` to make or finish it."
             )
         return cls(location, Manifest.read(location / MANIFEST))
 
     @property
     def source(self) -> Source:
+        """The URL and fingerprint by which a report or a filtered copy refers to this dataset."""
         return Source(url=str(self.location), fingerprint=self.manifest.fingerprint)
 
     def shards(self, split: Split | None = None) -> list[Shard]:
+        """List the shards of `split`, or of all splits. An unknown split raises `InputError`."""
         if split is not None and split not in SPLITS:
             raise InputError(f"Unknown split '{split}'. {suggest(split, SPLITS)}")
         return [shard for shard in self.manifest.shards if split in (None, shard.split)]
 
     def batches(self, shard: Shard, columns: Sequence[str] | None = None, size: int = 2048) -> Iterator[pa.RecordBatch]:
+        """Stream the `columns` of `shard`, or all of them, as Arrow batches of at most `size` rows."""
         with self._parquet(shard) as parquet:
             yield from parquet.iter_batches(size, columns=columns, use_threads=False)
 
     def span(self, shard: Shard, rows: range, size: int = 2048) -> Iterator[pa.RecordBatch]:
-        """Some neighbouring rows of a shard. Only the row groups that hold them are read."""
+        """Stream a range of `rows` of `shard` in batches of at most `size`, reading only the row groups it needs."""
         with self._parquet(shard, read_ahead=1) as parquet:
             if parquet.metadata.num_rows != shard.rows:
-                raise InputError(
-                    f"{self.location / shard.path} has other rows than its manifest lists. Run `boxscribe check`."
-                )
+                raise InputError(f"{self.location / shard.path} doesn't match its manifest. Run `boxscribe check`.")
             sizes = (parquet.metadata.row_group(group).num_rows for group in range(parquet.num_row_groups))
             starts = [0, *itertools.accumulate(sizes)]
             groups = range(bisect_right(starts, rows.start) - 1, bisect_left(starts, rows.stop))
@@ -79,39 +90,40 @@ class Dataset:
 
     @contextmanager
     def _parquet(self, shard: Shard, read_ahead: int | None = None) -> Iterator[pq.ParquetFile]:
+        file = self.location / shard.path
         try:
-            with (self.location / shard.path).open(read_ahead) as file:
-                yield pq.ParquetFile(file)
+            with file.open(read_ahead) as stream:
+                yield pq.ParquetFile(stream)
         except Exception as error:
             if not (isinstance(error, FileNotFoundError) or is_corruption(error)):
                 raise
-            raise InputError(
-                f"{self.location / shard.path} can't be read ({error}). "
-                "Restore it, or build the dataset again with --overwrite."
-            ) from error
+            raise InputError(f"{file} can't be read ({error}). Restore it, or build again with --overwrite.") from error
 
     def rows(self, split: Split | None = None) -> Iterator[Row]:
-        """Stream the rows of one split, or of all."""
+        """Stream the rows of `split`, or of all splits, in stored order. An unknown split raises `InputError`."""
         for shard in self.shards(split):
             for batch in self.batches(shard, size=512):
                 yield from rows_from_arrow(batch)
 
     def pack_text(self) -> str:
+        """Return the TOML of the language pack that made the dataset. A missing pack raises `InputError`."""
         if not (self.location / PACK).is_file():
             raise InputError(f"{self.location / PACK} is missing. Build the dataset again with --overwrite.")
         return (self.location / PACK).read_bytes().decode()
 
     def manifest_sha256(self) -> str:
+        """Return the checksum of the stored manifest, which ties a verdict to the data that it was given for."""
         return hashlib.sha256((self.location / MANIFEST).read_bytes()).hexdigest()
 
     def verdict(self) -> Verdict | None:
-        """The last check's result, unless the manifest has changed since."""
+        """Return the last check's result, or None if there is none or the manifest has changed since."""
         if not (self.location / VERDICT).is_file():
             return None
         verdict = Verdict.read(self.location / VERDICT)
         return verdict if verdict.manifest_sha256 == self.manifest_sha256() else None
 
     def require_passed(self) -> None:
+        """Raise `CheckFailedError` unless the dataset has passed its checks, and its shards are unchanged since."""
         verdict = self.verdict()
         if verdict is None:
             raise CheckFailedError(
@@ -121,7 +133,7 @@ class Dataset:
             errors = ", ".join(finding.name for finding in verdict.findings if finding.severity == "error")
             raise CheckFailedError(
                 f"{self.location} failed its checks ({errors}). `boxscribe check` gives the remedies; "
-                "--unchecked trains on it all the same."
+                "--unchecked trains on it anyway."
             )
         for shard in self.shards():
             file = self.location / shard.path

@@ -1,4 +1,4 @@
-"""Infobox types as a user names them: whole or by a pattern, such as `football*`, and in any case."""
+"""Match infobox types against a user's names or glob patterns, such as `football*`, ignoring case."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ def matches(infobox: str, patterns: Sequence[str]) -> bool:
 
 
 def require_matches(option: str, patterns: Sequence[str], types: Counter[str]) -> None:
-    """A misspelt pattern would silently match nothing."""
+    """Refuse a pattern that matches no type, as a misspelt one would otherwise go unnoticed."""
     for pattern in patterns:
         if not any(matches(name, [pattern]) for name in types):
             commonest = (name for name, _ in types.most_common(_SUGGESTED_TYPES))

@@ -11,20 +11,20 @@ class InputFile(StrictModel):
     size: int
     sha256: str
     stamp: str = ""
-    """What the file system says of the file's state. While it stands, the checksum needn't be taken again."""
+    """The file system's metadata for the file. While it is unchanged, the checksum needn't be computed again."""
 
 
 class Shard(StrictModel):
     path: str
     split: Split | None
-    """None for a shard of rejects."""
+    """The split of its rows, or None for a shard of rejects."""
     rows: int
     size: int
     sha256: str
 
 
 class Counts(StrictModel):
-    """pages = rows + rejects + skipped"""
+    """What became of the pages: pages = rows + rejects + skipped."""
 
     pages: int
     rows: dict[Split, int]
@@ -37,7 +37,7 @@ class Counts(StrictModel):
 
 
 class TemplateCounts(StrictModel):
-    """For each template's name, the number of pages on which it met that fate."""
+    """For each template's name, the number of pages on which it was left unrendered or dropped."""
 
     unrendered_in_sentence: dict[str, int] = {}
     unrendered_in_value: dict[str, int] = {}
@@ -56,7 +56,7 @@ class Damage(StrictModel):
 
 
 class Source(StrictModel):
-    """Names a dataset: where it was, and what it held."""
+    """A reference to a dataset, by its URL and fingerprint."""
 
     url: str
     fingerprint: str
@@ -77,4 +77,4 @@ class Manifest(VersionedJson):
     templates: TemplateCounts = TemplateCounts()
     damage: list[Damage] = []
     custom_pack: bool | None = None
-    """Whether a build was given its pack, which else was shipped or drafted. The first release didn't record it."""
+    """Whether the build used the user's pack, and not a shipped or drafted one. The first release didn't record it."""

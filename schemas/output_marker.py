@@ -1,4 +1,4 @@
-"""The rule for output folders: resume our own work, and never mix it with or replace anything else."""
+"""Guard output folders: resume the same work, and never mix it with anything else or replace that."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ OUTPUT_MARKER = ".boxscribe.json"
 
 
 class OutputMarker(VersionedJson):
-    """Written first, so that even an unfinished folder says what it is being filled with."""
+    """The first file of an output folder, so that even an unfinished folder says what it will hold."""
 
     kind: str
     fingerprint: str
@@ -39,29 +39,29 @@ def would_resume(folder: Location, kind: str, fingerprint: str, owned: Sequence[
     found = OutputMarker.read(folder / OUTPUT_MARKER) if (folder / OUTPUT_MARKER).is_file() else None
     if found == OutputMarker(kind=kind, fingerprint=fingerprint) and not overwrite:
         return True
-    # A copy made with `cp folder/*` has lost the claim, but not the marker.
-    ours = found.kind == kind if found else (folder / owned[0]).is_file() and _is_document(folder / owned[0])
+    # A copy made with `cp folder/*` has lost the hidden output marker, but not the completion marker.
+    ours = found.kind == kind if found else _is_completion_marker(folder / owned[0])
     if ours and not overwrite:
         raise OutputConflictError(
             f"{folder} holds a {kind} made from other input or settings. "
             "Choose another --out, or pass --overwrite to replace it."
         )
     if not ours and not all(is_partial(name) for name in folder.files()):
-        raise InputError(f"{folder} holds files that are no boxscribe {kind}. Choose a new or empty folder as --out.")
+        raise InputError(f"{folder} holds files, but not a boxscribe {kind}. Choose a new or empty folder as --out.")
     return False
 
 
 def require_claim(folder: Location, fingerprint: str) -> None:
-    """A worker's first step, with the fingerprint as its own code computes it: does it see what the driver did?"""
+    """Check that a worker sees the folder that the driver claimed, and computes the same fingerprint for it."""
     if not (folder / OUTPUT_MARKER).is_file():
         raise InputError(f"A worker doesn't see {folder}. Give an --out that all workers share, such as a bucket.")
     if OutputMarker.read(folder / OUTPUT_MARKER).fingerprint != fingerprint:
         raise InputError(
-            f"A worker would fill {folder} with something else than it is meant for. "
+            f"A worker would write other output to {folder} than the driver expects. "
             "Give the workers this version of boxscribe, and let no other command write there."
         )
 
 
-def _is_document(file: Location) -> bool:
-    content = file.read_bytes()
+def _is_completion_marker(file: Location) -> bool:
+    content = file.read_bytes() if file.is_file() else b""
     return b'"format_version"' in content and b'"fingerprint"' in content

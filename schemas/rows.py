@@ -30,7 +30,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Mention:
-    """One step of a content plan: token `token` of field `field` stands at `position` in the sentence."""
+    """One step of a content plan: token `token` of field `field` is at `position` in the sentence."""
 
     field: int
     token: int
@@ -40,7 +40,7 @@ class Mention:
 
 @dataclass(frozen=True)
 class Table:
-    """What a model is given: the fields of one entity, in one language."""
+    """A model's input: the fields of one entity, in one language."""
 
     lang: str
     fields: Sequence[Field]
@@ -48,7 +48,21 @@ class Table:
 
 @dataclass(frozen=True)
 class Row:
-    """A table, the sentence that describes it, and the labels that tie them together."""
+    """A table, the sentence that describes it, and the labels that tie them together.
+
+    Attributes:
+        id: The wiki and page id, such as "enwiki:12345". In an import, the source's id or a hash.
+        lang: The language code.
+        page_id, revision_id, revised: The page, its revision and that revision's time. They are None in an import.
+        title: The page's title.
+        infobox: The infobox's normalised type. It is empty in an import.
+        fields: The table, in source order.
+        sentence, sentence_tokens: The page's first sentence, as text and as tokens.
+        selection: For each token of each field, whether it is in the plan.
+        plan: The table tokens, in the order in which the sentence mentions them.
+        coverage: The share of the sentence's content words that the table supports.
+        flags: The doubts about a row that was kept nevertheless.
+    """
 
     id: str
     lang: str
@@ -67,10 +81,12 @@ class Row:
 
     @property
     def table(self) -> Table:
+        """The row without its sentence and labels, as `Run.predict` takes it."""
         return Table(self.lang, self.fields)
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
+        """Make a row from `record`, a mapping of the columns as Arrow's `to_pylist` gives it."""
         fields = [Field(**field) for field in record["fields"]]
         plan = [Mention(**mention) for mention in record["plan"]]
         return cls(**{**record, "fields": fields, "plan": plan})
@@ -88,38 +104,36 @@ class Reject:
 
 _TOKENS = pa.list_(pa.string())
 _FIELD = pa.struct(
-    [
-        ("key", pa.string()),
-        ("value", pa.string()),
-        ("tokens", _TOKENS),
-        ("item_starts", pa.list_(pa.int32())),
-        ("entity", pa.string()),
-        ("group", pa.string()),
-    ]
+    {
+        "key": pa.string(),
+        "value": pa.string(),
+        "tokens": _TOKENS,
+        "item_starts": pa.list_(pa.int32()),
+        "entity": pa.string(),
+        "group": pa.string(),
+    }
 )
-_MENTION = pa.struct([("field", pa.int32()), ("token", pa.int32()), ("position", pa.int32()), ("match", pa.string())])
+_MENTION = pa.struct({"field": pa.int32(), "token": pa.int32(), "position": pa.int32(), "match": pa.string()})
 
 ROW_SCHEMA = pa.schema(
-    [
-        ("id", pa.string()),
-        ("lang", pa.string()),
-        ("page_id", pa.int64()),
-        ("revision_id", pa.int64()),
-        ("revised", pa.timestamp("ms", tz="UTC")),
-        ("title", pa.string()),
-        ("infobox", pa.string()),
-        ("fields", pa.list_(_FIELD)),
-        ("sentence", pa.string()),
-        ("sentence_tokens", _TOKENS),
-        ("selection", pa.list_(pa.list_(pa.bool_()))),
-        ("plan", pa.list_(_MENTION)),
-        ("coverage", pa.float32()),
-        ("flags", _TOKENS),
-    ]
+    {
+        "id": pa.string(),
+        "lang": pa.string(),
+        "page_id": pa.int64(),
+        "revision_id": pa.int64(),
+        "revised": pa.timestamp("ms", tz="UTC"),
+        "title": pa.string(),
+        "infobox": pa.string(),
+        "fields": pa.list_(_FIELD),
+        "sentence": pa.string(),
+        "sentence_tokens": _TOKENS,
+        "selection": pa.list_(pa.list_(pa.bool_())),
+        "plan": pa.list_(_MENTION),
+        "coverage": pa.float32(),
+        "flags": _TOKENS,
+    }
 )
-REJECT_SCHEMA = pa.schema(
-    [("page_id", pa.int64()), ("title", pa.string()), ("reason", pa.string()), ("detail", pa.string())]
-)
+REJECT_SCHEMA = pa.schema({"page_id": pa.int64(), "title": pa.string(), "reason": pa.string(), "detail": pa.string()})
 
 
 def rows_to_arrow(rows: Iterable[Row]) -> pa.Table:
@@ -139,6 +153,6 @@ def rejects_to_arrow(rejects: Iterable[Reject]) -> pa.Table:
 
 
 def split_of(row_id: str) -> Split:
-    """The first 8 bytes of the id's SHA-256, big-endian, modulo 10: 0 to 7 train, 8 valid, 9 test."""
+    """A row's split, by the first 8 bytes of its id's SHA-256, big-endian, modulo 10: 0 to 7 train, 8 valid, 9 test."""
     tenth = int.from_bytes(hashlib.sha256(row_id.encode()).digest()[:8], "big") % 10
     return "train" if tenth < 8 else "valid" if tenth == 8 else "test"

@@ -1,4 +1,4 @@
-"""Text to tokens and back. The rules know no language, so a table and its sentence are always cut alike."""
+"""Tokenize and detokenize. Tokenizing ignores the language, so a table and its sentence always split alike."""
 
 import re
 import unicodedata
@@ -41,7 +41,7 @@ _UNSPACED_TOKEN = regex.compile(
     rf"(?<!\w)(?:เ?[ก-ฮ]\p{{M}}?\.){{2,}}"  # พ.ศ.
     rf"|[{HIRAGANA}][{HIRAGANA}ー\p{{M}}]*|[{KATAKANA}][{KATAKANA}ーﾞﾟ\p{{M}}]*|[เ-ไເ-ໄ]?(?=[{HAN}{CLUSTERED}])\X"
 )
-"""Without a dictionary, words can't be found. A run of one kana comes close, and the rest go by the character."""
+"""A token of a script without spaces. Finding words needs a dictionary, so it is a run of one kana or a character."""
 _DIRECTION = re.compile(f"[{DIRECTION_MARKS}]")
 _ACCENT = regex.compile(
     r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}])\p{Mn}+|[\p{Cf}\p{Variation_Selector}ـ]"
@@ -56,24 +56,24 @@ _CLITIC = regex.compile(r"['’](?:s|ll|re|ve)", regex.IGNORECASE)
 
 _OPENERS = frozenset("([{“„‘¿¡$£#/-")
 _CLOSERS = frozenset([*")]},.”’%/-°،؛٪՝၊፣", *FULL_STOPS, "..."])
-_HIGH_MARKS = frozenset(";:!?")
+_HIGH_PUNCTUATION = frozenset(";:!?")
 _DASHES = frozenset("-–—")
 _CLOSED_UP = re.compile(f"[{HAN}{HIRAGANA}{KATAKANA}{WIDE_PUNCTUATION}]")
 _ONE_RUN = re.compile(f"[{HIRAGANA}]{{2}}|[{KATAKANA}]{{2}}")
 _ONE_PHRASE = re.compile(f"[{CLUSTERED}]{{2}}")
 _SPACED_LANGUAGES = frozenset(["fr"])
-"""Those whose typography sets a space before ; : ! ? and inside guillemets."""
+"""The languages whose typography sets a space before ; : ! ? and inside guillemets."""
 
 
 def chunks(text: str) -> list[str]:
-    """Cut text at spaces only, and in a script without them, between tokens."""
+    """Split text at spaces only, or between tokens in a script that has no spaces."""
     if not text.isascii() and _HAS_UNSPACED.search(text):
         text = _UNSPACED_TOKEN.sub(r" \g<0> ", text)
     return text.split()
 
 
 def tokenize(text: str) -> list[str]:
-    """Cut text at spaces and punctuation. Joined, the tokens hold every character but the spaces."""
+    """Split text at spaces and punctuation. Joined, the tokens hold every character but the spaces."""
     tokens: list[str] = []
     for chunk in chunks(text):
         if chunk.isalnum():
@@ -118,7 +118,7 @@ def detokenize(tokens: Sequence[str], lang: str = "") -> str:
         elif token in _DASHES:
             # 1914–1918 is closed up, but not 1 May 1914 – 2 June 1918.
             to_left = to_right = before.isdigit() and after.isdigit() and _is_bare_range(tokens, index)
-        elif token in _HIGH_MARKS or token == "»":
+        elif token in _HIGH_PUNCTUATION or token == "»":
             to_left, to_right = not spaced, False
         elif token == "«":
             to_left, to_right = False, not spaced
@@ -133,7 +133,7 @@ def detokenize(tokens: Sequence[str], lang: str = "") -> str:
 
 
 def _is_unspaced(tokens: Sequence[str]) -> bool:
-    """Whether it is Chinese or Japanese text, where other text may only quote a name in those scripts."""
+    """Whether the text is Chinese or Japanese, as opposed to text that only quotes a name in those scripts."""
     words = [token for token in tokens if token[:1].isalpha()]
     return 2 * sum(bool(_CLOSED_UP.match(word)) for word in words) > len(words)
 
@@ -143,11 +143,11 @@ def _are_closed_up(left: str, right: str, unspaced: bool) -> bool:
         return False
     joint = left[:1] + right[:1]
     if _ONE_RUN.fullmatch(joint):
-        return False  # Only a space could have parted them.
+        return False  # Only a space could have separated them.
     return len(_CLOSED_UP.findall(joint)) >= (1 if unspaced else 2) or bool(_ONE_PHRASE.fullmatch(joint))
 
 
 def _is_bare_range(tokens: Sequence[str], dash: int) -> bool:
-    """Whether the number after the dash ends the range, where it could have been the day of a date."""
+    """Whether the number after the dash ends the range, and is not the day of a date."""
     following = tokens[dash + 2 : dash + 4]
     return len(tokens[dash + 1]) > 2 or not any(token.isdigit() for token in following)

@@ -1,4 +1,4 @@
-"""An invented wiki, written as MediaWiki exports a real one."""
+"""Write the invented wiki in MediaWiki's export format."""
 
 import bz2
 from datetime import UTC, datetime, timedelta
@@ -21,7 +21,7 @@ _E = ElementMaker(namespace=_EXPORT, nsmap={None: _EXPORT})
 
 
 def write_dump(file: Location, lang: str, people: int, seed: int = 0) -> None:
-    """Write a bz2 dump with that many biographies, and a few pages that give no row. It depends on nothing else."""
+    """Write a bz2 dump of `people` biographies and a few pages that give no row. It is deterministic."""
     if lang not in LANGUAGES:
         raise InputError(f"The demo has no language '{lang}'. {suggest(lang, LANGUAGES)}")
     book = Phrasebook.load(lang)

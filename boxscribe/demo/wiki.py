@@ -1,4 +1,4 @@
-"""Pages about people and places that never were.
+"""Generate wiki pages about invented people and places.
 
 A language's words and markup are in its phrasebook, the TOML file beside this one. Its texts have `$slots`, which are
 filled from a person's facts. Some facts are unknown: a line that needs one is left out, and of a phrase's wordings the
@@ -16,7 +16,7 @@ from boxscribe.schemas.base import StrictModel, parse_toml
 
 Facts = dict[str, str]
 Word = str | tuple[str, str]
-"""One form, or the masculine and the feminine."""
+"""A word with one form, or with a masculine and a feminine one."""
 
 _GIVEN_NAMES, _TOWNS = 40, 30
 _PEOPLE_PER_OTHER_PAGE = 40
@@ -60,21 +60,21 @@ class Page:
 
 
 def invent_pages(book: Phrasebook, people: int, seed: int) -> Iterator[Page]:
-    """The biographies, among redirects and towns, and last a category and a biography that can't be rendered."""
-    inventor = _Inventor(book, seed)
+    """Yield the biographies, mixed with redirects and towns, then a category and a biography that can't be rendered."""
+    generator = _FactGenerator(book, seed)
     for number in range(people):
-        facts = inventor.person()
+        facts = generator.person()
         yield Page(facts["name"], _fill(book.biography, facts))
         if number % _PEOPLE_PER_OTHER_PAGE == 0:
             yield Page(facts["family"], _fill(book.redirect, facts), redirect=facts["name"])
-            town = inventor.new_name(book.town_endings)
+            town = generator.new_name(book.town_endings)
             yield Page(town, _fill(book.town, facts | {"town": town}))
-    facts = inventor.person()
+    facts = generator.person()
     yield Page(f"{book.namespaces[14]}:{facts['town']}", f"[[{facts['town']}]]", namespace=14)
     yield Page(facts["name"], _fill(book.biography, facts | {"predicate": _fill(book.unknown_template, facts)}))
 
 
-class _Inventor:
+class _FactGenerator:
     def __init__(self, book: Phrasebook, seed: int) -> None:
         self._book = book
         self._random = Random(seed)
@@ -83,7 +83,7 @@ class _Inventor:
         self._towns = [self.new_name(book.town_endings) for _ in range(_TOWNS)]
 
     def new_name(self, endings: Sequence[str]) -> str:
-        """Two syllables and an ending, or more syllables where that name is taken."""
+        """Make an unused name of two syllables and an ending, adding syllables while the name is taken."""
         stem = self._random.choice(self._book.syllables)
         ending = self._random.choice(endings)
         while True:

@@ -13,7 +13,7 @@ from boxscribe.storage.location import Location
 
 
 def invented_row(number):
-    """A sound row whose id, table and sentence are unlike those of any other number."""
+    """A valid row whose id, table and sentence are unlike those of any other number."""
     family = f"Quill{number}"
     sentence = f"Mara {family} (born 1920) is a poet."
     return Row(

@@ -35,7 +35,7 @@ def test_rows_stream_by_split_in_the_manifests_order(dataset):
 
 def test_without_a_manifest_there_is_no_dataset(dataset):
     (dataset.location / MANIFEST).remove()
-    with pytest.raises(InputError, match="is no dataset"):
+    with pytest.raises(InputError, match="is not a dataset"):
         Dataset.open(dataset.location)
 
 

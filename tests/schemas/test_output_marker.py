@@ -32,17 +32,17 @@ def test_other_work_is_kept_unless_overwritten(finished):
     assert (finished / "data/part").exists()
 
 
-@pytest.mark.parametrize("lost_claim", [False, True])
+@pytest.mark.parametrize("lost_marker", [False, True])
 @pytest.mark.parametrize("fingerprint", ["first", "second"])
-def test_overwriting_deletes_only_what_boxscribe_made(finished, fingerprint, lost_claim):
-    if lost_claim:
+def test_overwriting_deletes_only_what_boxscribe_made(finished, fingerprint, lost_marker):
+    if lost_marker:
         (finished / OUTPUT_MARKER).remove()
     claim(finished, "dataset", fingerprint, OWNED, overwrite=True)
     assert finished.files() == [OUTPUT_MARKER, "notes.txt"]
 
 
 def test_another_kind_of_output_is_never_overwritten(finished):
-    with pytest.raises(InputError, match="no boxscribe run"):
+    with pytest.raises(InputError, match="not a boxscribe run"):
         claim(finished, "run", "first", OWNED, overwrite=True)
 
 
@@ -53,14 +53,14 @@ def test_a_folder_of_the_users_own_is_never_overwritten(folder):
     assert folder.files() == ["manifest.json"]
 
 
-def test_what_a_killed_write_left_is_no_obstacle(folder):
+def test_what_a_killed_write_left_is_ignored(folder):
     (folder / f".{OUTPUT_MARKER}.0123.partial").write_text("")
     claim(folder, "dataset", "first", OWNED, overwrite=False)
     assert (folder / OUTPUT_MARKER).is_file()
 
 
 @pytest.mark.parametrize(("out", "message"), [("file", "is a file"), ("file/below", "can't be written to")])
-def test_a_file_is_no_place_for_output(folder, out, message):
+def test_a_file_is_refused_as_an_output_folder(folder, out, message):
     (folder / "file").write_text("mine")
     with pytest.raises(InputError, match=message):
         claim(folder / out, "dataset", "first", OWNED, overwrite=True)
