@@ -1,7 +1,7 @@
-"""Room for workers in a Ray cluster.
+"""Wait until the Ray cluster has the CPUs and GPUs for the training workers.
 
-Room is asked for with placement groups. So it is Ray's scheduler that says what fits, an autoscaler sees what is
-wanted, and nothing stays reserved for a driver that was killed.
+Capacity is requested with placement groups. So Ray's scheduler decides what fits, an autoscaler sees the demand, and
+nothing stays reserved for a driver that was killed.
 """
 
 import logging
@@ -9,7 +9,7 @@ import math
 import time
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 
 import ray
@@ -23,24 +23,24 @@ from boxscribe.training.ray_train.cluster import is_private
 _log = logging.getLogger(__name__)
 
 Bundle = Mapping[str, float]
-"""What one worker takes, by Ray's names of resources."""
+"""The resource bundle of one worker: amounts by Ray's resource names."""
 
 _MAX_THREADS = 8
 _SCHEDULING_SECONDS = 3
-"""Enough for Ray to grant room that is free."""
+"""The time that Ray gets to schedule a placement group on free resources."""
 
 
 @dataclass(frozen=True)
 class PendingWorkers:
-    """Standing requests for the workers that a training lacks. Any process of the job may open, ask or close them."""
+    """Pending placement groups for the workers that a training run lacks. Any process of the job can use them."""
 
-    place: Bundle
+    bundle: Bundle
     count: int
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def open(self) -> None:
         for name in self._names():
-            placement_group([dict(self.place)], name=name)
+            placement_group([dict(self.bundle)], name=name)
 
     def granted(self) -> int:
         return sum(placement_group_table(get_placement_group(name))["state"] == "CREATED" for name in self._names())
@@ -55,55 +55,49 @@ class PendingWorkers:
 
 
 def worker_resources(resources: Resources, deadline: float) -> Bundle:
-    """Workers share out a private cluster's cores and GPUs, and take one of each elsewhere.
-
-    Ray sets their threads to match.
-    """
+    """Split a private cluster's CPUs and GPUs among the workers, or else give one of each. Threads follow the CPUs."""
     cpus, gpus = 1.0, 1 if resources.backend == "nccl" else resources.gpus_per_worker
     if is_private():
-        there = ray.cluster_resources()
-        cpus = min(there["CPU"] / resources.workers, _MAX_THREADS)
+        total = ray.cluster_resources()
+        cpus = min(total["CPU"] / resources.workers, _MAX_THREADS)
         if gpus is None:
-            gpus = 1 / math.ceil(resources.workers / there["GPU"]) if there.get("GPU") else 0
+            gpus = 1 / math.ceil(resources.workers / total["GPU"]) if total.get("GPU") else 0
     elif gpus is None:
         if not ray.cluster_resources().get("GPU"):  # Its nodes may not have joined yet.
-            with _holding_room(resources, {"CPU": cpus}, deadline):
+            with _reserve_minimum(resources, {"CPU": cpus}, deadline):
                 pass
         gpus = min(ray.cluster_resources().get("GPU", 0), 1)
     return {name: _requestable(amount) for name, amount in {"CPU": cpus, "GPU": gpus}.items() if amount}
 
 
-def wait_for_capacity(resources: Resources, place: Bundle, deadline: float) -> int:
-    """The number of workers that can start, once that is enough."""
+def wait_for_workers(resources: Resources, bundle: Bundle, deadline: float) -> int:
+    """Wait until the minimum number of workers fits, and return how many can start."""
     fewest = resources.fewest_workers
-    with _holding_room(resources, place, deadline):
-        others = PendingWorkers(place, resources.workers - fewest)
-        try:
-            others.open()
-            enough = time.monotonic() + _SCHEDULING_SECONDS
-            while (granted := others.granted()) < others.count and time.monotonic() < enough:
-                time.sleep(0.1)
-            return fewest + granted
-        finally:
-            others.close()
+    others = PendingWorkers(bundle, resources.workers - fewest)
+    with _reserve_minimum(resources, bundle, deadline), closing(others):
+        others.open()
+        scheduled_by = time.monotonic() + _SCHEDULING_SECONDS
+        while (granted := others.granted()) < others.count and time.monotonic() < scheduled_by:
+            time.sleep(0.1)
+        return fewest + granted
 
 
-def describe(workers: int, place: Bundle) -> str:
-    return f"{counted(workers, 'worker')} with {_amounts(place)}{' each' * (workers > 1)}"
+def describe_workers(workers: int, bundle: Bundle) -> str:
+    return f"{counted(workers, 'worker')} with {_amounts(bundle)}{' each' * (workers > 1)}"
 
 
 @contextmanager
-def _holding_room(resources: Resources, place: Bundle, deadline: float) -> Iterator[None]:
-    """For the fewest workers that will do: all of it or none, so that two trainings can't block each other."""
-    group = placement_group([dict(place)] * resources.fewest_workers)
-    wanted = describe(resources.fewest_workers, place)
+def _reserve_minimum(resources: Resources, bundle: Bundle, deadline: float) -> Iterator[None]:
+    """Reserve the minimum number of workers in one placement group, so that two training runs can't deadlock."""
+    group = placement_group([dict(bundle)] * resources.fewest_workers)
+    wanted = describe_workers(resources.fewest_workers, bundle)
     try:
         if not group.wait(_SCHEDULING_SECONDS):
-            _log.info(f"  waiting up to {resources.wait:g} s for room for {wanted}")
-            while not group.wait(1):  # In short waits, which Ctrl-C can end.
+            _log.info(f"  waiting up to {resources.wait:g} s for capacity for {wanted}")
+            while not group.wait(1):  # Ctrl-C can only interrupt between waits.
                 if time.monotonic() > deadline:
                     raise InfrastructureError(
-                        f"After {resources.wait:g} s, the Ray cluster has no room for {wanted}. {_inventory()} "
+                        f"After {resources.wait:g} s, the Ray cluster has no capacity for {wanted}. {_inventory()} "
                         "Add nodes, lower --workers or --min-workers, or raise --wait: the run will resume."
                     )
         yield
@@ -113,7 +107,7 @@ def _holding_room(resources: Resources, place: Bundle, deadline: float) -> Itera
 
 def _inventory() -> str:
     nodes = counted(sum(node["Alive"] for node in ray.nodes()), "node")
-    total, free = ({"CPU": 0, "GPU": 0} | there for there in (ray.cluster_resources(), ray.available_resources()))
+    total, free = ({"CPU": 0, "GPU": 0} | found for found in (ray.cluster_resources(), ray.available_resources()))
     return f"It has {nodes} with {_amounts(total)}, of which {_amounts(free)} are free."
 
 
@@ -122,5 +116,5 @@ def _amounts(resources: Bundle) -> str:
 
 
 def _requestable(amount: float) -> float:
-    """Ray takes whole numbers, or fractions below 1. Rounded up, they wouldn't all fit."""
+    """Round down to what Ray accepts: a whole number, or a fraction below 1. Rounded up, the workers wouldn't fit."""
     return math.floor(amount) if amount >= 1 else math.floor(amount * 1000) / 1000

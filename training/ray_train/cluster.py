@@ -1,4 +1,4 @@
-"""Joining a Ray cluster, or starting a private one that talks only to loopback."""
+"""Join a Ray cluster, or start a private one on loopback. This is the only module that uses Ray's internals."""
 
 import logging
 import os
@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from boxscribe.errors import InfrastructureError
 
-_QUIET = {
+_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
@@ -29,29 +29,29 @@ _PRIVATE_ENVIRONMENT = {
     _PRIVATE: "1",
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    "RAY_worker_niceness": "0",  # Ray's 15 would starve the training on a busy machine
+    "RAY_worker_niceness": "0",  # Ray's 15 would starve the workers on a busy machine
     "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
     "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
 }
 _OBJECT_STORE_BYTES = 256 << 20
-"""No data passes through it, and Ray would otherwise claim a third of the memory."""
+"""The object store is small, as no data passes through it. Ray's default is a third of the memory."""
 _CONNECT_SECONDS = 20
 
 
 @contextmanager
 def ray_cluster(address: str | None = None) -> Iterator[None]:
-    """Be connected to the cluster at `address`, or else to a private one, which ends with the block.
+    """Connect to the cluster at `address`, or else start a private one, which ends with the block.
 
-    Where Ray is already connected, as in a nested block, that connection is used and left alone.
+    If Ray is already connected, as in a nested block, that connection is used and left alone.
     """
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield
         return
     with ExitStack() as stack:
-        stack.enter_context(_environment(_QUIET))
+        stack.enter_context(_environment(_ENVIRONMENT))
         try:
             if address:
-                _knock(address)
+                _require_listening(address)
                 _connect(stack, address=address)
             else:
                 _start_private(stack)
@@ -62,13 +62,13 @@ def ray_cluster(address: str | None = None) -> Iterator[None]:
 
 
 def is_private() -> bool:
-    """Whether the connected cluster is ours alone, on this machine."""
+    """Whether the connected cluster is one that `ray_cluster` started on this machine."""
     return _PRIVATE in os.environ
 
 
-def _knock(address: str) -> None:
-    """Where nothing listens, Ray keeps trying for minutes."""
-    if address == "auto":  # As Ray's job server sets it. Without it, Ray looks for a cluster on this machine.
+def _require_listening(address: str) -> None:
+    """Fail at once if nothing listens at the address. Ray itself would retry for minutes."""
+    if address == "auto":  # Ray's job server sets RAY_ADDRESS. Without it, Ray looks on this machine.
         address = os.environ.get("RAY_ADDRESS", "")
     head = urlsplit(f"//{address}")
     if "://" not in address and head.port:

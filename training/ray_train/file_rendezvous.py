@@ -1,4 +1,4 @@
-"""Workers on one machine meet through a file. PyTorch's usual meeting point listens on every network interface."""
+"""File-based rendezvous for workers on one machine. PyTorch's usual TCP store listens on every network interface."""
 
 import ipaddress
 import tempfile
@@ -14,7 +14,7 @@ from ray.train.torch import TorchConfig
 
 
 def is_on_loopback() -> bool:
-    """Whether all of the cluster's nodes are, and so are on this machine."""
+    """Whether all of the cluster's nodes have loopback addresses, and so are on this machine."""
     with suppress(ValueError):  # A node may go by a host name.
         return all(ipaddress.ip_address(node["NodeManagerAddress"]).is_loopback for node in ray.nodes())
     return False

@@ -1,7 +1,8 @@
-"""The loop, run on several workers by Ray Train, and started again from the last checkpoint when one fails.
+"""Run the training loop on several workers with Ray Train, and restart it from the last checkpoint when one fails.
 
-Each attempt is a `TorchTrainer` of a fixed size, for which room was found first. Ray's own restarts wait for room
-without limit, and its elastic mode keeps a killed driver's room reserved for three minutes.
+Each attempt is a fixed-size `TorchTrainer`. The restart loop is ours because Ray's never resets its failure count,
+retries bad input, and waits for capacity without limit. Its elastic mode resizes on a timer and not at a checkpoint,
+and holds a killed driver's resources for three minutes.
 """
 
 import logging
@@ -33,14 +34,15 @@ from boxscribe.training.engine.checkpoint import CHECKPOINT, Checkpoint
 from boxscribe.training.engine.loop import Loop, TrainSpec
 from boxscribe.training.engine.metrics_log import record
 from boxscribe.training.engine.single_process import open_loop
-from boxscribe.training.ray_train.capacity import Bundle, PendingWorkers, describe, wait_for_capacity, worker_resources
+from boxscribe.training.ray_train import capacity
+from boxscribe.training.ray_train.capacity import Bundle, PendingWorkers
 from boxscribe.training.ray_train.cluster import is_private
 from boxscribe.training.ray_train.file_rendezvous import FileRendezvousConfig, is_on_loopback
 
 _log = logging.getLogger(__name__)
 
-_RESTARTS = 2
-"""In a row, without a new checkpoint."""
+_MAX_RESTARTS = 2
+"""The most restarts in a row without a new checkpoint."""
 
 
 class WorkersFailedError(InfrastructureError):
@@ -49,39 +51,39 @@ class WorkersFailedError(InfrastructureError):
         self.cause = cause
 
 
-def fit(recipe: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
+def fit(spec: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
     """Train to the end, from the last checkpoint in `out` if it has one."""
     deadline = time.monotonic() + resources.wait
-    place, failures = worker_resources(resources, deadline), 0
+    bundle, failures = capacity.worker_resources(resources, deadline), 0
     while True:
-        workers = wait_for_capacity(resources, place, deadline)
+        workers = capacity.wait_for_workers(resources, bundle, deadline)
         if not is_private():
-            _log.info(f"  starting {describe(workers, place)}")
+            _log.info(f"  starting {capacity.describe_workers(workers, bundle)}")
         before = _checkpoints(out)
         try:
-            with closing(PendingWorkers(place, resources.workers - workers)) as vacancies:
-                work = partial(_work, recipe, out, resources.accumulate, vacancies)
-                result = run_workers(work, out, workers, place, resources.backend)
+            with closing(PendingWorkers(bundle, resources.workers - workers)) as pending:
+                work = partial(_train_worker, spec, out, resources.accumulate, pending)
+                result = run_workers(work, out, workers, bundle, resources.backend)
             if result.return_value:
                 return _load(result.checkpoint)
-            _log.info("  there is room for more workers")
+            _log.info("  the cluster has capacity for more workers")
         except WorkersFailedError as error:
             failures = 1 if _checkpoints(out) - before else failures + 1
-            if failures > _RESTARTS:
+            if failures > _MAX_RESTARTS:
                 raise
-            _log.info(f"  a worker failed, so training goes back to its last checkpoint: {error.cause}")
+            _log.warning(f"  a worker failed, so training goes back to its last checkpoint: {error.cause}")
         deadline = time.monotonic() + resources.wait
 
 
 def run_workers(
-    work: Callable[[], object], out: Location, workers: int, place: Bundle, backend: Backend | None = None
+    work: Callable[[], object], out: Location, workers: int, bundle: Bundle, backend: Backend | None = None
 ) -> "ray.train.Result":
     # NCCL refuses two workers on one GPU.
-    backend = backend or ("nccl" if place.get("GPU") == 1 else "gloo")
+    backend = backend or ("nccl" if bundle.get("GPU") == 1 else "gloo")
     trainer = TorchTrainer(
         work,
         torch_config=(FileRendezvousConfig if is_private() or is_on_loopback() else TorchConfig)(backend=backend),
-        scaling_config=ScalingConfig(num_workers=workers, use_gpu="GPU" in place, resources_per_worker=dict(place)),
+        scaling_config=ScalingConfig(num_workers=workers, use_gpu="GPU" in bundle, resources_per_worker=dict(bundle)),
         run_config=RunConfig(
             name=CHECKPOINTS,
             storage_path=out.path,
@@ -100,25 +102,25 @@ def run_workers(
         raise WorkersFailedError(redact(str(error).strip().splitlines()[-1])) from error
 
 
-def _work(recipe: TrainSpec, out: Location, accumulate: int, vacancies: PendingWorkers) -> bool:
-    """Train to the end, or to the first checkpoint at which more workers could join. Returns whether it has ended."""
-    _require_in_reach(recipe, out)
+def _train_worker(spec: TrainSpec, out: Location, accumulate: int, pending: PendingWorkers) -> bool:
+    """Train to the end, or to the first checkpoint at which more workers could join. Return whether training ended."""
+    _require_shared_storage(spec, out)
     context = ray.train.get_context()
     worker = Worker(context.get_world_rank(), context.get_world_size())
-    loop = open_loop(recipe, worker, get_device(), out, accumulate)
+    loop = open_loop(spec, worker, get_device(), out, accumulate)
     if last := ray.train.get_checkpoint():
         loop.restore(_load(last))
     if worker.rank == 0:
-        vacancies.open()
+        pending.open()
     for _ in loop.run():
         _report(loop, out)
-        if vacancies.count and broadcast_from_rank_zero(worker.rank == 0 and vacancies.granted() > 0):
+        if pending.count and broadcast_from_rank_zero(worker.rank == 0 and pending.granted() > 0):
             break
     return loop.is_done()
 
 
-def _require_in_reach(recipe: TrainSpec, out: Location) -> None:
-    for folder, file in [(out, VOCABULARY), *((dataset.location, MANIFEST) for dataset in recipe.datasets)]:
+def _require_shared_storage(spec: TrainSpec, out: Location) -> None:
+    for folder, file in [(out, VOCABULARY), *((dataset.location, MANIFEST) for dataset in spec.datasets)]:
         if not (folder / file).is_file():
             raise InputError(
                 f"The worker on {socket.gethostname()} can't find {folder}. "
@@ -134,7 +136,7 @@ def _report(loop: Loop, out: Location) -> None:
         record(loop.position.history, out)
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / CHECKPOINT).write_bytes(loop.checkpoint().to_bytes())
-        # Named by its step, a checkpoint that is lost and made again doesn't pass for progress.
+        # A checkpoint is named by its step, so that one which is lost and written again doesn't count as progress.
         step = loop.position.step
         ray.train.report({"step": step}, ray.train.Checkpoint.from_directory(folder), f"step-{step}")
 
@@ -150,7 +152,7 @@ def _load(stored: "ray.train.Checkpoint") -> Checkpoint:
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """On Ctrl-C, Ray's handler stops the workers and then exits the program. It also outlives the training."""
+    """Turn the exit of Ray's Ctrl-C handler into `KeyboardInterrupt`, and restore the handler that Ray replaces."""
     handler = signal.getsignal(signal.SIGINT)
     try:
         yield

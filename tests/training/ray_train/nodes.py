@@ -61,13 +61,13 @@ class Program:
         return self._log.read_text()
 
     def wait_for(self, condition, what):
-        def has_come():
+        def is_met():
             ended = self.process.poll() is not None
             result = condition()
             assert result or not ended, f"it ended before {what}:\n{self.log}"
             return result
 
-        return wait_until(has_come, what, seconds=900)
+        return wait_until(is_met, what, seconds=900)
 
     def close(self):
         kill_tree(self.process)
@@ -90,7 +90,9 @@ class Nodes:
             "RAY_TMPDIR": str(self._folder),
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
         }
-        self._keeper = stack.enter_context(self._run([sys.executable, "-P", Path(__file__).with_name("keeper.py")]))
+        self._launcher = stack.enter_context(
+            self._run([sys.executable, "-P", Path(__file__).with_name("node_launcher.py")])
+        )
         self.head, self.nodes = self._start(cpus=0), []
 
     def drive(self, command):
@@ -111,10 +113,10 @@ class Nodes:
         return closing(Program(command, self._folder / secrets.token_hex(4), self.environment | variables))
 
     def _start(self, cpus):
-        keeper, before = self._keeper, len(self._keeper.log)
-        os.write(keeper.process.stdin.fileno(), b"%d\n" % cpus)
-        found = keeper.wait_for(
-            lambda: re.search(r"started node (\d+) of (.+)\n", keeper.log[before:]), "a node started"
+        launcher, before = self._launcher, len(self._launcher.log)
+        os.write(launcher.process.stdin.fileno(), b"%d\n" % cpus)
+        found = launcher.wait_for(
+            lambda: re.search(r"started node (\d+) of (.+)\n", launcher.log[before:]), "a node started"
         )
         self.address = found[2]
         return psutil.Process(int(found[1]))

@@ -12,13 +12,13 @@ import torch
 
 from boxscribe.options import TrainOptions
 from boxscribe.storage.location import Location
-from boxscribe.training import train as job
 from boxscribe.training.history import History
+from boxscribe.training.train import train
 from tests.servers import wait_until
 from tests.training.people import write_dataset
 from tests.training.ray_train.nodes import descendants, ray_nodes
 
-# More rows than a window holds, in uneven shards: each worker streams a lane, and the last batch is short.
+# More rows than a window holds, in uneven shards: each worker streams its own part, and the last batch is short.
 SHARDS, EPOCH_STEPS = [6000, 3, 2300], 65
 SETTINGS = {"epochs": 2, "batch_size": 128, "checkpoint_steps": 4, "learning_rate": 0.003}
 DROPOUT = {"dropout": 0.2, "word_dropout": 0.1}
@@ -46,8 +46,8 @@ def dataset(bucket):
     return write_dataset(f"{bucket}/people-for-nodes", train=SHARDS, valid=[70, 1])
 
 
-class Training:
-    """The command, and the steps of the checkpoints that were seen meanwhile."""
+class TrainingRun:
+    """A running `boxscribe train`, and the steps of the checkpoints seen so far."""
 
     def __init__(self, nodes, dataset, out, settings, *options):
         self.nodes, self.out, self.steps = nodes, Location.of(out), [0]
@@ -72,8 +72,8 @@ class Training:
         step = self.step()
         self.driver.wait_for(lambda: self.step() > step, "a further checkpoint")
 
-    def says(self, line):
-        self.driver.wait_for(lambda: line in self.driver.log, f"it said '{line}'")
+    def wait_for_log(self, line):
+        self.driver.wait_for(lambda: line in self.driver.log, f"it logged '{line}'")
 
     def assert_midway(self):
         assert 0 < self.step() < STEPS - SETTINGS["checkpoint_steps"]
@@ -96,66 +96,64 @@ def contents(folder):
     return {name: (folder / name).read_bytes() for name in folder.files()}
 
 
-def test_an_elastic_training_outlives_a_node_and_takes_on_a_new_one(nodes, dataset, s3):
+def test_an_elastic_training_run_survives_a_lost_node_and_uses_a_new_one(nodes, dataset, s3):
     options = ("--address", "auto", "--min-workers", "1", "--accumulate", "2")
-    training = Training(nodes, dataset, f"{s3}/run", NO_DROPOUT, *options)
-    training.advance()
+    run = TrainingRun(nodes, dataset, f"{s3}/run", NO_DROPOUT, *options)
+    run.advance()
     nodes.kill_node()
-    training.says("starting 1 worker")
-    training.assert_midway()
+    run.wait_for_log("starting 1 worker")
+    run.assert_midway()
 
-    training.advance()
+    run.advance()
     [[worker]] = nodes.workers()
     worker.suspend()  # Or it would finish before a node has started.
     nodes.add_node()
     worker.resume()
-    training.says("there is room for more workers")
-    training.assert_midway()
-    found = training.finish()
-    assert re.findall(r"starting (\d) worker", training.driver.log) == ["2", "1", "2"]
+    run.wait_for_log("has capacity for more workers")
+    run.assert_midway()
+    found = run.finish()
+    assert re.findall(r"starting (\d) worker", run.driver.log) == ["2", "1", "2"]
 
     alone = Location.of(f"{s3}/alone")
-    job.train(
-        TrainOptions(dataset, alone, model="lebret", preset="tiny", settings=SETTINGS | NO_DROPOUT), in_process=True
-    )
+    train(TrainOptions(dataset, alone, model="lebret", preset="tiny", settings=SETTINGS | NO_DROPOUT), in_process=True)
     torch.testing.assert_close(found, outcome(alone), rtol=0, atol=1e-4)
 
 
 def test_a_killed_worker_and_a_killed_driver_change_nothing(nodes, dataset, s3):
-    expected = Training(nodes, dataset, f"{s3}/whole", DROPOUT).finish()
+    expected = TrainingRun(nodes, dataset, f"{s3}/whole", DROPOUT).finish()
 
-    training = Training(nodes, dataset, f"{s3}/run", DROPOUT)
-    training.advance()
+    run = TrainingRun(nodes, dataset, f"{s3}/run", DROPOUT)
+    run.advance()
     [worker], [_] = nodes.workers()
     worker.kill()
-    training.says("a worker failed")
-    training.assert_midway()
+    run.wait_for_log("a worker failed")
+    run.assert_midway()
 
-    training.advance()
+    run.advance()
     started = [*descendants(nodes.head, "ray::TrainController"), *(worker for [worker] in nodes.workers())]
-    training.driver.process.kill()
+    run.driver.process.kill()
     assert (len(started), psutil.wait_procs(started, timeout=120)[1]) == (3, [])
-    training.assert_midway()
+    run.assert_midway()
 
-    unfinished = contents(training.out)
+    unfinished = contents(run.out)
     assert any(name.endswith("checkpoint.safetensors") for name in unfinished)
-    first_log = training.driver.log
-    training.start()
-    torch.testing.assert_close(training.finish(), expected, rtol=0, atol=0)
+    first_log = run.driver.log
+    run.start()
+    torch.testing.assert_close(run.finish(), expected, rtol=0, atol=0)
 
-    finished = contents(training.out)
+    finished = contents(run.out)
     assert [name.partition("/")[0] for name in finished].count("tensorboard") == 2
     assert not any(name.startswith("checkpoints") for name in finished)
-    assert "epoch 2/2" in training.driver.log
-    written = b"".join([*unfinished.values(), *finished.values(), (first_log + training.driver.log).encode()])
+    assert "epoch 2/2" in run.driver.log
+    written = b"".join([*unfinished.values(), *finished.values(), (first_log + run.driver.log).encode()])
     for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "RAY_AUTH_TOKEN"):
         assert nodes.environment[name].encode() not in written
 
 
-def test_room_that_cannot_be_had_gives_a_message(nodes, dataset, s3):
-    driver = Training(nodes, dataset, s3, {}, "--gpus-per-worker", "1", "--wait", "1").driver
+def test_a_lack_of_capacity_is_explained(nodes, dataset, s3):
+    driver = TrainingRun(nodes, dataset, s3, {}, "--gpus-per-worker", "1", "--wait", "1").driver
     assert driver.process.wait(900) == 3
     message = " ".join(driver.log.split())
-    assert "After 1 s, the Ray cluster has no room for 2 workers with 1 CPU and 1 GPU each." in message
+    assert "After 1 s, the Ray cluster has no capacity for 2 workers with 1 CPU and 1 GPU each." in message
     assert "It has 3 nodes with 2 CPUs and 0 GPUs, of which 2 CPUs and 0 GPUs are free." in message
     assert "Traceback" not in message

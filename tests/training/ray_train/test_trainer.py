@@ -38,7 +38,7 @@ def plain_and_accumulated(recipes):
 
 @pytest.fixture(scope="module")
 def recipes(tmp_path_factory):
-    """Batches of 5, 5 and 1: two workers have unequal shares and numbers of passes, and in one step one has no row.
+    """Batches of 5, 5 and 1: two workers get unequal local batches and passes, and in one step one gets no row.
 
     The last recipe has one batch, large enough for each of two workers to defer its gradients.
     """
@@ -54,7 +54,7 @@ def test_accumulation_gives_the_gradient_of_one_pass(recipes):
 def test_two_workers_give_the_gradient_of_one(cluster, recipes, tmp_path):
     from boxscribe.training.ray_train.trainer import run_workers
 
-    result = run_workers(partial(plain_and_accumulated, recipes), Location.of(tmp_path), workers=2, place={"CPU": 0.5})
+    result = run_workers(partial(plain_and_accumulated, recipes), Location.of(tmp_path), workers=2, bundle={"CPU": 0.5})
     expected = gradients(recipes)
     assert len(expected) == 3 * len(MODELS) + 1
     torch.testing.assert_close(result.return_value, (expected, expected))
@@ -64,11 +64,11 @@ def test_a_worker_that_dies_is_an_infrastructure_error(cluster, tmp_path):
     from boxscribe.training.ray_train.trainer import run_workers
 
     with pytest.raises(InfrastructureError, match="resumes"):
-        run_workers(lambda: os._exit(1), Location.of(tmp_path), workers=1, place={"CPU": 1})
+        run_workers(lambda: os._exit(1), Location.of(tmp_path), workers=1, bundle={"CPU": 1})
 
 
 @pytest.mark.parametrize(("checkpoints", "attempts"), [(0, 3), (5, 7)])
-def test_only_failures_in_a_row_without_a_checkpoint_end_a_training(
+def test_only_failures_in_a_row_without_a_checkpoint_end_a_training_run(
     cluster, recipes, tmp_path, monkeypatch, checkpoints, attempts
 ):
     from boxscribe.training.ray_train import trainer
@@ -91,4 +91,4 @@ def test_a_folder_that_only_the_driver_has_is_explained(recipes, tmp_path):
     from boxscribe.training.ray_train import trainer
 
     with pytest.raises(InputError, match=r"can't find .*elsewhere\. Keep it in object storage"):
-        trainer._work(recipes[0], Location.of(tmp_path / "elsewhere"), 1, None)
+        trainer._train_worker(recipes[0], Location.of(tmp_path / "elsewhere"), 1, None)
