@@ -1,6 +1,4 @@
-"""How far a training has come, and what each epoch gave."""
-
-from collections.abc import Sequence
+"""The history of a training run: each epoch's loss and validation scores."""
 
 from boxscribe.schemas.base import StrictModel, VersionedJson
 
@@ -13,13 +11,13 @@ class Validation(StrictModel):
 
 class Epoch(StrictModel):
     number: int
-    """From 1."""
+    """The epoch's number, from 1."""
     step: int
     seconds: float
     learning_rate: float
     loss: float
     valid: Validation | None
-    """None where there are no rows to validate on."""
+    """The results on the valid split, or None if it has no rows."""
 
 
 class History(VersionedJson):
@@ -27,15 +25,15 @@ class History(VersionedJson):
 
     @property
     def best(self) -> Epoch:
-        """By score, then by loss. Without validation, the last."""
+        """The best epoch by validation score, then by loss. Without validation, it is the last."""
         return max(self.epochs, key=lambda e: (e.valid.score, -e.valid.loss) if e.valid else (e.number, 0))
 
     def has_stalled(self, patience: int) -> bool:
-        """Whether neither the score nor the loss has improved for so many epochs.
+        """Whether neither the score nor the loss has improved in the last `patience` epochs.
 
-        Either alone would mislead: the loss turns before the score does, and the score of a few rows is noise.
+        Either alone would mislead: the loss worsens before the score does, and the score of a few rows is noisy.
         """
-        results: Sequence[Validation] = [epoch.valid for epoch in self.epochs if epoch.valid]
+        results = [epoch.valid for epoch in self.epochs if epoch.valid]
         before, recent = results[:-patience], results[-patience:]
         return bool(before) and (
             max(result.score for result in recent) <= max(result.score for result in before)

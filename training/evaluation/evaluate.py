@@ -1,8 +1,8 @@
-"""A run's scores on one split of a dataset, kept in the run folder with its predictions."""
+"""Score a run on one split of a dataset, and cache the scores and predictions in the run folder."""
 
-import dataclasses
 import itertools
 import json
+from dataclasses import replace
 
 from boxscribe.errors import InputError
 from boxscribe.options import EvaluateOptions
@@ -38,18 +38,16 @@ def evaluate(options: EvaluateOptions) -> Evaluation:
     if not ((folder / _REPORT).is_file() and (folder / _PREDICTIONS).is_file()):
         try:
             evaluation = _predict_and_score(run, dataset, split, planner, faithful, folder / _PREDICTIONS)
-            # The run may move, and its URL may hold a password.
-            StoredEvaluation(evaluation=dataclasses.replace(evaluation, predictions=Location(_PREDICTIONS))).write(
-                folder / _REPORT
-            )
+            # The stored path is relative, as the run may move, and its URL may hold a password.
+            StoredEvaluation(evaluation=replace(evaluation, predictions=Location(_PREDICTIONS))).write(folder / _REPORT)
         except PermissionError as error:
             raise InputError(
                 f"{error.filename}: {error.strerror}. Predictions are kept in the run folder: make it writable."
             ) from error
-    return dataclasses.replace(
+    return replace(
         StoredEvaluation.read(folder / _REPORT).evaluation,
         predictions=folder / _PREDICTIONS,
-        gold_plans=evaluate(dataclasses.replace(options, planner=None)) if planner else None,
+        gold_plans=evaluate(replace(options, planner=None)) if planner else None,
     )
 
 

@@ -1,4 +1,4 @@
-"""All that is said of a system's output: scores, how sure they are, and where they come from."""
+"""The report on a system's output: scores, confidence intervals, and a breakdown by infobox type."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -26,21 +26,30 @@ class Group:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The scores of a run, or of another system's output, on one split.
+
+    Attributes:
+        scores: The score of each metric.
+        intervals: The 95% bootstrap confidence interval of each score.
+        unsupported_numbers: The percentage of sentences with a number that their table lacks, or None for plans.
+        rows: The number of rows scored.
+        by_infobox: The rows and scores of each infobox type, the commonest first.
+        signature: How the scores were computed, to quote with them.
+        predictions: The file of predictions.
+        gold_plans: For a realizer with a planner, its upper bound: its evaluation on the dataset's own plans.
+    """
+
     scores: dict[str, float]
     intervals: Mapping[str, tuple[float, float]]
-    """The central 95% of each score, over resamples of the rows."""
     unsupported_numbers: float | None
-    """The percentage of sentences that hold a number which their table lacks."""
     rows: int
     by_infobox: Mapping[str, Group]
-    """The commonest type comes first."""
     signature: str
     predictions: Location
     gold_plans: "Evaluation | None" = None
-    """For a planner chained to a realizer, its upper bound: the realizer on the dataset's own plans."""
 
     def summary(self) -> dict[str, Any]:
-        """For JSON, with the scores at the top."""
+        """Return what `evaluate --json` prints: the scores as top-level keys, then the attributes that aren't None."""
         summary = {
             **self.scores,
             "intervals": self.intervals,
@@ -68,16 +77,16 @@ def report(scorer: Scorer, comparisons: Sequence[Comparison], predictions: Locat
             name: Group(len(members[name]), scorer.scores_of(statistic_NK[members[name]].sum(0).tolist()))
             for name in sorted(members, key=lambda name: (-len(members[name]), name))
         },
-        signature=scorer.signature(),
+        signature=scorer.signature,
         predictions=predictions,
     )
 
 
 def bootstrap(scorer: Scorer, statistic_NK: NDArray[np.float64]) -> dict[str, tuple[float, float]]:
-    """Percentile intervals (Koehn 2004). Every system meets the same resamples of a split."""
-    dice, rows = np.random.default_rng(_SEED), len(statistic_NK)
-    draws = (np.bincount(dice.integers(rows, size=rows), minlength=rows) for _ in range(_RESAMPLES))
-    samples = [scorer.scores_of((times_N @ statistic_NK).tolist()) for times_N in draws]
+    """Compute 95% percentile intervals (Koehn 2004). The seed is fixed, so all systems get the same resamples."""
+    rng, rows = np.random.default_rng(_SEED), len(statistic_NK)
+    draws = (np.bincount(rng.integers(rows, size=rows), minlength=rows) for _ in range(_RESAMPLES))
+    samples = [scorer.scores_of((count_N @ statistic_NK).tolist()) for count_N in draws]
     return {name: tuple(np.percentile([one[name] for one in samples], [2.5, 97.5]).tolist()) for name in samples[0]}
 
 

@@ -1,1 +1,1 @@
-"""The papers' metrics, on their scales: 0 to 100, NIST aside."""
+"""The papers' metrics, on their usual scales: 0 to 100, except NIST."""

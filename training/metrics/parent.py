@@ -1,6 +1,6 @@
 """PARENT (Dhingra et al. 2019), which credits what the table entails as well as what the reference says.
 
-An n-gram is entailed to the degree that its words stand in the table. λ is 0.5.
+An n-gram is entailed to the degree that its words occur in the table. λ is 0.5.
 """
 
 import math
@@ -23,12 +23,12 @@ def parent(prediction: Tokens, reference: Tokens, values: Sequence[Tokens]) -> f
 
     precisions, recalls = [], []
     for order in ORDERS:
-        said, wanted = ngrams(prediction, order), ngrams(reference, order)
-        shared = said & wanted
-        right = shared.total() + sum(count * entailed(ngram) for ngram, count in (said - shared).items())
-        due = sum(count * entailed(ngram) for ngram, count in wanted.items())
-        precisions.append(right / max(said.total(), 1))
-        recalls.append(sum(count * entailed(ngram) for ngram, count in shared.items()) / due if due else 1.0)
+        predicted, expected = ngrams(prediction, order), ngrams(reference, order)
+        shared = predicted & expected
+        correct = shared.total() + sum(count * entailed(ngram) for ngram, count in (predicted - shared).items())
+        total = sum(count * entailed(ngram) for ngram, count in expected.items())
+        precisions.append(correct / max(predicted.total(), 1))
+        recalls.append(sum(count * entailed(ngram) for ngram, count in shared.items()) / total if total else 1.0)
     if not precisions[0]:
         return 0.0
 

@@ -1,4 +1,4 @@
-"""How well plans select and order (Wiseman et al. 2017)."""
+"""Content selection and content ordering of plans (Wiseman et al. 2017)."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,10 +10,10 @@ from boxscribe.schemas.writing_systems import lower
 Plan = Sequence[str]
 
 
-def plan_items(fields: Sequence[Field], places: Iterable[tuple[int, int]]) -> list[str]:
-    """Tokens as they are compared: by their text, and in a table of several entities, by entity and key too."""
+def plan_items(fields: Sequence[Field], positions: Iterable[tuple[int, int]]) -> list[str]:
+    """The comparable form of each (field, token): its text, with its entity and key in a table of several entities."""
     items = []
-    for index, token in places:
+    for index, token in positions:
         field = fields[index]
         text = lower(field.tokens[token])
         items.append(text if field.entity is None else f"{field.entity}|{field.key}|{text}")
@@ -21,14 +21,14 @@ def plan_items(fields: Sequence[Field], places: Iterable[tuple[int, int]]) -> li
 
 
 def overlap(prediction: Plan, reference: Plan) -> tuple[int, int, int]:
-    """How many items are right, chosen and wanted, after removing repeats."""
-    chosen, wanted = set(prediction), set(reference)
-    return len(chosen & wanted), len(chosen), len(wanted)
+    """Count the correct, predicted and reference items, without repeats."""
+    predicted, expected = set(prediction), set(reference)
+    return len(predicted & expected), len(predicted), len(expected)
 
 
-def precision_and_recall_of(right: float, chosen: float, wanted: float) -> tuple[float, float]:
-    """From overlaps summed over the examples, and so micro-averaged."""
-    return 100 * right / max(chosen, 1), 100 * right / max(wanted, 1)
+def precision_and_recall_of(correct: float, predicted: float, expected: float) -> tuple[float, float]:
+    """Micro-averaged precision and recall, from overlaps summed over the examples."""
+    return 100 * correct / max(predicted, 1), 100 * correct / max(expected, 1)
 
 
 def dld(prediction: Plan, reference: Plan) -> float:

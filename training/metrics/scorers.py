@@ -1,4 +1,4 @@
-"""Predictions beside their references, and the scores of each task."""
+"""The scorer of each task, which compares predictions with references and computes its metrics."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -10,23 +10,16 @@ from typing import ClassVar
 from boxscribe.schemas.rows import Row
 from boxscribe.schemas.writing_systems import lower
 from boxscribe.training.faithfulness import numbers
+from boxscribe.training.metrics import text
 from boxscribe.training.metrics.parent import parent
 from boxscribe.training.metrics.plans import dld, overlap, plan_items, precision_and_recall_of
-from boxscribe.training.metrics.text import (
-    Tokens,
-    bleu_counts,
-    bleu_of_counts,
-    bleu_signature,
-    nist_of_sums,
-    nist_sums,
-    rouge4,
-)
+from boxscribe.training.metrics.text import Tokens
 from boxscribe.training.predictions import Prediction
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """What the metrics see of one row, in lower case."""
+    """One row's prediction, reference and table values, as lower-case tokens."""
 
     prediction: Tokens
     reference: Tokens
@@ -36,18 +29,20 @@ class Comparison:
 
 class Scorer(ABC):
     headline: ClassVar[str]
-    """The score by which training picks its best epoch."""
+    """The metric by which training picks its best epoch."""
+    signature: ClassVar[str]
+    """How the scores are computed, to quote with them."""
 
     @abstractmethod
     def compare(self, row: Row, prediction: Prediction) -> Comparison: ...
 
     @abstractmethod
     def readable(self, row: Row, prediction: Prediction) -> dict[str, object]:
-        """The reference and the prediction for a person, and what `score` needs to score it again."""
+        """A line of the predictions file: the reference, the prediction, and what `score` needs to rescore it."""
 
     @abstractmethod
     def statistics(self, comparisons: Sequence[Comparison]) -> list[list[float]]:
-        """For each row, numbers whose sums over any sample of the rows give that sample's scores."""
+        """Each row's sufficient statistics. `scores_of` turns their sums over any sample into that sample's scores."""
 
     @abstractmethod
     def scores_of(self, sums: Sequence[float]) -> dict[str, float]: ...
@@ -60,12 +55,8 @@ class Scorer(ABC):
         return None
 
     @abstractmethod
-    def signature(self) -> str:
-        """How the scores are computed, to quote with them."""
-
-    @abstractmethod
     def tally(self, comparisons: Sequence[Comparison]) -> Sequence[float]:
-        """Sums from which `headline_score` follows, and which add up over batches and workers."""
+        """The sufficient statistics of `headline_score` alone, which add up over batches and workers."""
 
     @abstractmethod
     def headline_score(self, tally: Sequence[float]) -> float: ...
@@ -73,53 +64,51 @@ class Scorer(ABC):
 
 class SentenceScorer(Scorer):
     headline = "bleu"
+    signature = text.BLEU_SIGNATURE
 
     def compare(self, row: Row, prediction: Prediction) -> Comparison:
         values = [_lower(field.tokens) for field in row.fields]
         return Comparison(_lower(prediction.tokens), _lower(row.sentence_tokens), values, row.infobox)
 
     def readable(self, row: Row, prediction: Prediction) -> dict[str, object]:
-        shown: dict[str, object] = {"reference": row.sentence, "prediction": prediction.sentence}
         plan = {} if prediction.plan is None else {"plan": list(map(vars, prediction.plan))}
-        return {**shown, "tokens": prediction.tokens, **plan}
+        return {"reference": row.sentence, "prediction": prediction.sentence, "tokens": prediction.tokens, **plan}
 
     def statistics(self, comparisons: Sequence[Comparison]) -> list[list[float]]:
         return [
             [
                 1,
-                rouge4([one.prediction], [one.reference]),
+                text.rouge4(one.prediction, one.reference),
                 parent(one.prediction, one.reference, one.values),
-                *bleu_counts([one.prediction], [one.reference]),
+                *text.bleu_counts([one.prediction], [one.reference]),
                 *nist,
             ]
-            for one, nist in zip(comparisons, nist_sums(*_sides(comparisons)), strict=True)
+            for one, nist in zip(comparisons, text.nist_sums(*_sides(comparisons)), strict=True)
         ]
 
     def scores_of(self, sums: Sequence[float]) -> dict[str, float]:
-        rows, rouge, entailed, *counts = sums
+        rows, rouge_sum, parent_sum, *counts = sums
         half = len(counts) // 2
         return {
             "bleu": self.headline_score(counts[:half]),
-            "nist": nist_of_sums(counts[half:]),
-            "rouge4": rouge / rows,
-            "parent": entailed / rows,
+            "nist": text.nist_of_sums(counts[half:]),
+            "rouge4": rouge_sum / rows,
+            "parent": parent_sum / rows,
         }
 
     def unsupported_numbers(self, comparisons: Sequence[Comparison]) -> float:
         return 100 * fmean(bool(numbers(one.prediction) - numbers(chain(*one.values))) for one in comparisons)
 
-    def signature(self) -> str:
-        return bleu_signature()
-
     def tally(self, comparisons: Sequence[Comparison]) -> Sequence[float]:
-        return bleu_counts(*_sides(comparisons))
+        return text.bleu_counts(*_sides(comparisons))
 
     def headline_score(self, tally: Sequence[float]) -> float:
-        return bleu_of_counts([round(count) for count in tally])
+        return text.bleu_of_counts([round(count) for count in tally])
 
 
 class PlanScorer(Scorer):
     headline = "dld"
+    signature = "case:lc|precision,recall:micro,unique|dld:osa,by-example"
 
     def compare(self, row: Row, prediction: Prediction) -> Comparison:
         return Comparison(
@@ -139,9 +128,6 @@ class PlanScorer(Scorer):
         precision, recall = precision_and_recall_of(*sums[2:])
         return {"precision": precision, "recall": recall, "dld": self.headline_score(sums)}
 
-    def signature(self) -> str:
-        return "case:lc|precision,recall:micro,unique|dld:osa,by-example"
-
     def tally(self, comparisons: Sequence[Comparison]) -> Sequence[float]:
         return sum(dld(one.prediction, one.reference) for one in comparisons), len(comparisons)
 
@@ -150,7 +136,7 @@ class PlanScorer(Scorer):
 
 
 SCORERS: Mapping[str, Scorer] = {"sentence": SentenceScorer(), "plan": PlanScorer()}
-"""By a model's `task`."""
+"""The scorer for each model `task`."""
 
 
 def _lower(tokens: Tokens) -> Tokens:

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
 
 from sacrebleu.metrics.bleu import BLEU
 
@@ -12,8 +11,12 @@ Ngram = tuple[str, ...]
 
 ORDERS = (1, 2, 3, 4)
 
+# Without `force`, sacrebleu warns that the text looks tokenized. A signature needs the number of references.
+_BLEU = BLEU(lowercase=True, tokenize="none", force=True, references=[[""]])
+BLEU_SIGNATURE = str(_BLEU.get_signature())
+
 _NIST_BETA = math.log(0.5) / math.log(1.5) ** 2
-"""Halves the score of an output that is two thirds as long as the references."""
+"""The brevity penalty's exponent, which halves the score of output two thirds as long as the references."""
 
 
 def ngrams(tokens: Tokens, order: int) -> Counter[Ngram]:
@@ -21,8 +24,8 @@ def ngrams(tokens: Tokens, order: int) -> Counter[Ngram]:
 
 
 def bleu_counts(predictions: Sequence[Tokens], references: Sequence[Tokens]) -> list[int]:
-    """Counts that add up over the parts of a corpus: both lengths, then each order's matches, then its n-grams."""
-    score = _bleu().corpus_score(list(map(" ".join, predictions)), [list(map(" ".join, references))])
+    """BLEU's sufficient statistics: both lengths, then each order's matches, then each order's n-grams."""
+    score = _BLEU.corpus_score(list(map(" ".join, predictions)), [list(map(" ".join, references))])
     return [score.sys_len, score.ref_len, *score.counts, *score.totals]
 
 
@@ -30,18 +33,10 @@ def bleu_of_counts(counts: Sequence[int]) -> float:
     return BLEU.compute_bleu(list(counts[2:6]), list(counts[6:]), counts[0], counts[1], smooth_method="exp").score
 
 
-def bleu(predictions: Sequence[Tokens], references: Sequence[Tokens]) -> float:
-    return bleu_of_counts(bleu_counts(predictions, references))
-
-
-def bleu_signature() -> str:
-    return str(_bleu(references=[[""]]).get_signature())
-
-
 def nist_sums(predictions: Sequence[Tokens], references: Sequence[Tokens]) -> list[list[float]]:
-    """For each example: both lengths, then each order's matched information, then its n-grams.
+    """NIST's statistics for each example: both lengths, then each order's matched information, then its n-grams.
 
-    Doddington 2002: a matching n-gram counts by how much its last word surprises in all of the references.
+    Doddington 2002: a matching n-gram is weighted by the surprisal of its last word, over all of the references.
     """
     seen: Counter[Ngram] = Counter({(): sum(map(len, references))})
     for reference in references:
@@ -53,12 +48,12 @@ def nist_sums(predictions: Sequence[Tokens], references: Sequence[Tokens]) -> li
 
     return [
         [
-            len(said),
-            len(wanted),
-            *(information(ngrams(said, order) & ngrams(wanted, order)) for order in ORDERS),
-            *(max(len(said) - order + 1, 0) for order in ORDERS),
+            len(prediction),
+            len(reference),
+            *(information(ngrams(prediction, order) & ngrams(reference, order)) for order in ORDERS),
+            *(max(len(prediction) - order + 1, 0) for order in ORDERS),
         ]
-        for said, wanted in zip(predictions, references, strict=True)
+        for prediction, reference in zip(predictions, references, strict=True)
     ]
 
 
@@ -67,16 +62,7 @@ def nist_of_sums(sums: Sequence[float]) -> float:
     return score * math.exp(_NIST_BETA * math.log(min(1.0, sums[0] / sums[1])) ** 2) if score else 0.0
 
 
-def nist(predictions: Sequence[Tokens], references: Sequence[Tokens]) -> float:
-    return nist_of_sums([sum(column) for column in zip(*nist_sums(predictions, references), strict=True)])
-
-
-def rouge4(predictions: Sequence[Tokens], references: Sequence[Tokens]) -> float:
-    """The F-score of 4-grams, averaged by example."""
-    pairs = ((ngrams(said, 4), ngrams(wanted, 4)) for said, wanted in zip(predictions, references, strict=True))
-    return 100 * fmean(2 * (said & wanted).total() / max(said.total() + wanted.total(), 1) for said, wanted in pairs)
-
-
-def _bleu(references: Sequence[Sequence[str]] | None = None) -> BLEU:
-    # Without `force`, sacrebleu warns that the text looks tokenized.
-    return BLEU(lowercase=True, tokenize="none", force=True, references=references)
+def rouge4(prediction: Tokens, reference: Tokens) -> float:
+    """One example's F-score of 4-grams."""
+    predicted, expected = ngrams(prediction, 4), ngrams(reference, 4)
+    return 100 * (2 * (predicted & expected).total() / max(predicted.total() + expected.total(), 1))

@@ -2,12 +2,13 @@ import dataclasses
 
 import numpy as np
 import pytest
+from nltk.translate.nist_score import corpus_nist
 from scipy.stats import bootstrap
 
 from boxscribe.storage.location import Location
 from boxscribe.training.evaluation.report import report
 from boxscribe.training.metrics.scorers import SCORERS, Comparison
-from boxscribe.training.metrics.text import bleu, nist, rouge4
+from boxscribe.training.metrics.text import bleu_counts, bleu_of_counts, rouge4
 from boxscribe.training.predictions import Prediction
 from tests.training.people import people
 
@@ -18,19 +19,22 @@ def test_the_report_has_the_corpus_scores_of_all_rows_and_of_each_type():
     rows = [dataclasses.replace(row, infobox="rare" if row.page_id < 4 else "usual") for row in people(12)]
     scorer = SCORERS["sentence"]
     compared = [scorer.compare(row, Prediction(row.sentence_tokens[row.page_id % 5 :])) for row in rows]
-    said, wanted = [one.prediction for one in compared], [one.reference for one in compared]
+    predictions, references = [one.prediction for one in compared], [one.reference for one in compared]
     evaluation = report(scorer, compared, NOWHERE)
-    for metric in (bleu, nist, rouge4):
-        assert evaluation.scores[metric.__name__] == pytest.approx(metric(said, wanted))
+    assert evaluation.scores["bleu"] == pytest.approx(bleu_of_counts(bleu_counts(predictions, references)))
+    assert evaluation.scores["nist"] == pytest.approx(corpus_nist([[one] for one in references], predictions, n=4))
+    assert evaluation.scores["rouge4"] == pytest.approx(np.mean(list(map(rouge4, predictions, references))))
     assert [(name, group.rows) for name, group in evaluation.by_infobox.items()] == [("usual", 8), ("rare", 4)]
-    assert evaluation.by_infobox["rare"].scores["bleu"] == pytest.approx(bleu(said[:4], wanted[:4]))
+    assert evaluation.by_infobox["rare"].scores["bleu"] == pytest.approx(
+        bleu_of_counts(bleu_counts(predictions[:4], references[:4]))
+    )
     assert evaluation == report(scorer, compared, NOWHERE)
 
 
 def test_intervals_agree_with_scipy():
-    right_N = np.arange(200) % 11
-    compared = [Comparison(list("abcdefghij")[:right], list("abcdefghij")) for right in right_N]
-    theirs = bootstrap([10 * right_N], np.mean, method="percentile", rng=0).confidence_interval
+    correct_N = np.arange(200) % 11
+    compared = [Comparison(list("abcdefghij")[:correct], list("abcdefghij")) for correct in correct_N]
+    theirs = bootstrap([10 * correct_N], np.mean, method="percentile", rng=0).confidence_interval
     assert report(SCORERS["plan"], compared, NOWHERE).intervals["dld"] == pytest.approx(tuple(theirs), abs=0.5)
 
 

@@ -8,48 +8,53 @@ from nltk.translate.nist_score import corpus_nist
 from boxscribe.schemas.rows import Field
 from boxscribe.training.metrics.parent import parent
 from boxscribe.training.metrics.plans import dld, overlap, plan_items, precision_and_recall_of
-from boxscribe.training.metrics.text import bleu, bleu_counts, bleu_of_counts, nist, rouge4
+from boxscribe.training.metrics.scorers import SCORERS, Comparison
+from boxscribe.training.metrics.text import bleu_counts, bleu_of_counts
+
+
+def scores(predictions, references):
+    return SCORERS["sentence"].scores(list(map(Comparison, predictions, references)))
 
 
 @pytest.fixture(params=[8, 14], ids=["too short", "too long"])
 def corpus(request):
-    dice = random.Random(0)
-    references = [dice.choices("abcdé", k=11) for _ in range(30)]
-    return [dice.choices("abcdé", k=request.param) for _ in references], references
+    rng = random.Random(0)
+    references = [rng.choices("abcdé", k=11) for _ in range(30)]
+    return [rng.choices("abcdé", k=request.param) for _ in references], references
 
 
 def test_bleu_and_nist_agree_with_nltk(corpus):
     predictions, references = corpus
-    assert bleu(*corpus) == pytest.approx(100 * corpus_bleu([[one] for one in references], predictions))
-    assert nist(*corpus) == pytest.approx(corpus_nist([[one] for one in references], predictions, n=4))
+    assert scores(*corpus)["bleu"] == pytest.approx(100 * corpus_bleu([[one] for one in references], predictions))
+    assert scores(*corpus)["nist"] == pytest.approx(corpus_nist([[one] for one in references], predictions, n=4))
 
 
 def test_bleu_counts_add_up(corpus):
     predictions, references = corpus
     parts = bleu_counts(predictions[:7], references[:7]), bleu_counts(predictions[7:], references[7:])
-    assert bleu_of_counts([a + b for a, b in zip(*parts, strict=True)]) == bleu(*corpus)
+    assert bleu_of_counts([a + b for a, b in zip(*parts, strict=True)]) == scores(*corpus)["bleu"]
 
 
 def test_rouge4_is_the_mean_f_score():
     # One of 2 and of 3 4-grams match, so F = 0.4. The second pair is too short to have any.
-    assert rouge4(["aébcx", "ab"], ["aébcde", "ab"]) == pytest.approx(20)
+    assert scores(["aébcx", "ab"], ["aébcde", "ab"])["rouge4"] == pytest.approx(20)
 
 
-@pytest.mark.parametrize("metric", [bleu, nist, rouge4])
-def test_saying_nothing_scores_nothing(metric):
-    assert metric([[]], [list("abcde")]) == 0
+@pytest.mark.parametrize("metric", ["bleu", "nist", "rouge4"])
+def test_an_empty_prediction_scores_zero(metric):
+    assert scores([[]], [list("abcde")])[metric] == 0
 
 
 def test_parent():
     # x is in neither, and t only in the table. The n-grams are a b c t x, ab bc ct tx, abc bct ctx, abct bctx.
     precision = (4 / 5 * (2 + 1 / 2 + 1 / 2) / 4 * (1 + 2 / 3 + 1 / 3) / 3 * (3 / 4 + 2 / 4) / 2) ** 0.25
-    # Of the reference, the table entails a b d, ab ½bc ½cd, ⅔abc ⅔bcd and ¾abcd, which wasn't said.
+    # Of the reference, the table entails a b d, ab ½bc ½cd, ⅔abc ⅔bcd and ¾abcd, which wasn't predicted.
     reference_recall = (2 / 3 * 1.5 / 2 * 1 / 2 * 1e-5) ** 0.25
     recall = math.sqrt(reference_recall * (1 + 1 / 2) / 2)
     assert parent("abctx", "abcd", ["ab", "dt"]) == pytest.approx(200 * precision * recall / (precision + recall))
 
 
-def test_parent_at_its_ends():
+def test_parent_at_its_extremes():
     assert parent("abcd", "abcd", ["ab", "cd"]) == pytest.approx(100)
     assert parent("xyz", "abcd", ["ab"]) == parent("", "abcd", ["ab"]) == 0
 
@@ -69,6 +74,6 @@ def test_dld_is_optimal_string_alignment(prediction, reference, score):
 
 
 def test_equal_tokens_are_equal_items_unless_entities_differ():
-    places = [(0, 0), (1, 0)]
-    assert len(set(plan_items([Field("name", "", ["Ana"]), Field("alias", "", ["ana"])], places))) == 1
-    assert len(set(plan_items([Field("points", "", ["9"], entity=who) for who in "AB"], places))) == 2
+    positions = [(0, 0), (1, 0)]
+    assert len(set(plan_items([Field("name", "", ["Ana"]), Field("alias", "", ["ana"])], positions))) == 1
+    assert len(set(plan_items([Field("points", "", ["9"], entity=who) for who in "AB"], positions))) == 2
