@@ -1,4 +1,4 @@
-"""The demo: the whole chain on invented people, then a look at what it made."""
+"""The demo: run the whole workflow on invented people, and show its results."""
 
 import shlex
 from importlib.resources import files
@@ -19,9 +19,9 @@ _CONFIG = "config.toml"
 _SYNTHETIC = "This data is synthetic: the people are invented, and the scores say nothing about real text."
 
 
-def tour(out: Location) -> None:
+def run_demo(out: Location) -> None:
     print(_SYNTHETIC, flush=True)
-    # The claim never changes, so a later demo goes on in the folder of an earlier one.
+    # The fingerprint is constant, so a later demo resumes in an earlier one's folder.
     claim(out, "demo", fingerprint("demo"), [_CONFIG], overwrite=False)
     (out / _CONFIG).write_bytes((files("boxscribe.demo") / _CONFIG).read_bytes())
     for lang in LANGUAGES:

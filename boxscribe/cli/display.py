@@ -1,4 +1,4 @@
-"""Results as people read them in a terminal."""
+"""Print results for a terminal. Control characters in users' text never reach it."""
 
 import json
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from boxscribe.cli.terminal import plain, plain_json
 from boxscribe.predict.plan_format import plan_line
 from boxscribe.schemas.check_results import Verdict
 from boxscribe.schemas.dataset import Dataset
@@ -20,11 +21,10 @@ if TYPE_CHECKING:
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "bright_blue", "red", "dark_orange", "medium_purple1")
 _SHOWN_INFOBOXES = 10
-_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 
 
 def print_row(row: Row) -> None:
-    """The table and the sentence, with one colour for each field that the sentence mentions."""
+    """Print the table and the sentence, with one colour for each field that the sentence mentions."""
     mentioned = dict.fromkeys(mention.field for mention in row.plan)
     colours = {field: f"bold {_COLOURS[rank % len(_COLOURS)]}" for rank, field in enumerate(mentioned)}
     table = Table.grid(padding=(0, 2))
@@ -32,15 +32,15 @@ def print_row(row: Row) -> None:
     table.add_column(overflow="fold")
     for index, (field, selected) in enumerate(zip(row.fields, row.selection, strict=True)):
         styles = {token: colours.get(index, "") for token, is_selected in enumerate(selected) if is_selected}
-        table.add_row(_text(field.key, colours.get(index, "dim")), _painted(field.value, field.tokens, styles))
-    said = {mention.position: colours[mention.field] for mention in row.plan if mention.position is not None}
+        table.add_row(_text(field.key, colours.get(index, "dim")), _highlight(field.value, field.tokens, styles))
+    sentence_styles = {mention.position: colours[mention.field] for mention in row.plan if mention.position is not None}
     steps = [(row.fields[mention.field].key, row.fields[mention.field].tokens[mention.token]) for mention in row.plan]
 
     console = _console()
     console.print(_text(row.title, "bold"), _text(f"({row.id}, {row.infobox})", "dim"), end="\n\n")
     console.print(table, end="\n\n")
     console.print()
-    console.print(_painted(row.sentence, row.sentence_tokens, said), soft_wrap=True)
+    console.print(_highlight(row.sentence, row.sentence_tokens, sentence_styles), soft_wrap=True)
     console.print()
     console.print(_text(f"plan: {plan_line(steps)}"), soft_wrap=True)
     console.print(_text(f"coverage: {row.coverage:.0%}" + "".join(f", flag: {flag}" for flag in row.flags)))
@@ -49,12 +49,12 @@ def print_row(row: Row) -> None:
 def print_dataset(dataset: Dataset) -> None:
     counts = dataset.manifest.counts
     read = "pages" if dataset.manifest.origin == "dump" else "in the source"
-    print(f"{dataset.location}: {counts.total_rows:,} rows from {counts.pages:,} {read}")
-    for heading, tally in (("rows", counts.rows), ("rejected", counts.rejects), ("skipped", counts.skipped)):
-        if tally:
-            print(f"  {heading}: " + ", ".join(f"{number:,} {name}" for name, number in tally.items()))
+    print(f"{plain(dataset.location)}: {counts.total_rows:,} rows from {counts.pages:,} {read}")
+    for heading, counted in (("rows", counts.rows), ("rejected", counts.rejects), ("skipped", counts.skipped)):
+        if counted:
+            print(f"  {heading}: " + ", ".join(f"{number:,} {plain(name)}" for name, number in counted.items()))
     for damage in dataset.manifest.damage:
-        print(f"  damaged: {damage}")
+        print(f"  damaged: {plain(damage)}")
 
 
 def print_verdict(verdict: Verdict) -> None:
@@ -81,40 +81,39 @@ def print_evaluation(evaluation: "Evaluation") -> None:
         print(f"\n{'infobox':<28}{'rows':>7}" + "".join(f"{metric:>10}" for metric in evaluation.scores))
         for name, group in list(groups.items())[:_SHOWN_INFOBOXES]:
             scores = "".join(f"{score:10.2f}" for score in group.scores.values())
-            print(f"{set_cell_size(name.translate(_CONTROLS) or '(none)', 28)}{group.rows:7,}{scores}")
+            print(f"{set_cell_size(plain(name) or '(none)', 28)}{group.rows:7,}{scores}")
         if len(groups) > _SHOWN_INFOBOXES:
             print(f"--json has all {len(groups):,} types.")
-    print(f"\n{evaluation.rows:,} rows. {evaluation.signature}\nPredictions: {evaluation.predictions}")
+    print(f"\n{evaluation.rows:,} rows. {evaluation.signature}\nPredictions: {plain(evaluation.predictions)}")
 
 
 def prediction_line(prediction: "Prediction") -> str:
-    if prediction.sentence is not None:
-        return prediction.sentence
-    return plan_line((step.key, step.text) for step in prediction.plan or ())
+    steps = ((step.key, step.text) for step in prediction.plan or ())
+    return plain(plan_line(steps) if prediction.sentence is None else prediction.sentence)
 
 
 def prediction_json(prediction: "Prediction") -> str:
-    """A plan alone comes without its tokens, so that there is only one place in which to edit it."""
+    """One line of `describe --json`. A planner's line has no `tokens`, so that its plan is edited in one place."""
     parts: dict[str, object] = {}
     if prediction.words is not None:
         parts = {"sentence": prediction.sentence, "tokens": prediction.tokens, "words": prediction.words}
     if prediction.plan is not None:
         parts["plan"] = prediction.plan
-    return json.dumps(parts, ensure_ascii=False, default=vars)
+    return plain_json(json.dumps(parts, ensure_ascii=False, default=vars))
 
 
-def _painted(text: str, tokens: Sequence[str], styles: dict[int, str]) -> Text:
-    painted, at = _text(text), 0
+def _highlight(text: str, tokens: Sequence[str], styles: dict[int, str]) -> Text:
+    highlighted, end = _text(text), 0
     for index, token in enumerate(tokens):
-        if (start := text.find(token, at)) >= 0:
-            at = start + len(token)
-            painted.stylize(styles.get(index, ""), start, at)
-    return painted
+        if (start := text.find(token, end)) >= 0:
+            end = start + len(token)
+            highlighted.stylize(styles.get(index, ""), start, end)
+    return highlighted
 
 
 def _text(text: str, style: str = "") -> Text:
-    """Text that stays text: neither rich nor the terminal reads anything in it as a command."""
-    return Text(text.translate(_CONTROLS), style)
+    """Styled text in which neither rich's markup nor a terminal's escape sequences take effect."""
+    return Text(plain(text), style)
 
 
 def _console() -> Console:

@@ -1,4 +1,4 @@
-"""The commands that look into a registry, and move its pointers."""
+"""The commands that list, promote and roll back a registry's models."""
 
 import json
 from typing import TYPE_CHECKING, Annotated
@@ -7,6 +7,7 @@ from typer import Argument, Typer
 
 from boxscribe import api
 from boxscribe.cli.flags import AsJson
+from boxscribe.cli.terminal import plain, plain_json
 
 if TYPE_CHECKING:
     from boxscribe.registry.versions import ModelVersion
@@ -27,12 +28,12 @@ def list_models(
     """List the versions, with their status, scores and data. --json adds the whole lineage."""
     versions = api.list_models(registry, name)
     if as_json:
-        print(json.dumps([version.model_dump(mode="json") for version in versions], indent=2, ensure_ascii=False))
+        print(plain_json(json.dumps([one.model_dump(mode="json") for one in versions], indent=2, ensure_ascii=False)))
         return
     lines = [["MODEL", "VERSION", "STATUS", "ADDED", "DATASETS", "SCORES", "REASON"], *map(_cells, versions)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+        print(plain("  ".join(map(str.ljust, line, widths))).rstrip())
 
 
 @models.command()
@@ -42,7 +43,7 @@ def promote(
     version: Annotated[int, Argument(metavar="VERSION", help="A number from `models list`.")],
 ) -> None:
     """Make a version the current one, whatever the gate said."""
-    print(api.promote(registry, name, version).path)
+    print(plain(api.promote(registry, name, version).path))
 
 
 @models.command()
@@ -51,17 +52,17 @@ def rollback(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="Needed where there are several models.")] = None,
 ) -> None:
     """Go back to the version that was current before this one."""
-    print(api.rollback(registry, name).path)
+    print(plain(api.rollback(registry, name).path))
 
 
 def _cells(version: "ModelVersion") -> list[str]:
     lineage = version.lineage
     datasets = ", ".join(f"{name}/{dataset.version}" for name, dataset in lineage.datasets.items())
     scores = ", ".join(
-        f"{name} {metric} {figures[metric]:.2f}"
-        for name, figures in lineage.scores.items()
+        f"{name} {metric} {metrics[metric]:.2f}"
+        for name, metrics in lineage.scores.items()
         for metric in ("bleu", "dld")
-        if metric in figures
+        if metric in metrics
     )
     added = f"{version.added:%Y-%m-%d %H:%M}"
     return [version.name, str(version.version), version.status, added, datasets, scores, version.reason]

@@ -1,4 +1,4 @@
-"""Finding one row of a dataset."""
+"""Find one row of a dataset by its title or id."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class _Hit:
 
 
 def find_row(dataset: Dataset, title: str | None) -> Row:
-    """The row with this title or id, whose case needn't be right. With no title, the first row."""
+    """Return the row with this id or title, preferring a title in the same case. With no title, the first row."""
     if title is None:
         for row in dataset.rows():
             return row
@@ -32,7 +32,7 @@ def find_row(dataset: Dataset, title: str | None) -> Row:
         for batch in dataset.batches(hit.shard):
             for row in rows_from_arrow(batch.filter(pc.equal(batch["id"], hit.id))):
                 return row
-    raise InputError(f"{dataset.location} has no row '{title}'. {_why_not(dataset, wanted, hits)}")
+    raise InputError(f"{dataset.location} has no row '{title}'. {_explain_missing(dataset, wanted, hits)}")
 
 
 def _search(dataset: Dataset, title: str, wanted: str) -> list[_Hit]:
@@ -45,7 +45,7 @@ def _search(dataset: Dataset, title: str, wanted: str) -> list[_Hit]:
     return hits
 
 
-def _why_not(dataset: Dataset, wanted: str, hits: list[_Hit]) -> str:
+def _explain_missing(dataset: Dataset, wanted: str, hits: list[_Hit]) -> str:
     for shard in dataset.manifest.reject_shards:
         for batch in dataset.batches(shard):
             for reject in batch.filter(pc.equal(pc.utf8_lower(batch["title"]), wanted.lower())).to_pylist():

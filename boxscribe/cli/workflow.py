@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from boxscribe import api
+from boxscribe.cli.terminal import plain_json
 
 app = Typer()
 
@@ -12,10 +13,10 @@ app = Typer()
 @app.command()
 def demo(out: Annotated[str, Option(metavar="DIR", help="The folder to write.")] = "boxscribe-demo") -> None:
     """Run every stage on a small wiki of invented people, offline."""
-    from boxscribe.cli.demo import tour
+    from boxscribe.cli.demo import run_demo
     from boxscribe.storage.location import Location
 
-    tour(Location.of(out))
+    run_demo(Location.of(out))
 
 
 @app.command()
@@ -31,7 +32,7 @@ def run(
     try:
         summary = api.run(config, accept_drift=accept_drift)
     except Exception as error:
-        print(Summary(failures=[Failure.of(error)]).model_dump_json(indent=2))
+        print(plain_json(Summary(failures=[Failure.of(error)]).model_dump_json(indent=2)))
         raise
-    print(summary.model_dump_json(indent=2))
+    print(plain_json(summary.model_dump_json(indent=2)))
     raise Exit(summary.exit_code)
