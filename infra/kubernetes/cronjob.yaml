@@ -1,4 +1,4 @@
-# Starts the RayJob, and lasts as long as it does, so that the Job's status is the run's.
+# Starts the RayJob, waits for it, and fails if it fails.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -12,7 +12,7 @@ spec:
   failedJobsHistoryLimit: 3
   jobTemplate:
     spec:
-      backoffLimit: 2 # Another try resumes. After a failed check, it gives the same answer in seconds.
+      backoffLimit: 2 # A retry resumes the work. After a failed check, it fails again within seconds.
       template:
         spec:
           serviceAccountName: launcher

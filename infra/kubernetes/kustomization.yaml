@@ -8,7 +8,7 @@ resources:
   - network.yaml
   - cronjob.yaml
 
-# Kustomize can't rewrite a name inside rayjob.yaml, so these keep theirs.
+# Kustomize can't rewrite a name inside rayjob.yaml, so these names get no hash suffix.
 generatorOptions:
   disableNameSuffixHash: true
 configMapGenerator:

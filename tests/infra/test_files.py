@@ -1,8 +1,12 @@
-"""What can be told of the image, the Slurm script and the example config without their services."""
+"""Checks of the image, the Slurm script and the example config that need no Docker, Slurm or cluster."""
 
+import os
 import re
 import shlex
+import shutil
 import subprocess
+import sys
+import zipfile
 from importlib.metadata import version
 from pathlib import Path
 
@@ -53,12 +57,31 @@ def test_a_linter_finds_nothing(linter, file):
     assert (result.returncode, result.stdout) == (0, "")
 
 
+def test_the_images_build_context_gives_a_complete_wheel(tmp_path):
+    context = tmp_path / "context"
+    context.mkdir()
+    for name in re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE):
+        if (ROOT / name).is_dir():  # Docker copies a link as a link.
+            shutil.copytree(ROOT / name, context / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copy(ROOT / name, context)
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "--target=wheel"], cwd=context, check=True)
+
+    (wheel,) = (context / "dist").iterdir()
+    with zipfile.ZipFile(wheel) as archive:
+        packed = sorted(name for name in archive.namelist() if ".dist-info/" not in name)
+    folders = os.walk(context / "boxscribe", followlinks=True)
+    assert packed == sorted(
+        str(Path(folder, file).relative_to(context)) for folder, _, files in folders for file in files
+    )
+
+
 def test_the_versions_are_the_pinned_ones():
     assert f"_sdk:{version('apache-beam')} " in DOCKERFILE.read_text()
     assert yaml.safe_load(RAYJOB.read_text())["spec"]["rayClusterSpec"]["rayVersion"] == version("ray")
 
 
-def test_the_config_is_sound_and_fits_the_cluster():
+def test_the_config_is_valid_and_fits_the_cluster():
     config = Config.read(Location.of(CONFIG))
     validate_config(config)
     (group,) = yaml.safe_load(RAYJOB.read_text())["spec"]["rayClusterSpec"]["workerGroupSpecs"]
