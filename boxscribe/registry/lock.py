@@ -44,30 +44,25 @@ class Lock:
 
     def confirm(self) -> None:
         """Raise `InfrastructureError` if another run has taken the lock."""
-        if self._is_taken():
-            raise self.lost_error()
-
-    def lost_error(self) -> InfrastructureError:
-        return InfrastructureError(
-            f"This run sent no heartbeat for over {self.lease.seconds:g} s, and another has taken {self.folder}. "
-            "That one continues the work."
-        )
+        self.is_lost = self.is_lost or max(numbers_in(self.folder), default=0) > self.number
+        if self.is_lost:
+            raise InfrastructureError(
+                f"This run sent no heartbeat for over {self.lease.seconds:g} s, and another has taken {self.folder}. "
+                "That one continues the work."
+            ) from None
 
     def renew_until(self, done: threading.Event, on_loss: Callable[[], None]) -> None:
         while not done.wait(self.lease.seconds / _BEATS_PER_LEASE):
             with suppress(OSError, BoxscribeError):  # The store may be back by the next heartbeat.
-                if self._is_taken():
-                    on_loss()
-                    return
+                self.confirm()
                 self._write(beats=self.lease.beats + 1)
+            if self.is_lost:
+                on_loss()
+                return
 
     def release(self) -> None:
         with suppress(OSError, BoxscribeError):  # It expires anyway.
             self._write(released=True)
-
-    def _is_taken(self) -> bool:
-        self.is_lost = max(numbers_in(self.folder), default=0) > self.number
-        return self.is_lost
 
     def _write(self, **changes: object) -> None:
         self.lease = self.lease.model_copy(update=changes)
@@ -109,7 +104,7 @@ def _interruptible(lock: Lock) -> Iterator[Callable[[], None]]:
         yield _thread.interrupt_main
     except KeyboardInterrupt:
         if lock.is_lost:
-            raise lock.lost_error() from None
+            lock.confirm()  # Report the loss in place of the interrupt.
         raise
     finally:
         if is_ignored:

@@ -5,11 +5,11 @@ clients are optional, so their errors are recognised here by name.
 """
 
 import logging
-import math
 import os
 import random
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
@@ -46,13 +46,10 @@ _DENIED = {"PermissionError", "Forbidden", "401", "403"}
 def retry_timeout() -> float:
     """The seconds to wait for a store that fails, or for a cluster that has no workers."""
     text = os.environ.get(TIMEOUT_VARIABLE) or _DEFAULT_TIMEOUT_SECONDS
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not seconds >= 0:
-        raise InputError(f"{TIMEOUT_VARIABLE} is '{text}'. Set it to a number of seconds.")
-    return seconds
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text)
+    raise InputError(f"{TIMEOUT_VARIABLE} is '{text}'. Set it to a number of seconds.")
 
 
 def with_retries(action: Callable[[], T], url: object) -> T:

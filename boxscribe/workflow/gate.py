@@ -1,6 +1,6 @@
 """The gate: whether a newly trained model may replace the one that is served."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field
@@ -8,12 +8,10 @@ from pydantic import Field
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.schemas.base import StrictModel
-
-Scores = Mapping[str, Mapping[str, float]]
-"""By dataset, and then by metric."""
+from boxscribe.workflow.summary import Scores
 
 METRICS = {"sentence": ("bleu", "nist", "rouge4", "parent"), "plan": ("dld", "precision", "recall")}
-"""By task. The first is the one compared by default."""
+"""The metrics of each task. The first is the one compared by default."""
 
 Points = Annotated[float, Field(allow_inf_nan=False, strict=True)]
 
@@ -30,7 +28,8 @@ class Gate(StrictModel):
                 raise InputError(f"gate: this model has no metric '{metric}'. {suggest(metric, METRICS[task])}")
 
     def failures(self, task: str, candidate: Scores, current: Scores | None) -> Iterator[str]:
-        """Both are scored on the same rows. `current` lacks the datasets whose language it doesn't know."""
+        """Yield the reasons to refuse the candidate. `current` was scored on the same rows, in its own languages."""
+        # The registry's history stores these reasons, and compares them as text.
         if (current is not None and not current) or (self.minimum and not candidate):
             yield "there are no held-out rows to judge it on"
         for dataset, scores in candidate.items():

@@ -1,4 +1,4 @@
-"""One model's part of a run: train a new version if one is due, and promote it if it passes the gate."""
+"""The model stage of `boxscribe run`: train a new version if needed, and promote it if it passes the gate."""
 
 import logging
 import uuid
@@ -29,9 +29,9 @@ _log = logging.getLogger(__name__)
 
 _WORK = "work"
 _NOT_HASHED = {"datasets", "out", "init_from", "unchecked", "overwrite", *(one.key for one in declared(Resources))}
-"""Options that say where and how to train, or that count by their files' content."""
+"""Options that don't change the model, or whose files are hashed by content."""
 _ALWAYS_HASHED = {"model", "preset", "set", "infobox", "exclude_infobox", "max_rows"}
-"""The first release's. A later option counts only when it is given, so that stored versions stay up to date."""
+"""The first release's options. A later one is hashed only when given, so that stored versions stay up to date."""
 
 
 @dataclass(frozen=True)
@@ -48,30 +48,26 @@ class ModelUpdate:
 
     def run(self) -> ModelSummary:
         self._store.prepare()
-        request = self._request()
+        request = self._request_hash()
         version = max(self._store.history().stored, default=0)
         if not version or self._store.lineage(version).request != request:
             version = self._train(request)
         self.lock.confirm()
         (self.registry / _WORK / self.name).remove()
-        return self._judge(version)
+        return self._apply_gate(version)
 
-    def _request(self) -> str:
-        """Hash what the config asks for. The current version is left out, or every promotion would call for another."""
+    def _request_hash(self) -> str:
+        """Hash what the config asks for. The current version is left out, or each promotion would cause retraining."""
         options = self.config.train
         parent = None if options.init_from == CURRENT else self._parent()
         vectors = (options.settings or {}).get("vectors")
         files = [parent and parent.weights_sha256(), vectors and Location.of(vectors).sha256()]
         given, defaults = replace(options, settings={**(options.settings or {}), "vectors": None}), TrainOptions([], "")
-        keys = {
-            one.key: value
-            for one in declared(TrainOptions)
-            if one.key not in _NOT_HASHED
-            and (
-                (value := getattr(given, one.field.name)) != getattr(defaults, one.field.name)
-                or one.key in _ALWAYS_HASHED
-            )
-        }
+        keys = {}
+        for one in declared(TrainOptions):
+            value, default = getattr(given, one.field.name), getattr(defaults, one.field.name)
+            if one.key in _ALWAYS_HASHED or (one.key not in _NOT_HASHED and value != default):
+                keys[one.key] = value
         data = [source.dataset.manifest.fingerprint for source in self.sources.values()]
         return fingerprint([keys, files, data, options.init_from == CURRENT])
 
@@ -87,7 +83,7 @@ class ModelUpdate:
         options = replace(self.config.train, datasets=datasets, out=out, init_from=parent)
         try:
             run = train(options)
-        except OutputConflictError:  # It was begun from a version that is no longer current.
+        except OutputConflictError:  # The unfinished run started from a version that is no longer current.
             run = train(replace(options, overwrite=True))
         lineage = Lineage(
             request=request,
@@ -104,11 +100,11 @@ class ModelUpdate:
         self.lock.confirm()
         return add_version(self._store, run.location, lineage)
 
-    def _judge(self, version: int) -> ModelSummary:
+    def _apply_gate(self, version: int) -> ModelSummary:
         candidate = Run.open(self._store.folder(version))
         scores = self._scores(candidate)
-        for source, figures in scores.items():
-            listed = ", ".join(f"{metric} {score:.2f}" for metric, score in figures.items())
+        for source, metrics in scores.items():
+            listed = ", ".join(f"{metric} {score:.2f}" for metric, score in metrics.items())
             _log.info(f"{self.name}: version {version} on {source}, {self.config.split} split: {listed}")
         summary = partial(ModelSummary, version=version, path=str(candidate.location), scores=scores)
         before = self._store.history()
@@ -117,20 +113,20 @@ class ModelUpdate:
             return summary(outcome="unchanged", current=before.current)
 
         after = self._store.record(partial(self._decide, version, candidate))
-        last, rival = after.latest[version], next((other for other in after.served[::-1] if other != version), None)
+        last, baseline = after.latest[version], next((other for other in after.served[::-1] if other != version), None)
         _log.info(f"{self.name}: version {version} is {last.action}: {last.reason}")
         return summary(
             outcome="promoted" if after.current == version else "refused",
             reason=last.reason,
             current=after.current,
-            baseline=self._scores(Run.open(self._store.folder(rival))) if rival else {},
+            baseline=self._scores(Run.open(self._store.folder(baseline))) if baseline else {},
         )
 
     def _decide(self, version: int, candidate: Run, history: History) -> Event | None:
         if not history.is_undecided(version):
             return None
         current = Run.open(self._store.folder(history.current)) if history.current else None
-        failures = (_differences(candidate, current) if current else []) or self.config.gate.failures(
+        failures = (_incompatibilities(candidate, current) if current else []) or self.config.gate.failures(
             candidate.task, self._scores(candidate), self._scores(current) if current else None
         )
         self.lock.confirm()
@@ -140,7 +136,7 @@ class ModelUpdate:
         return Event(action="promoted", version=version, reason="it passed the gate")
 
     def _scores(self, run: Run) -> Scores:
-        """An evaluation is kept with its run, so asking again costs nothing."""
+        """Score a run on each dataset in its languages. Evaluations are cached in the run's folder."""
         return {
             name: evaluate(EvaluateOptions(run, source.dataset, split=self.config.split)).scores
             for name, source in self.sources.items()
@@ -148,8 +144,8 @@ class ModelUpdate:
         }
 
 
-def _differences(candidate: Run, current: Run) -> list[str]:
-    """What would break the callers of the current model, whatever the scores."""
+def _incompatibilities(candidate: Run, current: Run) -> list[str]:
+    """The differences that would break the current model's callers, whatever the scores."""
     if (candidate.task, candidate.reads) != (current.task, current.reads):
         return [f"{candidate.model_name} doesn't do the job of the current model, {current.model_name}"]
     return [f"it lacks the current model's language '{lang}'" for lang in current.langs if lang not in candidate.langs]

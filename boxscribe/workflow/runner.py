@@ -26,18 +26,17 @@ SUMMARY = "summary.json"
 
 def run_workflow(config: Config, accept_drift: bool) -> Summary:
     validate_config(config)
-    registry = config.out
     try:
-        with locked(registry / LOCK, config.lock_seconds) as lock:
-            summary = _update(config, registry, lock, accept_drift)
+        with locked(config.out / LOCK, config.lock_seconds) as lock:
+            summary = _update(config, lock, accept_drift)
             lock.confirm()
-            summary.write(registry / SUMMARY)
+            summary.write(config.out / SUMMARY)
     except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"{registry} can't be written to ({error.strerror}). Choose another `out`.") from error
+        raise InputError(f"{config.out} can't be written to ({error.strerror}). Choose another `out`.") from error
     return summary
 
 
-def _update(config: Config, registry: Location, lock: Lock, accept_drift: bool) -> Summary:
+def _update(config: Config, lock: Lock, accept_drift: bool) -> Summary:
     failures: list[Failure] = []
 
     @contextmanager
@@ -54,27 +53,24 @@ def _update(config: Config, registry: Location, lock: Lock, accept_drift: bool) 
     datasets: dict[str, Updated] = {}
     for name, dataset in config.datasets.items():
         with section(f"datasets.{name}"):
-            datasets[name] = update_dataset(registry, name, dataset, accept_drift)
+            datasets[name] = update_dataset(config.out, name, dataset, accept_drift)
 
     models: dict[str, ModelSummary] = {}
     for name in config.models:
         with section(f"models.{name}"):
-            models[name] = _update_model(config, name, registry, datasets, lock)
+            models[name] = _update_model(config, name, datasets, lock)
 
     deleted: list[Location] = []
     if config.keep and not failures:
         with section("keep"):
-            parents = [
-                Location.of(one) for model in config.models.values() if isinstance(one := model.train.init_from, str)
-            ]
-            deleted = prune(registry, config.keep, config.models, config.datasets, pinned=parents)
+            init_from = (model.train.init_from for model in config.models.values())
+            parents = [Location.of(path) for path in init_from if isinstance(path, str)]
+            deleted = prune(config.out, config.keep, config.models, config.datasets, pinned=parents)
     summaries = {name: updated.summary for name, updated in datasets.items()}
     return Summary(datasets=summaries, models=models, failures=failures, deleted=list(map(str, deleted)))
 
 
-def _update_model(
-    config: Config, name: str, registry: Location, datasets: Mapping[str, Updated], lock: Lock
-) -> ModelSummary:
+def _update_model(config: Config, name: str, datasets: Mapping[str, Updated], lock: Lock) -> ModelSummary:
     from boxscribe.workflow.model_stage import ModelUpdate  # It imports PyTorch.
 
     model = config.models[name]
@@ -82,11 +78,11 @@ def _update_model(
     usable = {source for source, updated in datasets.items() if updated.summary.passed or model.train.unchecked}
     obstacles = [f"dataset {source} wasn't accepted" for source in sources if source not in usable]
     if init_from in config.models:
-        parent = VersionStore.of(registry, "models", init_from)
+        parent = VersionStore.of(config.out, "models", init_from)
         obstacles += [] if parent.history().current else [f"model {init_from} has no current version"]
         model = replace(model, train=replace(model.train, init_from=parent.location))
     if reason := "; ".join(obstacles):
-        _log.info(f"{name}: not trained, as {reason}")
-        current = VersionStore.of(registry, "models", name).history().current
+        _log.warning(f"{name}: not trained, as {reason}")
+        current = VersionStore.of(config.out, "models", name).history().current
         return ModelSummary(outcome="skipped", reason=reason, current=current)
-    return ModelUpdate(registry, name, model, {source: datasets[source] for source in sources}, lock).run()
+    return ModelUpdate(config.out, name, model, {source: datasets[source] for source in sources}, lock).run()

@@ -1,4 +1,4 @@
-"""What a `boxscribe run` did."""
+"""The summary of what a `boxscribe run` did."""
 
 from typing import Literal, Self
 
@@ -8,6 +8,7 @@ from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.rows import Split
 
 Scores = dict[str, dict[str, float]]
+"""Scores by dataset, and then by metric."""
 DatasetOutcome = Literal["accepted", "unchanged", "failed checks", "drifted"]
 
 
@@ -41,16 +42,25 @@ class ModelSummary(StrictModel):
     outcome: Literal["promoted", "unchanged", "refused", "skipped"]
     reason: str = ""
     version: int | None = None
-    """The one that the config and the data ask for."""
+    """The version that matches the config and the data."""
     path: str | None = None
     current: int | None = None
     scores: Scores = {}
-    """By dataset. One that has no rows in the split has no scores."""
+    """Its scores by dataset, without the datasets that have no rows in the split."""
     baseline: Scores = {}
     """The scores, on the same rows, of the model that was current."""
 
 
 class Summary(VersionedJson):
+    """The result of `run`, which is also stored in the registry as summary.json.
+
+    Attributes:
+        datasets: The outcome, version, rows, findings and drift of each dataset, by name.
+        models: The outcome, version and scores of each model, by name.
+        failures: The errors that stopped a dataset or a model, each with its config section and exit code.
+        deleted: The folders that the config's `keep` removed.
+    """
+
     datasets: dict[str, DatasetSummary] = {}
     models: dict[str, ModelSummary] = {}
     failures: list[Failure] = []
@@ -58,7 +68,7 @@ class Summary(VersionedJson):
 
     @property
     def exit_code(self) -> int:
-        """The highest that any part calls for, so that a scheduler tries again if that could help."""
+        """The highest exit code of any dataset, model or failure, so that a scheduler retries if that could help."""
         stopped = any(not dataset.passed for dataset in self.datasets.values()) or any(
             model.outcome in ("refused", "skipped") for model in self.models.values()
         )
@@ -66,4 +76,5 @@ class Summary(VersionedJson):
 
     @property
     def passed(self) -> bool:
+        """Whether nothing failed, drifted, was refused or was skipped."""
         return self.exit_code == 0

@@ -11,7 +11,7 @@ def scores(**french):
 
 
 @pytest.mark.parametrize(
-    ("gate", "candidate", "current", "objection"),
+    ("gate", "candidate", "current", "reason"),
     [
         (Gate(), scores(), CURRENT, ""),
         (Gate(), scores(parent=0), CURRENT, ""),
@@ -26,9 +26,9 @@ def scores(**french):
         (Gate(minimum={"bleu": 35}), {}, None, "there are no held-out rows"),
     ],
 )
-def test_the_gate(gate, candidate, current, objection):
+def test_the_gate(gate, candidate, current, reason):
     found = list(gate.failures("sentence", candidate, current))
-    assert [text[: len(objection)] for text in found] == [objection] * bool(objection)
+    assert [text[: len(reason)] for text in found] == [reason] * bool(reason)
 
 
 @pytest.mark.parametrize("task", SCORERS)

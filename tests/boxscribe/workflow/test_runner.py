@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 import boxscribe
-from boxscribe.cli import demo as tour
-from boxscribe.training import train as job
+from boxscribe.training import train
 from tests.pipelines.dumps.writing import biography, dump_xml
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "commands.md").read_text(encoding="utf-8")
@@ -20,8 +19,8 @@ def example(kind):
 
 @pytest.fixture
 def without_ray(monkeypatch):
-    """The same loop in this process, as each start of Ray's workers takes longer than these trainings."""
-    monkeypatch.setattr(job, "_fit", lambda *given, fit=job._fit: fit(*given[:-1], in_process=True))
+    """Train in this process, as starting Ray's workers takes longer than these training runs."""
+    monkeypatch.setattr(train, "_fit", lambda *given, fit=train._fit: fit(*given[:-1], in_process=True))
 
 
 def stamps(registry):
@@ -99,7 +98,7 @@ def test_a_mistake_in_the_config_is_found_before_any_work(dump, tmp_path, old, n
 
 
 def test_the_demo_and_its_models(cli, without_ray, tmp_path, monkeypatch):
-    monkeypatch.setattr(tour, "PEOPLE", 60)
+    monkeypatch.setattr("boxscribe.cli.demo.PEOPLE", 60)
     demo = cli("demo", "--out", tmp_path / "demo")
     assert (demo.code, demo.out.count("synthetic"), demo.out.count("writer: ")) == (0, 2, 3)
 

@@ -10,8 +10,8 @@ import boxscribe
 from boxscribe.demo.dump import write_dump
 from boxscribe.registry.lock import locked
 from boxscribe.storage.location import Location
-from boxscribe.training import train as job
-from boxscribe.workflow import model_stage as models
+from boxscribe.training import train
+from boxscribe.workflow import model_stage
 from tests.pipelines.dumps.writing import biography, dump_xml
 from tests.pipelines.fetch.server import serving
 
@@ -46,7 +46,7 @@ class Team:
         config = self.folder / "config.toml"
         config.write_text(CONFIG.format(out=self.out, top=top, mirror=self.server.url, model=model))
         result = self.cli("run", config, *flags)
-        self.summary, self.said = json.loads(result.out), result.err
+        self.summary, self.log = json.loads(result.out), result.err
         parts = (self.summary["datasets"].get("en", {}), self.summary["models"].get("planner", {}))
         return result.code, *(part.get("outcome") for part in parts)
 
@@ -63,7 +63,7 @@ class Team:
 
 @pytest.fixture
 def team(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "_fit", lambda *given, fit=job._fit: fit(*given[:-1], in_process=True))
+    monkeypatch.setattr(train, "_fit", lambda *given, fit=train._fit: fit(*given[:-1], in_process=True))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with serving() as server:
         yield Team(cli, server, tmp_path)
@@ -82,8 +82,8 @@ def test_three_months_on_object_storage(team, s3):
 
     team.publish(2, people=105, edit=break_a_template)
     assert team.run(model=warm) == (1, "drifted", "skipped")
-    assert "drift_in_rejects" in team.said
-    assert "--out drift.html --threshold=drift_in_vocabulary=0.5`" in team.said
+    assert "drift_in_rejects" in team.log
+    assert "--out drift.html --threshold=drift_in_vocabulary=0.5`" in team.log
     assert team.served() == "1"
 
     team.publish(3, people=110)
@@ -174,17 +174,17 @@ def test_retention_keeps_a_version_that_the_config_starts_from(team):
     assert team.kept("models/planner") == ["1", "3", "4"]
 
 
-@pytest.mark.parametrize("step", ["add_version", "_differences"])
+@pytest.mark.parametrize("step", ["add_version", "_incompatibilities"])
 def test_a_run_that_crashed_is_finished_by_the_next(team, monkeypatch, step):
     team.publish(1, people=100)
     team.run()
     team.publish(2, people=101)
     with monkeypatch.context() as patch:
-        patch.setattr(models, step, lambda *_: 1 / 0)
+        patch.setattr(model_stage, step, lambda *_: 1 / 0)
         assert team.run() == (3, "accepted", None)
     assert (team.summary["failures"][0]["section"], team.served()) == ("models.planner", "1")
     assert team.run() == (0, "unchanged", "promoted")
-    assert "Training" not in team.said
+    assert "Training" not in team.log
     assert team.statuses() == ["superseded", "current"]
 
 
@@ -203,13 +203,13 @@ def test_one_languages_failure_doesnt_stop_another(team):
     assert [failure["section"] for failure in team.summary["failures"]] == ["datasets.fr"]
 
 
-def test_an_unforeseen_failure_shows_no_credential(team, monkeypatch):
+def test_an_unexpected_failure_shows_no_credential(team, monkeypatch):
     def fail(*_, **__):
         raise RuntimeError("no answer from https://una:sesame@store.example/dump")
 
     team.publish(1, people=1)
     monkeypatch.setattr("boxscribe.workflow.dataset_stage.build", fail)
     assert team.run() == (3, None, "skipped")
-    shown = team.said + (Location.of(team.out) / "summary.json").read_bytes().decode()
+    shown = team.log + (Location.of(team.out) / "summary.json").read_bytes().decode()
     assert "store.example" in shown
     assert "sesame" not in shown
