@@ -1,6 +1,5 @@
 """Settings and stored documents: pydantic models in which an unknown key is an error with a remedy."""
 
-import codecs
 import hashlib
 import json
 import re
@@ -18,10 +17,12 @@ from boxscribe.messages import suggest
 from boxscribe.storage.location import Location
 
 _QUOTED = 120
-"""So many characters of a wrong value stand in its message."""
+"""How many characters of a wrong value its message quotes."""
 
 
 class StrictModel(BaseModel):
+    """An immutable model that refuses unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     @classmethod
@@ -30,11 +31,11 @@ class StrictModel(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise InputError(f"{source}: " + " ".join(_explain(cls, fault) for fault in error.errors())) from None
+            raise InputError(f"{source}: " + " ".join(_explain(cls, problem) for problem in error.errors())) from None
 
 
 class VersionedJson(StrictModel):
-    """A record stored as JSON, with the version of its format."""
+    """A model that is stored as JSON, with the version of its format."""
 
     newest_format: ClassVar[int] = 1
     format_version: int = 1
@@ -58,26 +59,31 @@ class VersionedJson(StrictModel):
 
 
 def fingerprint(value: object) -> str:
-    """A SHA-256 of anything that JSON can hold, whatever the order of its keys."""
+    """Compute a SHA-256 of anything that JSON can hold, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
+def detect_encoding(sample: bytes, *code_pages: str) -> str:
+    """Name the encoding of a file that starts with `sample`: one of Unicode's, or one of `code_pages`."""
+    import chardet  # It takes a tenth of a second, which most commands can save.
+
+    allowed = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-8", *code_pages]
+    found = chardet.detect(sample, include_encodings=allowed, no_match_encoding=allowed[-1], compat_names=False)
+    return found["encoding"] or "utf-8"  # chardet names none for text with many control characters.
+
+
 def read_text(file: Location) -> str:
-    """A text file that a person saved: UTF-8 or UTF-16, with any line ends."""
+    """Read a config or a pack as editors save it: in UTF-8, UTF-16 or UTF-32, with any line ends."""
     if not file.is_file():
         raise InputError(f"{file}: no such file. Check the path.")
-    return decode_text(file.read_bytes(), file)
-
-
-def decode_text(content: bytes, source: object) -> str:
-    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    content = file.read_bytes()
     try:
-        text = content.decode(encoding)
+        text = content.decode(detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{source}, line {line}: this isn't UTF-8 text. Save the file as UTF-8.") from None
+        raise InputError(f"{file}, line {line}: this isn't UTF-8 text. Save the file as UTF-8.") from None
     if "\0" in text:
-        raise InputError(f"{source}: this isn't UTF-8 text. Save the file as UTF-8.")
+        raise InputError(f"{file}: this isn't UTF-8 text. Save the file as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -91,21 +97,21 @@ def parse_toml(text: str, source: object) -> dict[str, Any]:
         raise InputError(f"{source} isn't valid TOML: {error}. Correct that line{line}.") from None
 
 
-def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:
-    key = ".".join(map(str, fault["loc"]))
-    if fault["type"] == "extra_forbidden":
-        return f"unknown setting '{key}'. {suggest(str(fault['loc'][-1]), _keys_at(model, fault['loc'][:-1]))}"
-    if fault["type"] == "missing":
+def _explain(model: type[BaseModel], problem: ErrorDetails) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"unknown setting '{key}'. {suggest(str(problem['loc'][-1]), _keys_at(model, problem['loc'][:-1]))}"
+    if problem["type"] == "missing":
         return f"'{key}' is missing. Add it."
-    message = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    if isinstance(fault["input"], Mapping) or not key:
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if isinstance(problem["input"], Mapping) or not key:
         return f"{key}: {message}." if key else f"{message}."
-    value = repr(fault["input"])
+    value = repr(problem["input"])
     return f"{key} = {value if len(value) <= _QUOTED else value[:_QUOTED] + '…'}: {message}."
 
 
 def _keys_at(annotation: Any, path: tuple[int | str, ...]) -> list[str]:
-    """The keys that the record at `path` takes."""
+    """List the keys that the model at `path` takes."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
         return _keys_at(fields[str(path[0])].annotation, path[1:]) if path else list(fields)

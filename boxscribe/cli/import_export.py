@@ -1,4 +1,4 @@
-"""The commands that bring datasets in from other formats, and take them out."""
+"""The `import` and `export` commands."""
 
 from functools import cached_property
 from typing import Any

@@ -1,4 +1,4 @@
-"""Heat maps of where a generator looked as it wrote, after Figure 3 of Nema et al. 2018."""
+"""Heat maps of a generator's attention at each step, after Figure 3 of Nema et al. 2018."""
 
 import io
 import warnings
@@ -22,7 +22,7 @@ _CELL_INCHES = 0.2
 
 
 def figure_files(file: Location, tables: int) -> list[Location]:
-    """The file itself for one table. For several, FILE-1.png, FILE-2.png and so on."""
+    """Name the figures: the file itself for one table, and FILE-1.png, FILE-2.png and so on for several."""
     stem, _, suffix = file.url.rpartition(".")
     if suffix.lower() not in FORMATS:
         raise InputError(f"{file}: end the name of the figure with one of {', '.join(f'.{one}' for one in FORMATS)}.")
@@ -43,7 +43,7 @@ def save_figure(prediction: Prediction, file: Location) -> None:
 
 
 def draw(prediction: Prediction) -> Figure:
-    """Fields above and tokens below, with a column for each word of the sentence."""
+    """Draw the attention on fields above and on tokens below, with a column for each word of the sentence."""
     if prediction.attention is None:
         empty = Figure(figsize=(3, 0.5))
         empty.text(0.5, 0.5, "Nothing was written.", ha="center")
@@ -68,7 +68,7 @@ def _by_field(attention: Attention) -> tuple[list[str], NDArray[np.float32]]:
 
 
 def _by_token(attention: Attention) -> tuple[list[str], NDArray[np.float32]]:
-    """The tokens that drew the most attention at any step, in the table's order."""
+    """Select the tokens with the most attention at any step, in the table's order."""
     kept = np.sort(np.argsort(-attention.weight_TW.max(0), kind="stable")[:_MOST_TOKENS])
     places = [(attention.fields[m], w) for m, w in attention.place_W2[kept]]
     return [f"{field.key}: {field.tokens[w]}" for field, w in places], attention.weight_TW.T[kept]

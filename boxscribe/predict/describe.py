@@ -1,4 +1,4 @@
-"""`describe`: tables or plans, read in the language and with the pack of the run, and what a model makes of them."""
+"""`describe`: read tables or plans with the run's language pack, and write or plan a sentence for each."""
 
 import difflib
 import logging
@@ -13,7 +13,7 @@ from boxscribe.options import DescribeOptions
 from boxscribe.pipelines.imports.user_tables import make_table, read_tables
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.tabular.records import abridged
-from boxscribe.pipelines.tabular.text import TextFile, given_file
+from boxscribe.pipelines.tabular.text import TextFile, codec_name, given_file
 from boxscribe.predict.plan_format import make_plan, read_plans
 from boxscribe.schemas.rows import TITLE_KEY, Row, Table
 from boxscribe.storage.location import Location
@@ -22,8 +22,8 @@ from boxscribe.training.data.vocabulary import UNKNOWN, Vocabulary
 from boxscribe.training.inference.run import Run
 from boxscribe.training.predictions import Prediction
 
-One = Mapping[str, Any] | Row | Table | Prediction
-TableInput = PathLike | One | Iterable[One | str]
+OneInput = Mapping[str, Any] | Row | Table | Prediction
+TableInput = PathLike | OneInput | Iterable[OneInput | str]
 
 _HINTED = 6
 _MARKUP = re.compile(r"\[\[.+]]|\{\{.+}}|<br\s*/?>")
@@ -37,7 +37,7 @@ def describe(options: DescribeOptions) -> list[Prediction]:
     if attention is not None and run.task == "plan":
         raise InputError(f"{run.location} makes plans, and --attention draws how a sentence is written. Leave it out.")
     reader = planner or run
-    tables = read_given(reader, options.tables, options.lang or _only_lang(run, reader))
+    tables = read_given(reader, options.tables, options.lang or _only_lang(run, reader), codec_name(options.encoding))
     _warn_of_oddities(tables, reader.predictor.numbering.vocabulary)
     if attention is None:
         return list(run.predict(tables, planner, faithful))
@@ -48,17 +48,17 @@ def describe(options: DescribeOptions) -> list[Prediction]:
     predictions = list(run.predict(tables, planner, faithful))
     for prediction, file in zip(predictions, files, strict=True):
         save_figure(prediction, file)
-        _log.info(f"Attention: {file}")
+        _log.info("Attention: %s", file)
     return predictions
 
 
-def read_given(run: Run, given: TableInput, lang: str) -> list[Table]:
+def read_given(run: Run, given: TableInput, lang: str, encoding: str | None = None) -> list[Table]:
     pack = Pack.load(run.pack_text(lang), f"the pack of {run.location}")
     if isinstance(given, str | os.PathLike):
         file = given_file(given)
         if run.reads == "plan":
-            return [plan_table(lang, plan) for plan in read_plans(TextFile.of(file).read(), file)]
-        return read_tables(file, pack)
+            return [plan_table(lang, plan) for plan in read_plans(TextFile.of(file, encoding))]
+        return read_tables(file, pack, encoding)
 
     def table(number: int, record: object) -> Table:
         if isinstance(record, Row | Table):
@@ -82,9 +82,7 @@ def _warn_of_oddities(tables: Sequence[Table], vocabulary: Vocabulary) -> None:
     fields = [field for table in tables for field in table.fields if field.key != TITLE_KEY]
     if unknown := [key for key in dict.fromkeys(f.key for f in fields) if vocabulary.key_number(key) == UNKNOWN]:
         hinted = [_with_hint(key, vocabulary.keys) for key in unknown[:_HINTED]] + unknown[_HINTED:]
-        _log.warning(
-            "The model hasn't learned these keys, and may pass over their values: %s", abridged(hinted, _HINTED)
-        )
+        _log.warning("The model hasn't learned these keys, and may ignore their values: %s", abridged(hinted, _HINTED))
     if marked := list(dict.fromkeys(field.key for field in fields if _MARKUP.search(field.value))):
         _log.warning("Wiki markup is read as text in %s. Give plain values, or the page's wikitext.", abridged(marked))
 

@@ -1,17 +1,19 @@
 """Plans as people read and edit them: `key: token token | key: token`, or the JSON that `describe` prints."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 from boxscribe.errors import InputError
+from boxscribe.pipelines.tabular.json_reader import is_json, plain, read_json
+from boxscribe.pipelines.tabular.records import Hints
+from boxscribe.pipelines.tabular.text import TextFile
 from boxscribe.schemas.fields import field_key
 from boxscribe.schemas.tokenizer import chunks
 from boxscribe.training.predictions import Prediction
 
 Steps = list[tuple[str, str]]
-"""Keys and tokens."""
+"""A plan: the key and the token of each step."""
 
 _REMEDY = (
     "A realizer reads plans, such as `article_title: Ada Quill | occupation: poet`, or what `describe PLANNER` prints. "
@@ -19,7 +21,7 @@ _REMEDY = (
 )
 _RUN = re.compile(r"\s*([^|]+?)\s*:(?:\s+|$|(?<!\d:))(.*)", re.DOTALL)
 _BAR = re.compile(r"\s\|\s|\|(?=[^|]+?:(?:\s|$)|\s*[^\W\d][\w ]*:)|(?<=\S)[,;]\s+(?=[^\W\d]\w*:\s)")
-"""People also write `a: x|b:y` and `a: x, b: y`. A planner sets spaces around a comma that is a token."""
+"""What separates fields, also in `a: x|b:y` and `a: x, b: y`. A comma that is a token has a space before it."""
 
 
 def plan_line(steps: Iterable[tuple[str, str]]) -> str:
@@ -27,19 +29,18 @@ def plan_line(steps: Iterable[tuple[str, str]]) -> str:
     return " | ".join(f"{key}: {' '.join(token for _, token in run)}" for key, run in runs)
 
 
-def read_plans(text: str, source: object) -> list[Steps]:
-    """A plan on each line, where an empty line is an empty plan, or JSON objects however they are laid out."""
-    if not text.strip():
-        raise InputError(f"{source} holds no plan. {_REMEDY}")
-    if text.lstrip()[0] in "{[":
-        records = enumerate(json_values(text, source), start=1)
-        return [make_plan(record, f"{source}, plan {number}") for number, record in records]
+def read_plans(file: TextFile) -> list[Steps]:
+    """Read JSON objects, or else a plan from each line, where an empty line is an empty plan."""
+    if is_json(file):
+        return [make_plan(plain(row.value), row.place) for row in read_json(file, Hints(["plan"], noun="plan"))]
+    if not (text := file.read()).strip():
+        raise InputError(f"{file} holds no plan. {_REMEDY}")
     lines = text.removesuffix("\n").split("\n")
-    return [_parse_line(line, f"{source}, line {number}") for number, line in enumerate(lines, start=1)]
+    return [_parse_line(line, f"{file}, line {number}") for number, line in enumerate(lines, start=1)]
 
 
 def make_plan(given: object, place: str) -> Steps:
-    """From a planner's prediction, a line, or a mapping whose "plan" is a line or steps with "key" and "text"."""
+    """Make a plan of a planner's prediction, a line, or a mapping whose "plan" is a line or a list of steps."""
     match given:
         case Prediction(plan=steps) if steps is not None:
             return [(step.key, step.text) for step in steps]
@@ -48,19 +49,6 @@ def make_plan(given: object, place: str) -> Steps:
         case {"plan": list(steps) | tuple(steps)}:
             return [pair for step in steps for pair in _parse_step(step, place)]
     raise InputError(f"{place} is no plan. {_REMEDY}")
-
-
-def json_values(text: str, source: object) -> list[object]:
-    """One after another, however they are laid out. A list stands for its items."""
-    records: list[object] = []
-    decoder, at = json.JSONDecoder(), 0
-    while rest := re.compile(r"\S").search(text, at):
-        try:
-            value, at = decoder.raw_decode(text, rest.start())
-        except json.JSONDecodeError as error:
-            raise InputError(f"{source}, line {error.lineno}: this isn't JSON ({error.msg}). Correct it.") from None
-        records += value if isinstance(value, list) else [value]
-    return records
 
 
 def _parse_line(line: str, place: str) -> Steps:
@@ -79,5 +67,5 @@ def _parse_step(step: object, place: str) -> Steps:
 
 
 def _steps(key: str, text: str) -> Steps:
-    """Tokens stand apart already. The punctuation that a person adds around them is in no plan that was learned."""
+    """Split text at its spaces, and strip the punctuation that people add, which no training plan has."""
     return [(field_key(key), chunk.strip(',;()"') or chunk) for chunk in chunks(text)]

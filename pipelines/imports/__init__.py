@@ -1,1 +1,8 @@
-"""Datasets from other people's files. An importer is one module, and one line in `job.IMPORTERS`."""
+"""Datasets from published corpora and users' tables. A new format is a subclass of `base.Importer`, and a line here."""
+
+IMPORTERS = {
+    "wikibio": "boxscribe.pipelines.imports.wikibio:WikiBio",
+    "nema": "boxscribe.pipelines.imports.nema:Nema",
+    "rotowire": "boxscribe.pipelines.imports.rotowire:RotoWire",
+    "table": "boxscribe.pipelines.imports.table:UserTable",
+}

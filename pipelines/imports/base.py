@@ -1,18 +1,29 @@
-"""What an importer gives: the rows of a source, before they have an id, a split or labels."""
+"""The base class of the importers, and the rows that they yield."""
 
+import json
+import logging
+import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, ClassVar
 
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.errors import InputError
+from boxscribe.option_types import Declared, declared
+from boxscribe.options import ImportOptions
+from boxscribe.pipelines.languages.pack import PACK_FORMAT, ImportColumns, Pack
+from boxscribe.pipelines.tabular.text import codec_name
 from boxscribe.schemas.fields import field_key
 from boxscribe.schemas.rows import Field, Mention, Split
 from boxscribe.storage.location import Location
 
+_LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]+)*")
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
-class Entry:
-    """One row of a source. `id`, `split` and `plan` are None where the source gives none."""
+class SourceRow:
+    """One row of a source, before it is labelled. `split`, `id` and `plan` are None where the source gives none."""
 
     place: str
     title: str
@@ -24,32 +35,50 @@ class Entry:
     plan: Sequence[Mention] | None = None
 
     @property
-    def lack(self) -> str | None:
-        """The reason to reject it, if there is one."""
+    def reject_reason(self) -> str | None:
         return "empty_text" if not self.text.strip() else None if self.fields else "empty_table"
 
 
-class Corpus(Protocol):
-    """A source, opened by its importer. It can be read more than once."""
+class Importer(ABC):
+    """Reads one format. A subclass sets `files` to those that it reads, and yields their rows at each iteration."""
 
-    def __init__(self, source: Location, pack: Pack) -> None: ...
+    options_type: ClassVar[type[ImportOptions]] = ImportOptions
+    """A subclass of `ImportOptions` adds the format's own flags and arguments. Each needs a default."""
+    files: Sequence[Location]
 
-    @property
-    def files(self) -> Sequence[Location]: ...
+    def __init__(self, options: ImportOptions, columns: ImportColumns | None = None) -> None:
+        self.source, self.encoding = Location.of(options.source), codec_name(options.encoding)
+        self.pack = _choose_pack(options.lang, columns)
+        self.settings = {one.key: str(value) for one, value in given_options(options).items()}
+        """The format's own options that were given. They are part of the dataset's fingerprint."""
 
-    def __iter__(self) -> Iterator[Entry]: ...
+    @abstractmethod
+    def __iter__(self) -> Iterator[SourceRow]: ...
+
+    def title(self, fields: Sequence[Field]) -> str:
+        """Choose a title for a row whose source has none: its name, or else its first value."""
+        keys = {"name", *map(field_key, self.pack.tables.name_fields)}
+        return next((field.value for field in fields if field.key in keys), fields[0].value if fields else "")
 
 
-def split_tokens(line: str) -> list[str]:
-    """Only the ASCII space separates tokens: corpora have no-break spaces inside theirs."""
-    return [token for token in line.replace("\t", " ").split(" ") if token]
+def given_options(options: ImportOptions) -> dict[Declared, Any]:
+    """The options that only some formats have, and that differ from their defaults, with their values."""
+    own = [one for one in declared(type(options)) if one.field.name not in ImportOptions.__dataclass_fields__]
+    values = {one: getattr(options, one.field.name) for one in own}
+    return {one: value for one, value in values.items() if value not in (one.field.default, [])}
 
 
-def tokenized_field(name: str, tokens: Sequence[str], entity: str | None = None, group: str | None = None) -> Field:
-    return Field(field_key(name) or "_", " ".join(tokens), tokens, entity=entity, group=group)
-
-
-def name_in(fields: Sequence[Field], pack: Pack) -> str:
-    """Something to call a row by, where its source has no titles."""
-    keys = {"name", *map(field_key, pack.tables.name_fields)}
-    return next((field.value for field in (*(field for field in fields if field.key in keys), *fields)), "")
+def _choose_pack(lang: str, columns: ImportColumns | None) -> Pack:
+    """Take the language's shipped pack, or a neutral one, and add the columns that aren't fields."""
+    code = lang.lower().replace("_", "-")
+    if not _LANGUAGE_CODE.fullmatch(code):
+        raise InputError(f"--lang {lang}: this is no language code. Give one such as en, tr or pt-BR.")
+    try:
+        text = Pack.shipped(code.partition("-")[0]).text
+    except InputError:
+        _log.warning("There is no language pack for '%s', so labels are derived without stop words.", code)
+        text = f'# A neutral pack: no stop words, and months from CLDR.\nversion = {PACK_FORMAT}\nlang = "{code}"\n'
+    if columns:
+        keys = (f"{role} = {json.dumps(key, ensure_ascii=False)}\n" for role, key in columns.model_dump().items())
+        text += "\n[columns]\n" + "".join(keys)
+    return Pack.load(text, f"the pack for '{code}'")

@@ -1,39 +1,31 @@
-"""The files of `export jsonl`. Read as any other JSON, their labels and the text's tokens would become fields."""
+"""The rows of `export jsonl`. If they were read as other JSON is, their labels and tokens would become fields."""
 
 from typing import Any
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.export import MARKER
-from boxscribe.pipelines.imports.base import Entry
-from boxscribe.pipelines.tabular.records import Placed
-from boxscribe.pipelines.tabular.text import first_bytes
+from boxscribe.pipelines.imports.base import SourceRow
+from boxscribe.pipelines.tabular.records import Pairs, Record
 from boxscribe.schemas.rows import Field, Mention, Split
-from boxscribe.storage.location import Location
 
 _ROW_KEYS = frozenset(["id", "title", "fields", "sentence", "sentence_tokens", "selection", "plan"])
 
 
-def is_export_marker(file: Location) -> bool:
-    return file.name == MARKER and b'"dataset_fingerprint"' in first_bytes(file, 4096)
+def is_exported_row(row: Record) -> bool:
+    return isinstance(row.value, Pairs) and _ROW_KEYS.issubset(name for name, _ in row.value)
 
 
-def is_exported_row(row: Placed) -> bool:
-    return _ROW_KEYS.issubset(name for name, _ in row.record)
-
-
-def exported_entry(row: Placed, split: Split | None) -> Entry:
-    """Labels are derived again, except for a plan that was given."""
-    given = dict(row.record)
+def exported_row(row: Record, split: Split | None) -> SourceRow:
+    """Read an exported row. Its labels are derived again, except for a plan that its corpus gave."""
+    given = dict(row.value)
     try:
         fields = [_field(dict(field)) for field in given["fields"]]
         steps = [dict(step) for step in given["plan"]]
         plan = [_given_step(step, fields) for step in steps if step["match"] == "given"]
         text, tokens = _texts([given["sentence"]])[0], _texts(given["sentence_tokens"])
     except (LookupError, TypeError, ValueError):
-        raise InputError(f"{row.place} isn't a whole row of `boxscribe export`. Export the dataset again.") from None
-    return Entry(
-        row.place, str(given["title"] or ""), fields, text, tokens, split, str(given["id"] or ""), plan or None
-    )
+        raise InputError(f"{row.place} isn't a complete row of `boxscribe export`. Export the dataset again.") from None
+    title, row_id = str(given["title"] or ""), str(given["id"] or "")
+    return SourceRow(row.place, title, fields, text, tokens, split, row_id, plan or None)
 
 
 def _field(given: dict[str, Any]) -> Field:

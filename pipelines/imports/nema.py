@@ -3,32 +3,27 @@
 from collections.abc import Iterator
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.imports.base import Entry, name_in, split_tokens, tokenized_field
-from boxscribe.pipelines.imports.split_files import find_bundles
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.pipelines.imports.base import SourceRow
+from boxscribe.pipelines.imports.corpus import CorpusImporter, split_tokens, tokenized_field
 from boxscribe.schemas.rows import Field
-from boxscribe.storage.location import Location
 
 _NAMES, _CONTENT, _SUMMARY = _PATTERNS = ("*_field", "*_content", "*_summary")
 _FILLERS = frozenset(["<pad>", "<none>"])
 _NOT_TEXT = _FILLERS | {"<s>", "</s>", "<eos>"}
 
 
-class Nema:
-    def __init__(self, source: Location, pack: Pack) -> None:
-        self._pack = pack
-        self._bundles = find_bundles(source, _PATTERNS)
-        self.files = [file for bundle in self._bundles for file in bundle.files.values()]
+class Nema(CorpusImporter):
+    patterns = _PATTERNS
 
-    def __iter__(self) -> Iterator[Entry]:
-        for bundle in self._bundles:
-            bundle.require(_CONTENT)
-            bundle.require(_SUMMARY)
-            for number, lines in bundle.side_by_side(_PATTERNS):
-                place = bundle.place(_CONTENT, number)
+    def __iter__(self) -> Iterator[SourceRow]:
+        for part in self.parts:
+            part.require(_CONTENT)
+            part.require(_SUMMARY)
+            for number, lines in part.zip_lines(_PATTERNS):
+                place = part.place(_CONTENT, number)
                 fields = list(_fields(split_tokens(lines[_NAMES]), split_tokens(lines[_CONTENT]), place))
                 tokens = [token for token in split_tokens(lines[_SUMMARY]) if token not in _NOT_TEXT]
-                yield Entry(place, name_in(fields, self._pack), fields, " ".join(tokens), tokens, bundle.split)
+                yield SourceRow(place, self.title(fields), fields, " ".join(tokens), tokens, part.split)
 
 
 def _fields(names: list[str], content: list[str], place: str) -> Iterator[Field]:

@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.imports.base import Entry, split_tokens, tokenized_field
-from boxscribe.pipelines.imports.split_files import find_bundles
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.pipelines.imports.base import SourceRow
+from boxscribe.pipelines.imports.corpus import CorpusImporter, split_tokens, tokenized_field
 from boxscribe.schemas.rows import Field, Mention
-from boxscribe.storage.location import Location
 
 _RECORDS, _TEXTS, _PLANS = _PATTERNS = ("src_*.txt", "tgt_*.txt", "*_content_plan.txt")
 _BAR = "\uffe8"
@@ -15,25 +13,23 @@ _SPECIAL = "<blank>"
 """The entity of the records that stand for a decoder's special tokens."""
 
 
-class RotoWire:
-    def __init__(self, source: Location, pack: Pack) -> None:
-        self._bundles = find_bundles(source, _PATTERNS)
-        self.files = [file for bundle in self._bundles for file in bundle.files.values()]
+class RotoWire(CorpusImporter):
+    patterns = _PATTERNS
 
-    def __iter__(self) -> Iterator[Entry]:
-        for bundle in self._bundles:
-            bundle.require(_TEXTS)
-            for number, lines in bundle.side_by_side(_PATTERNS):
-                place = bundle.place(_RECORDS, number)
+    def __iter__(self) -> Iterator[SourceRow]:
+        for part in self.parts:
+            part.require(_TEXTS)
+            for number, lines in part.zip_lines(_PATTERNS):
+                place = part.place(_RECORDS, number)
                 records = dict(_records(lines[_RECORDS], place))
-                plan = _plan(lines[_PLANS], records, bundle.place(_PLANS, number)) if _PLANS in lines else None
+                plan = _plan(lines[_PLANS], records, part.place(_PLANS, number)) if _PLANS in lines else None
                 fields, tokens = list(records.values()), split_tokens(lines[_TEXTS])
                 title = " vs ".join(field.value for field in fields if field.key == "team-name")
-                yield Entry(place, title, fields, " ".join(tokens), tokens, bundle.split, plan=plan)
+                yield SourceRow(place, title, fields, " ".join(tokens), tokens, part.split, plan=plan)
 
 
 def _records(line: str, place: str) -> Iterator[tuple[int, Field]]:
-    """The records that state something, each with its index among all."""
+    """Yield each record with its index in the line, less those of the special tokens."""
     for index, record in enumerate(split_tokens(line)):
         parts = record.split(_BAR)
         if len(parts) != 4 or not all(parts):
@@ -46,8 +42,8 @@ def _records(line: str, place: str) -> Iterator[tuple[int, Field]]:
 def _plan(line: str, records: Mapping[int, Field], place: str) -> list[Mention]:
     field_of = {str(index): field for field, index in enumerate(records)}
     steps = split_tokens(line)
-    if astray := next((step for step in steps if step not in field_of), None):
+    if unknown := next((step for step in steps if step not in field_of), None):
         raise InputError(
-            f"{place}: '{astray[:60]}' is the index of no record in the table. A plan lists indexes that count from 0."
+            f"{place}: '{unknown[:60]}' is the index of no record in the table. A plan lists indexes that count from 0."
         )
     return [Mention(field_of[step], 0, None, "given") for step in steps]

@@ -11,19 +11,21 @@ from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.option_types import Option
 from boxscribe.options import ImportOptions
-from boxscribe.pipelines.imports.base import Entry, name_in
-from boxscribe.pipelines.imports.boxscribe_jsonl import exported_entry, is_export_marker, is_exported_row
+from boxscribe.pipelines.imports.base import Importer, SourceRow
+from boxscribe.pipelines.imports.boxscribe_jsonl import exported_row, is_exported_row
 from boxscribe.pipelines.imports.split_files import SPLIT_NAMES, files_in, split_named
-from boxscribe.pipelines.imports.user_tables import record_fields, table_of
-from boxscribe.pipelines.languages.pack import ImportColumns, Pack
-from boxscribe.pipelines.tabular.reader import Records, open_records
-from boxscribe.pipelines.tabular.records import Placed
+from boxscribe.pipelines.imports.user_tables import hints_for, record_fields, table_of
+from boxscribe.pipelines.languages.pack import ImportColumns
+from boxscribe.pipelines.tabular.reader import open_records
+from boxscribe.pipelines.tabular.records import Record, Records
+from boxscribe.pipelines.tabular.text import TextFile
 from boxscribe.schemas.fields import field_key
 from boxscribe.schemas.rows import TITLE_KEY, Field, Split
 from boxscribe.schemas.tokenizer import chunks
 from boxscribe.storage.location import Location
 
 _TABLE_FILE = re.compile(r"\.(?:csv|tsv|tab|json|jsonl|ndjson|parquet)(?:\.gz)?$", re.IGNORECASE)
+_WORKBOOK = re.compile(r"\.xlsx(?:\.gz)?$", re.IGNORECASE)
 _ROWS_TO_GUESS_FROM = 200
 
 
@@ -33,23 +35,27 @@ class TableOptions(ImportOptions):
     id_column: Annotated[str | None, Option("NAME", "The column of a table's ids. [default: a hash of the row]")] = None
 
 
-class OwnTable:
-    def __init__(self, source: Location, pack: Pack) -> None:
-        self._pack, self._columns = pack, pack.columns or ImportColumns(text="")
-        splits = {source: None} if source.is_file() else _tables_in(source)
-        self._sheets = [(self._open(file), split) for file, split in splits.items()]
+class UserTable(Importer):
+    options_type = TableOptions
+
+    def __init__(self, options: TableOptions) -> None:
+        self._columns = ImportColumns(text=field_key(options.text_column or ""), id=field_key(options.id_column or ""))
+        super().__init__(options, self._columns)
+        self.settings = {}  # The pack holds both options.
+        splits = {self.source: None} if self.source.is_file() else _tables_in(self.source)
+        self._parts = [(self._open(file), split) for file, split in splits.items()]
         self.files = list(splits)
 
-    def __iter__(self) -> Iterator[Entry]:
-        for records, split in self._sheets:
-            yield from (self._entry(row, split) for row in records())
+    def __iter__(self) -> Iterator[SourceRow]:
+        for records, split in self._parts:
+            yield from (self._source_row(row, split) for row in records())
 
     def _open(self, file: Location) -> Records:
-        records = open_records(file, self._columns.text)
-        if records is None or next(records(), None) is None:
+        records = open_records(file, hints_for(self.pack, many=True), self.encoding)
+        if isinstance(records, TextFile) or next(records(), None) is None:
             raise InputError(
-                f"{file} holds no table. Give CSV or TSV with a header and at least two columns, JSON, JSON Lines "
-                "or Parquet."
+                f"{file} holds no table. Give CSV, TSV or Excel with a header and at least two columns, JSON, "
+                "JSON Lines or Parquet."
             )
         if not self._columns.text:
             words = _words_by_column(records)
@@ -66,15 +72,15 @@ class OwnTable:
                 )
         return records
 
-    def _entry(self, row: Placed, split: Split | None) -> Entry:
+    def _source_row(self, row: Record, split: Split | None) -> SourceRow:
         if self._columns.text == "sentence" and is_exported_row(row):
-            return exported_entry(row, split)
-        given = record_fields(row.record, row.place)
+            return exported_row(row, split)
+        given = record_fields(row.value, row.place)
         text, row_id, split_name = (_single(given, key, row.place) for key in self._columns.keys)
-        fields = table_of(given, self._pack).fields
-        return Entry(
+        fields = table_of(given, self.pack).fields
+        return SourceRow(
             row.place,
-            title=fields[0].value if fields and fields[0].key == TITLE_KEY else name_in(fields, self._pack),
+            title=fields[0].value if fields and fields[0].key == TITLE_KEY else self.title(fields),
             fields=fields,
             text=text.value if text else "",
             tokens=text.tokens if text else [],
@@ -84,18 +90,19 @@ class OwnTable:
 
 
 def _tables_in(folder: Location) -> dict[Location, Split | None]:
-    files = files_in(folder).items()
-    splits = {
-        file: split_named(path) for path, file in files if _TABLE_FILE.search(path) and not is_export_marker(file)
-    }
+    """Find a folder's tables. A workbook beside other formats is often their source, so it must add a split."""
+    files = files_in(folder)
+    splits = {path: split_named(path) for path in files if _TABLE_FILE.search(path)}
+    covered = {None, *splits.values()} if splits else set()
+    splits |= {path: split_named(path) for path in files if _WORKBOOK.search(path) and split_named(path) not in covered}
     if not splits:
-        raise InputError(f"{folder} has no file that ends in .csv, .tsv, .json, .jsonl or .parquet. Name one file.")
-    return splits
+        raise InputError(f"{folder} has no file that ends in .csv, .tsv, .xlsx, .json, .jsonl or .parquet. Name one.")
+    return {files[path]: split for path, split in splits.items()}
 
 
-def _keys(row: Placed) -> set[str]:
-    """Those of empty cells and of nested values too."""
-    return {field_key(name) for name, _ in row.record} | {field.key for field in record_fields(row.record, row.place)}
+def _keys(row: Record) -> set[str]:
+    """The keys of a row, with those of empty cells and of nested values."""
+    return {field.key for field in record_fields(row.value, row.place)} | {field_key(name) for name, _ in row.value}
 
 
 def _words_by_column(records: Records) -> Counter[str]:
@@ -103,7 +110,7 @@ def _words_by_column(records: Records) -> Counter[str]:
     for row in islice(records(), _ROWS_TO_GUESS_FROM):
         if is_exported_row(row):
             return Counter(["sentence"])
-        for field in record_fields(row.record, row.place):
+        for field in record_fields(row.value, row.place):
             words[field.key] += len(chunks(field.value))
     return words
 

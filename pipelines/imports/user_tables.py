@@ -9,18 +9,17 @@ from boxscribe.errors import InputError
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.infoboxes import UnclosedInfoboxError
-from boxscribe.pipelines.imports.boxscribe_jsonl import exported_entry, is_exported_row
+from boxscribe.pipelines.imports.boxscribe_jsonl import exported_row, is_exported_row
 from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.tabular.json_reader import EXAMPLE, is_json
-from boxscribe.pipelines.tabular.parquet_reader import is_parquet, read_parquet
-from boxscribe.pipelines.tabular.reader import text_records
-from boxscribe.pipelines.tabular.records import Pairs, Placed
+from boxscribe.pipelines.tabular.reader import open_records
+from boxscribe.pipelines.tabular.records import NAME_KEYS, Hints, Pairs, Record
 from boxscribe.pipelines.tabular.text import Readable, TextFile
 from boxscribe.pipelines.wikitext.limits import PastLimitError
 from boxscribe.schemas.fields import field_key, make_field
 from boxscribe.schemas.rows import TITLE_KEY, Field, Table
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS
 
+_EXAMPLE = '{"name": "Ada Quill", "occupation": ["poet", "editor"]}'
 _TEMPLATE_ON_ITS_OWN = re.compile(r"^[^,;\t\n]*\{\{|\{\{[^{}\n]*\n\s*\|", re.MULTILINE)
 _PLAN_LINE = re.compile(rf"{TITLE_KEY}: .* \| \S+: ")
 _SAMPLE = 4096
@@ -28,33 +27,42 @@ _UNPRINTED = re.compile(rf"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\ufeff{DIRECTIO
 _log = logging.getLogger(__name__)
 
 
-def read_tables(file: Readable, pack: Pack) -> list[Table]:
-    """The content decides: CSV, TSV, JSON, JSON Lines, Parquet, or else wikitext."""
-    if is_parquet(file):
-        return _from_rows(read_parquet(file), pack, file)
-    text = TextFile.of(file)
-    if _PLAN_LINE.match(text.read(_SAMPLE)):
-        raise InputError(f"{file} holds plans, and this run reads tables. Give plans to a realizer, without --planner.")
-    records = None if _is_wikitext(text, pack) else text_records(text, pack.columns.text if pack.columns else "")
-    return _from_rows(records(), pack, file) if records else [_from_wikitext(text.read(), pack, file)]
+def hints_for(pack: Pack, many: bool = False) -> Hints:
+    keys = [pack.columns.text] if pack.columns and pack.columns.text else []
+    return Hints(keys, [*NAME_KEYS, *map(field_key, pack.tables.name_fields)], many)
+
+
+def read_tables(file: Readable, pack: Pack, encoding: str | None = None) -> list[Table]:
+    """Read a table from each record of the file, or one from its wikitext."""
+
+    def is_wikitext(text: TextFile) -> bool:
+        if _PLAN_LINE.match(text.read(_SAMPLE)):
+            raise InputError(f"{file} holds plans, not tables. Give plans to a realizer, without --planner.")
+        return not pack.columns and bool(_TEMPLATE_ON_ITS_OWN.search(text.read()))
+
+    records = open_records(file, hints_for(pack), encoding, is_wikitext)
+    if isinstance(records, TextFile):
+        return [_from_wikitext(records.read(), pack, file)]
+    if not (tables := [make_table(row.value, pack, row.place) for row in records()]):
+        raise InputError(f"{file} holds no table. Write rows below a header, or a table as {_EXAMPLE}.")
+    return tables
 
 
 def make_table(record: object, pack: Pack, source: object) -> Table:
-    """Of a dataset's row, only the fields count: the rest would give its sentence away."""
-    if isinstance(record, Mapping | Pairs):
-        row = Placed(str(source), Pairs(record.items()) if isinstance(record, Mapping) else record)
-        if is_exported_row(row):
-            return Table(pack.lang, exported_entry(row, None).fields)
+    """Make a table of a record. Of an exported row only the fields count, as the rest would give its sentence away."""
+    row = Record(str(source), Pairs(record.items()) if isinstance(record, Mapping) else record)
+    if is_exported_row(row):
+        return Table(pack.lang, exported_row(row, None).fields)
     table = table_of(record_fields(record, source), pack)
     if not table.fields:
-        raise InputError(f"{source} has no values. Write it as {EXAMPLE}.")
+        raise InputError(f"{source} has no values. Write it as {_EXAMPLE}.")
     return table
 
 
 def record_fields(record: object, source: object) -> list[Field]:
-    """A field for each value. A list gives list items, and a nested object gives keys joined by `_`."""
+    """Make a field of each value. A list gives list items, and a nested object gives keys joined by `_`."""
     if not isinstance(record, Mapping | Pairs):
-        raise InputError(f"{source} is no object of keys and values. Write it as {EXAMPLE}.")
+        raise InputError(f"{source} is no object of keys and values. Write it as {_EXAMPLE}.")
     try:
         fields = list(_fields("", record))
     except UnicodeDecodeError:
@@ -65,21 +73,9 @@ def record_fields(record: object, source: object) -> list[Field]:
 
 
 def table_of(fields: Sequence[Field], pack: Pack) -> Table:
-    """What a model sees of a record: not the columns in which an import found the text, the id and the split."""
+    """Make the table that a model sees, without the columns in which an import found the text, the id and the split."""
     hidden = pack.columns.keys if pack.columns else ()
     return _titled([field for field in fields if field.key not in hidden], pack)
-
-
-def _from_rows(rows: Iterable[Placed], pack: Pack, source: object) -> list[Table]:
-    tables = [make_table(row.record, pack, row.place) for row in rows]
-    if not tables:
-        raise InputError(f"{source} holds no table. Write rows below a header, or a table as {EXAMPLE}.")
-    return tables
-
-
-def _is_wikitext(text: TextFile, pack: Pack) -> bool:
-    """Wikitext has commas too, so it must be told from CSV first."""
-    return not pack.columns and not is_json(text) and bool(_TEMPLATE_ON_ITS_OWN.search(text.read()))
 
 
 def _fields(key: str, value: object) -> Iterator[Field]:
@@ -117,7 +113,7 @@ def _from_wikitext(text: str, pack: Pack, source: object) -> Table:
     if not table.fields:
         raise InputError(
             f"{source} holds neither CSV, JSON nor an infobox with values that the pack for '{pack.lang}' knows. "
-            f"Give a page's wikitext, or a table such as {EXAMPLE}."
+            f"Give a page's wikitext, or a table such as {_EXAMPLE}."
         )
     if table.unrendered:
         _log.warning("%s: the table lacks the text of these templates: %s", source, ", ".join(sorted(table.unrendered)))
@@ -127,7 +123,7 @@ def _from_wikitext(text: str, pack: Pack, source: object) -> Table:
 
 
 def _titled(fields: Sequence[Field], pack: Pack, bold_name: str = "") -> Table:
-    """Models learn from tables that open with a title. Where none is given, a name stands in for it."""
+    """Put the title first, as in the tables that models learn from. Where none is given, a name stands in for it."""
     if title := _first(fields, [TITLE_KEY]):
         return Table(pack.lang, [title, *(field for field in fields if field is not title)])
     named = _first(fields, [*map(field_key, pack.tables.name_fields), "name", "title"])

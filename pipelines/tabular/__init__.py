@@ -1,1 +1,1 @@
-"""Files of records as people save them: CSV, TSV, JSON, JSON Lines and Parquet, in any usual encoding."""
+"""The reader of users' files, for `import`, `describe` and `score`: CSV, TSV, Excel, JSON, JSON Lines and Parquet."""

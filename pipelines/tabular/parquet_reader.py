@@ -1,6 +1,7 @@
-"""The rows of a Parquet file."""
+"""Parquet files, with their floats as their owner sees them."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -8,37 +9,28 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.tabular.records import Pairs, Placed
-from boxscribe.pipelines.tabular.text import Readable, first_bytes, unpacked
+from boxscribe.pipelines.tabular.records import Pairs, Record
+from boxscribe.pipelines.tabular.text import Readable, decompressed
 from boxscribe.schemas.dataset import is_corruption
 
-_MAGIC = b"PAR1"
 _PANDAS_INDEX = "__index_level_"
 _FLOATS: dict[int, Any] = {16: np.float16, 32: np.float32, 64: np.float64}
 
 
-def is_parquet(file: Readable) -> bool:
-    return first_bytes(file, len(_MAGIC)) == _MAGIC
-
-
-def read_parquet(file: Readable) -> Iterator[Placed]:
-    for number, record in enumerate(_records(file), start=1):
-        yield Placed(f"{file}, row {number}", record)
-
-
-def _records(file: Readable) -> Iterator[Pairs]:
-    with unpacked(file) as stream:
+def read_parquet(file: Readable) -> Iterator[Record]:
+    numbers = count(1)
+    with decompressed(file) as stream:
         try:
             parquet = pq.ParquetFile(stream)
             names = [column.name for column in parquet.schema_arrow if not _is_row_number(column)]
             for batch in parquet.iter_batches(1024, columns=names, use_threads=False):
                 keys = ["index" if name.startswith(_PANDAS_INDEX) else name for name in batch.schema.names]
                 for values in zip(*map(_values, batch.columns), strict=True):
-                    yield Pairs(zip(keys, values, strict=True))
+                    yield Record(f"{file}, row {next(numbers)}", Pairs(zip(keys, values, strict=True)))
         except Exception as error:
             if not is_corruption(error):
                 raise
-            raise InputError(f"{file} is cut short or damaged ({error}). Get a sound copy.") from None
+            raise InputError(f"{file} is cut short or damaged ({error}). Get an intact copy.") from None
 
 
 def _is_row_number(column: pa.Field) -> bool:
@@ -52,7 +44,7 @@ def _values(column: pa.Array) -> list[Any]:
 
 
 def _with_printed_floats(value: Any, kind: pa.DataType) -> Any:
-    """Python would print a float32 as 1.7999999523, and a year in a column with gaps as 1950.0."""
+    """Print floats, avoiding 1.7999999523 for a float32, and 1950.0 for a year in a column with gaps."""
     if value is None or value != value:
         return None
     if pa.types.is_floating(kind):

@@ -1,27 +1,27 @@
-"""A file's records, in whichever format its content shows it to be."""
+"""Open a file's records, in the format that its content shows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
-from boxscribe.pipelines.tabular.csv_reader import find_layout, read_rows
-from boxscribe.pipelines.tabular.json_reader import is_json, read_objects
-from boxscribe.pipelines.tabular.parquet_reader import is_parquet, read_parquet
-from boxscribe.pipelines.tabular.records import Placed
-from boxscribe.pipelines.tabular.text import Readable, TextFile
-
-Records = Callable[[], Iterator[Placed]]
-"""Each call reads the file from its start."""
+from boxscribe.pipelines.tabular.csv_reader import open_csv
+from boxscribe.pipelines.tabular.json_reader import is_json, read_json
+from boxscribe.pipelines.tabular.parquet_reader import read_parquet
+from boxscribe.pipelines.tabular.records import Hints, Records
+from boxscribe.pipelines.tabular.text import ZIP, Readable, TextFile, first_bytes
 
 
-def open_records(file: Readable, known_column: str = "") -> Records | None:
-    """None for text that has no columns. `known_column` is a key that helps to find the header, if it is there."""
-    if is_parquet(file):
+def open_records(
+    file: Readable, hints: Hints, encoding: str | None = None, is_prose: Callable[[TextFile], bool] = lambda text: False
+) -> Records | TextFile:
+    """Return the file's records, or its text if that has no columns or `is_prose` says that its commas are none."""
+    signature = first_bytes(file, 4)
+    if signature == b"PAR1":
         return partial(read_parquet, file)
-    return text_records(TextFile.of(file), known_column, many=True)
+    if signature == ZIP:
+        from boxscribe.pipelines.tabular.excel_reader import open_workbook  # openpyxl is slow to import.
 
-
-def text_records(text: TextFile, known_column: str = "", many: bool = False) -> Records | None:
+        return open_workbook(file, hints)
+    text = TextFile.of(file, encoding)
     if is_json(text):
-        return partial(read_objects, text, known_column, many)
-    layout = find_layout(text, known_column)
-    return None if layout is None else partial(read_rows, text, layout)
+        return partial(read_json, text, hints)
+    return text if is_prose(text) else open_csv(text, hints) or text

@@ -2,7 +2,7 @@ import pytest
 
 from boxscribe.cli.flags import parse_assignments
 from boxscribe.errors import InputError
-from boxscribe.schemas.base import StrictModel, VersionedJson, decode_text, fingerprint, parse_toml, read_text
+from boxscribe.schemas.base import StrictModel, VersionedJson, fingerprint, parse_toml, read_text
 from boxscribe.storage.location import Location
 
 
@@ -32,7 +32,7 @@ def test_a_bad_setting_is_named_with_its_remedy(values, message):
     assert message in str(raised.value)
 
 
-def test_a_document_comes_back_as_written(tmp_path):
+def test_stored_json_comes_back_as_written(tmp_path):
     file, config = Location.of(tmp_path / "config.json"), Config(out="é", models={"a": Model(workers=2)})
     config.write(file)
     assert Config.read(file) == config
@@ -47,7 +47,7 @@ def test_a_document_comes_back_as_written(tmp_path):
         (b'{"format_version": 2, "novelty": 1}', "Upgrade boxscribe"),
     ],
 )
-def test_a_damaged_or_newer_document_is_bad_input(tmp_path, content, message):
+def test_damaged_or_newer_json_is_bad_input(tmp_path, content, message):
     file = Location.of(tmp_path / "config.json")
     file.write_bytes(content)
     with pytest.raises(InputError, match=message):
@@ -58,17 +58,22 @@ def test_a_fingerprint_follows_the_values_and_not_the_order_of_keys():
     assert fingerprint({"a": 1, "b": 2}) == fingerprint({"b": 2, "a": 1}) != fingerprint({"a": 2, "b": 1})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_text_is_read_as_editors_save_it(encoding):
-    assert decode_text("né\r\nà\r".encode(encoding), "file") == "né\nà\n"
+def text_of(content, folder):
+    (folder / "file").write_bytes(content)
+    return read_text(Location.of(folder / "file"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_text_is_read_as_editors_save_it(encoding, tmp_path):
+    assert text_of("né\r\nà\r".encode(encoding), tmp_path) == "né\nà\n"
 
 
 @pytest.mark.parametrize(
     ("content", "message"), [("a\nné".encode("cp1252"), "file, line 2"), ("ab".encode("utf-16-le"), "isn't UTF-8")]
 )
-def test_other_encodings_are_refused(content, message):
+def test_other_encodings_are_refused(content, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        decode_text(content, "file")
+        text_of(content, tmp_path)
 
 
 def test_a_missing_file_and_bad_toml_name_the_place(tmp_path):

@@ -1,4 +1,4 @@
-"""The scores of any system's output. Nothing here needs torch."""
+"""Score any system's output. Nothing here needs torch."""
 
 import json
 import re
@@ -26,7 +26,7 @@ _TREEBANK = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-
 
 @dataclass(frozen=True)
 class ExternalPrediction:
-    """What a system says of one row, and where in its output."""
+    """A system's prediction for one row, and its place in the system's output."""
 
     place: str
     record: dict[str, Any]
@@ -38,7 +38,7 @@ class ExternalPrediction:
 
 @dataclass(frozen=True)
 class Retokenizer:
-    """Cuts a sentence as the dataset does, whether or not it has been cut or lower-cased already."""
+    """Tokenizes a sentence as the dataset does, whether or not it is tokenized or lower-cased already."""
 
     tokens: set[str]
     lowered: set[str]
@@ -50,18 +50,18 @@ class Retokenizer:
         return cls(tokens, {token.lower() for token in tokens})
 
     def __call__(self, text: str) -> list[str]:
-        """Without the marks of start, end and padding that a decoder leaves."""
+        """Tokenize the text, less the start, end and padding tokens that a decoder leaves."""
         text = _UNKNOWN.sub(r" \1 ", _MARKER.sub(" ", _DIRECTION.sub("", text)))
         whole = self.lowered if text == text.lower() else self.tokens
-        return [self._bracket(token) for chunk in text.split() for token in self._cut(chunk, whole)]
+        return [self._bracket(token) for chunk in text.split() for token in self._split(chunk, whole)]
 
     @staticmethod
-    def _cut(chunk: str, whole: set[str]) -> list[str]:
+    def _split(chunk: str, whole: set[str]) -> list[str]:
         is_token = chunk in whole or chunk.lower() in _TREEBANK.values() or _UNKNOWN.fullmatch(chunk)
         return [chunk] if is_token else tokenize(chunk)
 
     def _bracket(self, token: str) -> str:
-        """WikiBio, and what was trained on it, writes ( as -lrb-."""
+        """Spell a bracket as the dataset does. WikiBio, and models trained on it, write ( as -lrb-."""
         for spellings in _TREEBANK.items():
             if token.lower() in spellings:
                 return next((one for one in (token.lower(), *spellings) if one in self.lowered), token)
@@ -69,16 +69,16 @@ class Retokenizer:
 
 
 def score(entries: Sequence[ExternalPrediction], rows: Sequence[Row], file: Location) -> Evaluation:
-    """`entries` has one for each row."""
+    """Score one prediction for each row, in the same order."""
     if odd := next((entry for entry in entries if entry.is_plan != entries[0].is_plan), None):
         raise InputError(f"{odd.place}: the file mixes plans and sentences. Give one or the other.")
     if entries[0].is_plan:
         return report(SCORERS["plan"], list(map(_compare_plan, rows, entries)), file)
-    scorer, cut = SCORERS["sentence"], Retokenizer.of(rows)
-    return report(scorer, list(map(scorer.compare, rows, (_sentence(entry, cut) for entry in entries))), file)
+    scorer, retokenize = SCORERS["sentence"], Retokenizer.of(rows)
+    return report(scorer, list(map(scorer.compare, rows, (_sentence(entry, retokenize) for entry in entries))), file)
 
 
-def _sentence(entry: ExternalPrediction, cut: Retokenizer) -> Prediction:
+def _sentence(entry: ExternalPrediction, retokenize: Retokenizer) -> Prediction:
     sentence, tokens = entry.record.get("prediction"), entry.record.get("tokens")
     if _is_strings(sentence):
         return Prediction(entry.record["prediction"])
@@ -87,7 +87,7 @@ def _sentence(entry: ExternalPrediction, cut: Retokenizer) -> Prediction:
     # The tokens are the model's own, unless someone has edited the sentence since.
     if _is_strings(tokens) and "".join(entry.record["tokens"]) == "".join(sentence.split()):
         return Prediction(entry.record["tokens"])
-    return Prediction(cut(sentence))
+    return Prediction(retokenize(sentence))
 
 
 def _compare_plan(row: Row, entry: ExternalPrediction) -> Comparison:

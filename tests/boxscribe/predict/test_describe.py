@@ -7,6 +7,7 @@ import safetensors.torch
 import torch
 
 import boxscribe
+from boxscribe.pipelines.tabular.text import StandardInput, TextFile
 from boxscribe.predict.attention_plot import draw
 from boxscribe.predict.plan_format import plan_line, read_plans
 from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
@@ -66,15 +67,19 @@ def test_a_chained_sentence_is_traced_to_the_table(cli, runs, tables):
     assert boxscribe.describe(realizer, boxscribe.describe(planner, TABLE))[0].sentence == ROW.sentence
 
 
+def plans_in(text):
+    return read_plans(TextFile.of(StandardInput(text.encode())))
+
+
 def test_plans_are_read_as_people_write_them():
     steps = [("birth_place", "Paris"), ("birth_place", "France"), ("time", "3:05")]
-    assert read_plans(f"{plan_line(steps)}\n\nBirth Place: Paris, France|time: 3:05 |\n", "") == [steps, [], steps]
-    assert read_plans("time:3:05 | birth_place:Paris", "") == [[steps[2], steps[0]]]
-    assert read_plans("birth_place: Paris, France, time: 3:05\nbirth_place: Paris France|time:3:05", "") == [steps] * 2
+    assert plans_in(f"{plan_line(steps)}\n\nBirth Place: Paris, France|time: 3:05 |\n") == [steps, [], steps]
+    assert plans_in("time:3:05 | birth_place:Paris") == [[steps[2], steps[0]]]
+    assert plans_in("birth_place: Paris, France, time: 3:05\nbirth_place: Paris France|time:3:05") == [steps] * 2
     with pytest.raises(boxscribe.InputError, match="'Paris' has no key"):
-        read_plans("time: 3:05 | Paris", "")
+        plans_in("time: 3:05 | Paris")
     laid_out = json.dumps({"plan": [{"key": key, "text": text} for key, text in steps]}, indent=2)
-    assert read_plans(laid_out * 2, "") == [steps, steps]
+    assert plans_in(laid_out * 2) == [steps, steps]
 
 
 def test_the_chain_is_scored_beside_gold_plans_and_its_files_score_alike(cli, runs, tmp_path):
@@ -105,6 +110,13 @@ def test_unknown_keys_and_markup_are_pointed_out(runs, caplog):
     boxscribe.describe(runs[0], TABLE | {"ocupation": "[[Poetry|poet]]"})
     assert "ocupation (did you mean occupation?)" in caplog.text
     assert "markup is read as text in ocupation" in caplog.text
+
+
+def test_the_encoding_may_be_named(cli, runs, tables):
+    ebcdic = tables.with_name("ebcdic")
+    ebcdic.write_bytes(tables.read_text().encode("cp037"))
+    assert cli("describe", runs[0], ebcdic, "--encoding", "cp037").out == cli("describe", runs[0], tables).out != ""
+    assert cli("describe", runs[0], tables, "--encoding", "klingon").code == 2
 
 
 def test_each_table_gets_a_figure(runs, tmp_path):

@@ -4,11 +4,14 @@ import json
 import subprocess
 import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from boxscribe import InputError, score
 from boxscribe.predict.plan_format import plan_line
 from boxscribe.training.evaluation.external import Retokenizer
+from tests.pipelines.imports.catalogue import workbook
 from tests.training.people import people, person, write_dataset
 
 
@@ -45,6 +48,11 @@ FORMS = {
     "tabs": [f"{row.id}\t{row.sentence}" for row in reversed(ROWS)],
     "csv": [f'{row.id},"{row.sentence}"' for row in ROWS],
     "header": ["Results;", "ID;Output", " ", *(f'{row.id};"{row.sentence}"' for row in reversed(ROWS))],
+    "shuffled data frame": [",id,prediction", *(f'{9 - n},{row.id},"{row.sentence}"' for n, row in enumerate(ROWS))],
+    "one column": ["Prediction", *(row.sentence for row in ROWS)],
+    "wrapped": [{"model": "mine", "outputs": [{"id": row.id, "prediction": row.sentence} for row in ROWS]}],
+    "objects by id": [{row.id: {"prediction": row.sentence} for row in ROWS}],
+    "markdown": ["| id | prediction |", "|:--|--:|", *(f"| {row.id} | {row.sentence} |" for row in ROWS)],
     "data frame": [",reference,prediction", *(f'{n},other,"{row.sentence}"' for n, row in enumerate(ROWS))],
 }
 
@@ -52,6 +60,29 @@ FORMS = {
 @pytest.mark.parametrize("lines", FORMS.values(), ids=FORMS)
 def test_the_references_score_100_in_any_form(scored, lines):
     assert scored(lines, "\r\n", "utf-8-sig").scores["bleu"] == pytest.approx(100)
+
+
+def test_a_workbook_and_parquet_are_scored(dataset, tmp_path):
+    (tmp_path / "a").write_bytes(
+        workbook(Notes=[["by", "me"]], Out=[["id", "output"], *([r.id, r.sentence] for r in ROWS)])
+    )
+    pq.write_table(pa.Table.from_pylist(FORMS["ids"]), tmp_path / "b")
+    assert (
+        score(tmp_path / "a", dataset).scores
+        == score(tmp_path / "b", dataset).scores
+        == score(FORMS["text"], dataset).scores
+    )
+
+
+def test_the_encoding_may_be_named(dataset, tmp_path):
+    (tmp_path / "output").write_bytes("\n".join(FORMS["text"]).encode("cp037"))
+    assert score(tmp_path / "output", dataset, encoding="cp037").scores["bleu"] == pytest.approx(100)
+    with pytest.raises(InputError, match="--encoding klingon: unknown"):
+        score(FORMS["text"], dataset, encoding="klingon")
+
+
+def test_a_row_with_only_an_id_is_an_empty_prediction(scored):
+    assert scored([*FORMS["tabs"][:2], ROWS[0].id]).scores["rouge4"] == pytest.approx(200 / 3)
 
 
 def test_a_list_and_standard_input_are_scored(dataset, monkeypatch):
@@ -89,12 +120,13 @@ def test_plans_may_be_tokens_or_places(scored):
         ([{"id": "en:1", "prediction": ""}] * 2, "item 2: the id 'en:1' comes twice"),
         ([{"id": "en:1", "prediction": ""}], "lacks 2 of the 3 ids .* such as 'en:2'"),
         ([{"prediction": ""}, {"id": "en:1"}], "item 1 has no id"),
-        ([{"id": "en:1"}, "{"], "this isn't JSON"),
+        ([{"id": "en:1"}, "{"], "this isn't valid JSON"),
         ([{"id": row.id} for row in ROWS], "item 1 has no prediction"),
         ([{"id": row.id, "sentence": row.sentence} for row in ROWS], "item 1 has no prediction"),
-        ([f"{row.id}\tA poet.\t0.3" for row in ROWS], "line 1 has 3 cells in place of 2"),
+        ([f"{row.id}\tA poet.\t0.3" for row in ROWS], "line 1 has 3 cells, and a row without a header has 2"),
+        ([{"id": {"0": "en:1"}, "prediction": {"0": "A poet."}}], 'orient="records"'),
         ([f"{n}\tA poet." for n in range(3)], "line 1 has columns"),
-        (["id,source,target"], "name the column that is to be scored"),
+        (["id,source,target", "en:1,a,b"], "name the column that is to be scored"),
         ([{"id": row.id, "plan": [{"field": 99, "token": 0}]} for row in ROWS], "names no one token"),
     ],
 )
@@ -104,21 +136,21 @@ def test_a_file_that_does_not_fit_is_refused(scored, lines, message):
 
 
 @pytest.mark.parametrize("text", ["J. Doe's (b. 1950)", "J. Doe 's ( b . 1950 )"])
-def test_tokens_are_not_cut_twice(text):
+def test_tokens_are_not_split_twice(text):
     tokens = ["J.", "Doe", "'s", "(", "b", ".", "1950", ")"]
-    cut = Retokenizer.of([dataclasses.replace(person(0), sentence_tokens=tokens)])
-    assert cut(text) == tokens
-    assert cut(text.lower()) == [token.lower() for token in tokens]
+    retokenize = Retokenizer.of([dataclasses.replace(person(0), sentence_tokens=tokens)])
+    assert retokenize(text) == tokens
+    assert retokenize(text.lower()) == [token.lower() for token in tokens]
 
 
 @pytest.mark.parametrize("text", ["doe (poet) <unk>.", "doe -LRB- poet -rrb- <unk> ."])
 @pytest.mark.parametrize("brackets", [["(", ")"], ["-lrb-", "-rrb-"]])
 def test_brackets_are_spelt_as_the_dataset_spells_them(text, brackets):
-    cut = Retokenizer.of([dataclasses.replace(person(0), sentence_tokens=brackets, fields=[])])
-    assert cut(text) == ["doe", brackets[0], "poet", brackets[1], "<unk>", "."]
+    retokenize = Retokenizer.of([dataclasses.replace(person(0), sentence_tokens=brackets, fields=[])])
+    assert retokenize(text) == ["doe", brackets[0], "poet", brackets[1], "<unk>", "."]
 
 
 def test_scoring_needs_no_torch(dataset, tmp_path):
     (tmp_path / "output").write_text("a\nb\nc\n")
-    script = "import sys, boxscribe.display; boxscribe.score(*sys.argv[1:]); sys.exit('torch' in sys.modules)"
+    script = "import sys, boxscribe.cli.display; boxscribe.score(*sys.argv[1:]); sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script, tmp_path / "output", dataset.location.url], check=True)

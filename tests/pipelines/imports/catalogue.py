@@ -3,6 +3,8 @@
 import csv
 import io
 
+import openpyxl
+
 import boxscribe
 
 COLUMNS = ["sku", "Name", "maker", "Height (m)", "description"]
@@ -18,6 +20,22 @@ def delimited(rows=(COLUMNS, *PRODUCTS), delimiter=",", end="\n"):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, lineterminator=end).writerows(rows)
     return text.getvalue()
+
+
+def workbook(**sheets):
+    """A cell that is a tuple is a value and its number format. Sheets whose name starts with `_` are hidden."""
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name.startswith("_") else "visible"
+        for row, cells in enumerate(rows, start=1):
+            for column, cell in enumerate(cells, start=1):
+                value, number_format = cell if isinstance(cell, tuple) else (cell, None)
+                written = sheet.cell(row, column, value)
+                written.number_format = number_format or written.number_format
+    book.save(file)
+    return file.getvalue()
 
 
 def saved(folder, files):

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
@@ -5,7 +8,7 @@ from typer.testing import CliRunner
 import boxscribe
 from boxscribe.cli import app
 from boxscribe.errors import InputError, OutputConflictError
-from boxscribe.pipelines.imports import importer as job
+from boxscribe.pipelines.imports import importer
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.rows import split_of
 from tests.pipelines.imports.catalogue import delimited, import_folder, import_table, planned, saved, splits_by_id
@@ -20,7 +23,7 @@ def stamps(folder):
 
 
 def test_every_row_is_accounted_for_across_parts(tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "PART_ROWS", 40)
+    monkeypatch.setattr(importer, "PART_ROWS", 40)
     dataset = import_table(tmp_path, delimited([*lamps(100), ["Mute", ""], ["", "Of nothing."]]))
     counts = dataset.manifest.counts
     assert (counts.pages, counts.total_rows, counts.rejects) == (102, 100, {"empty_text": 1, "empty_table": 1})
@@ -37,7 +40,7 @@ def test_copies_of_a_row_have_their_own_ids_and_one_split(tmp_path):
     assert all(splits[f"{row_id}-2"] == splits[row_id] for row_id in firsts)
 
 
-def test_resplit_makes_a_training_split_and_keeps_twins_together(tmp_path, caplog):
+def test_resplit_makes_a_training_split_and_keeps_duplicates_together(tmp_path, caplog):
     # In each trio the outer rows are tied only through the last, by its table and by its text.
     trios = [[[n, "a", f"One {n}."], [n, "b", f"Two {n}."], [n, "a", f"TWO {n}."]] for n in range(40)]
     files = {"test.csv": delimited([["name", "kind", "text"], *(row for trio in trios for row in trio)])}
@@ -50,7 +53,7 @@ def test_resplit_makes_a_training_split_and_keeps_twins_together(tmp_path, caplo
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_twins_take_the_split_of_their_smallest_id_in_any_order(step, tmp_path):
+def test_duplicates_take_the_split_of_their_smallest_id_in_any_order(step, tmp_path):
     rows = [[f"{side}{n}", f"{side}{n}", f"Text {n}."] for side in "ab" for n in range(30)]
     content = delimited([["sku", "name", "description"], *rows[::step]])
     dataset = import_table(tmp_path, content, id_column="sku", resplit=True)
@@ -69,7 +72,7 @@ def test_a_split_that_would_not_be_read_is_an_error(format, files, options, tmp_
         import_folder(format, tmp_path, files, **options)
 
 
-def test_the_fate_of_each_file_is_told(tmp_path, caplog):
+def test_the_use_of_each_file_is_reported(tmp_path, caplog):
     files = {"training-shoes.csv": delimited(lamps(2)), "more.xlsx": "", "train.url": "", "README.md": ""}
     import_folder("table", tmp_path, files, text_column="description")
     assert "aren't read: more.xlsx, train.url\n" in caplog.text
@@ -85,7 +88,7 @@ def test_a_rerun_does_nothing_unless_a_shard_is_gone(tmp_path):
     assert len(list(import_table(tmp_path, delimited(lamps(20))).rows())) == 20
 
 
-def test_a_dataset_is_replaced_only_on_request_and_by_sound_input(tmp_path):
+def test_a_dataset_is_replaced_only_on_request_and_by_valid_input(tmp_path):
     import_table(tmp_path, delimited(lamps(20)))
     before = stamps(tmp_path / "dataset")
     with pytest.raises(OutputConflictError):
@@ -93,6 +96,79 @@ def test_a_dataset_is_replaced_only_on_request_and_by_sound_input(tmp_path):
     with pytest.raises(InputError, match="line 23 has 3 cells"):
         import_table(tmp_path, delimited([*lamps(21), "abc"]), overwrite=True)
     assert stamps(tmp_path / "dataset") == before
+
+
+def test_an_encoding_is_in_the_fingerprint_only_when_it_is_given(tmp_path):
+    content = "name,description\nŁucja,Łucja is.\n".encode("cp1250")
+    assert "encoding" not in import_table(tmp_path, content).manifest.settings
+    with pytest.raises(OutputConflictError):
+        import_table(tmp_path, content, encoding="cp1250")
+    named = import_table(tmp_path, content, encoding="cp1250", overwrite=True)
+    assert next(named.rows()).title == "Łucja"
+    assert import_table(tmp_path, content, encoding="Windows-1250") == named
+
+
+def test_a_corpus_takes_an_encoding_but_no_option_of_another_format(tmp_path):
+    files = {"train.box": "name_1:łucja\n".encode("cp1250"), "train.summary": "łucja .\n".encode("cp1250")}
+    assert next(import_folder("wikibio", tmp_path, files, encoding="cp1250").rows()).sentence == "łucja ."
+    with pytest.raises(InputError, match="The wikibio format has no option --id-column"):
+        import_folder("wikibio", tmp_path, files, id_column="sku")
+
+
+NEW_IMPORTER = """
+from dataclasses import dataclass
+from typing import Annotated
+
+from boxscribe.option_types import Option
+from boxscribe.options import ImportOptions
+from boxscribe.pipelines.imports.base import Importer, SourceRow
+from boxscribe.pipelines.tabular.text import TextFile
+from boxscribe.schemas.fields import make_field
+from boxscribe.schemas.tokenizer import tokenize
+
+
+@dataclass(frozen=True, kw_only=True)
+class GlossaryOptions(ImportOptions):
+    separator: Annotated[str, Option("TEXT", "What stands between a term and its text.")] = "="
+
+
+class Glossary(Importer):
+    options_type = GlossaryOptions
+
+    def __init__(self, options: GlossaryOptions) -> None:
+        super().__init__(options)
+        self.files, self.separator = [self.source], options.separator
+
+    def __iter__(self):
+        with TextFile.of(self.source, self.encoding).open() as lines:
+            for number, line in enumerate(lines, start=1):
+                term, _, text = line.strip().partition(self.separator)
+                fields = [make_field("term", [term])]
+                yield SourceRow(f"{self.source}, line {number}", term, fields, text, tokenize(text), split=None)
+"""
+USE_OF_NEW_IMPORTER = """
+from boxscribe.pipelines.imports import IMPORTERS
+IMPORTERS["glossary"] = "glossary:Glossary"
+
+from typer.testing import CliRunner
+from boxscribe.cli import app
+print(CliRunner().invoke(app, "import --help").stdout)
+for rest in ("glossary --separator :", "glossary --separator i", "table --separator :"):
+    print(CliRunner().invoke(app, f"import {rest} terms.txt --out dataset --lang en").exception)
+"""
+
+
+def test_a_new_importer_with_a_flag_is_one_file_and_one_line(tmp_path):
+    saved(tmp_path, {"glossary.py": NEW_IMPORTER, "terms.txt": "Wren:A wren is a bird.\n"})
+    printed = subprocess.check_output([sys.executable, "-c", USE_OF_NEW_IMPORTER], cwd=tmp_path, text=True)
+    *_, imported, changed, foreign = printed.splitlines()
+    assert "table, glossary" in printed
+    assert "--separator TEXT" in printed
+    assert imported == "None"
+    assert "other input or settings" in changed
+    assert "The table format has no option --separator" in foreign
+    (row,) = boxscribe.Dataset.open(tmp_path / "dataset").rows()
+    assert (row.title, row.sentence) == ("Wren", "A wren is a bird.")
 
 
 def test_a_language_without_a_pack_gets_a_neutral_one(tmp_path):

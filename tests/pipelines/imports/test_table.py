@@ -23,6 +23,7 @@ from tests.pipelines.imports.catalogue import (
     planned,
     splits_by_id,
     values,
+    workbook,
 )
 
 
@@ -43,6 +44,10 @@ FORMS = {
     "a NUL after a value": CLEAN.replace("Lamp,", "Lamp\0,"),
     "semicolons": delimited(delimiter=";"),
     "sep=": "sep=;\r\n" + delimited(delimiter=";", end="\r\n"),
+    "a title with commas": "Export of name, description, price\n" + CLEAN,
+    "UTF-32": CLEAN.encode("utf-32"),
+    "Excel": workbook(Products=[["Our range"], [], COLUMNS, *PRODUCTS]),
+    "nested JSON": json.dumps({"data": {"items": RECORDS}, "status": "ok"}),
     "CRLF": delimited(end="\r\n"),
     "a title": "Products, May\n\n" + CLEAN,
     "a title in brackets": "[Catalogue 2026]\n" + CLEAN,
@@ -103,7 +108,7 @@ def test_stray_quotation_marks_join_no_rows_of_tsv(sizes, tmp_path):
 
 
 def test_rows_of_csv_that_quotation_marks_join_are_named(tmp_path, caplog):
-    import_table(tmp_path / "sound", CLEAN)
+    import_table(tmp_path / "valid", CLEAN)
     assert "look like a row" not in caplog.text
     import_table(tmp_path, 'name,description\nA,A is.\nB,"B is.\nC,C is.\nD,D is 12"\nE,E is.\n')
     assert "line 3: a quoted value runs over lines that each look like a row" in caplog.text
@@ -112,6 +117,34 @@ def test_rows_of_csv_that_quotation_marks_join_are_named(tmp_path, caplog):
 def test_windows_1252_may_be_utf8_in_places_by_chance(tmp_path):
     (row,) = import_table(tmp_path, "name;description\nA;“HYVÄ”\n".encode("cp1252")).rows()
     assert row.sentence == "“HYVÄ”"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"name,description\nA,Caf\xc3\xa9.\nB,\xe9t\xe9.\n",
+        "name,description\nЛампа,Это лампа.\n".encode("cp1251"),
+        CLEAN.encode() + b"1,Caf\xe9,,,Old.\n",
+    ],
+    ids=["mixed", "Cyrillic", "one stray byte"],
+)
+def test_a_doubtful_encoding_gets_a_warning_that_names_the_option(content, tmp_path, caplog):
+    import_table(tmp_path, content)
+    assert "read as Windows-1252. If that is wrong, name its encoding, as in --encoding" in caplog.text
+
+
+def test_a_folder_may_hold_workbooks(tmp_path, caplog):
+    def sheet(name):
+        return workbook(Sheet=[["id", "name", "text"], [name, name, f"{name} is."]])
+
+    files = {"train.csv": "id,name,text\nUna,Una,Una is.\n", "train.xlsx": sheet("Una"), "test.xlsx": sheet("Ott")}
+    dataset = import_folder("table", tmp_path, files | {"~$test.xlsx": "lock"}, text_column="text", id_column="id")
+    assert splits_by_id(dataset) == {"Una": "train", "Ott": "test"}
+    assert "aren't read: train.xlsx\n" in caplog.text
+    only = import_folder(
+        "table", tmp_path / "only", {"a.xlsx": sheet("Ida"), "b.xlsx": sheet("Eli")}, text_column="text"
+    )
+    assert {row.title for row in only.rows()} == {"Ida", "Eli"}
 
 
 def test_a_lone_record_keeps_its_list_of_objects(tmp_path):
@@ -132,7 +165,7 @@ def test_parquet_numbers_are_printed_as_their_owner_sees_them(tmp_path):
     assert values(row) == [("size", "1.8"), ("year", "1950"), ("ean", "12345678901234"), ("box_sides", "1.8, 2")]
 
 
-def test_long_json_is_read_in_windows_and_errors_keep_their_place(tmp_path):
+def test_an_error_in_long_json_keeps_its_place(tmp_path):
     records = [{"name": f"Lamp {number}", "description": "é" * 5000} for number in range(60)]
     text = json.dumps(records, ensure_ascii=False, indent=0)
     assert {row.title for row in import_table(tmp_path, text).rows()} == {record["name"] for record in records}
@@ -169,19 +202,16 @@ def test_splits_come_from_a_column_or_from_names(tmp_path):
         (CLEAN.replace("maker", ""), {}, "line 2: column 3 holds 'Müller & Söhne', but has no name"),
         (",name,description\n100234,A,A is.\n", {}, "line 2: column 1 holds '100234', but has no name"),
         (",name,description\n1,A,A is.\n5,B,B is.\n", {}, "line 3: column 1 holds '5'"),
-        ("Export of name, description, price\nname,description,price\nA,A is.,3\n", {}, "line 2 looks like a header"),
+        ("Export of name,description,price\nname,description,price\nA,A is.,3\n", {}, "line 2 looks like a header"),
         ("name,description,price\nA,A is.,3\nname,price,description\nB,4,B is.\n", {}, "line 3 looks like a header"),
         ('{"name": {"0": "A"}, "description": {"0": "A is."}}', {}, 'orient="records"'),
-        (b"name,description\nA,Caf\xc3\xa9.\nB,\xe9t\xe9.\n", {}, "other text in it is. Save it as UTF-8"),
         ("a,b;c\n1,2;3\n", {}, "may be separated by ';' or by ','"),
-        ("name,description\nЛампа,Это лампа.\n".encode("cp1251"), {}, "line 2: the encoding is neither UTF-8 nor"),
-        (CLEAN.encode() + b"1,Caf\xe9,,,Old.\n", {}, "line 6: this isn't UTF-8, though other text in it is"),
-        (CLEAN.encode("utf-16")[:-1], {}, "isn't whole UTF-16 text"),
+        (CLEAN.encode("utf-16")[:-1], {}, "line 5 isn't valid UTF-16"),
         (gzip.compress(CLEAN.encode())[:-20], {}, "cut short or damaged"),
         (FORMS["Parquet"][:-20], {}, "cut short or damaged"),
         (b"PK\x03\x04workbook", {}, "an Excel workbook"),
         ("```json\n" + JSON_LINES, {}, "line 1, column 1: this isn't valid JSON (Expecting value: '```json')"),
-        (json.dumps(RECORDS)[:-1], {}, "Expecting ',' or ']'"),
+        (json.dumps(RECORDS)[:-1], {}, "Expecting ',' delimiter"),
         ('{"name": "Una", "description": ["One.", "Two."]}', {}, "several values for 'description'"),
         ("name,description,split\nUna,Una is.,yes\n", {}, "line 2: the column 'split' says 'yes'"),
         ("name,description,split\nUna,Una is.,test\nOtt,Ott is.,\n", {}, "line 3 is in none"),

@@ -5,11 +5,11 @@ import pytest
 from boxscribe.errors import InputError
 from boxscribe.pipelines.imports.user_tables import make_table, read_tables
 from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.tabular.text import Piped
+from boxscribe.pipelines.tabular.text import StandardInput
 
 
 def read(text):
-    tables = read_tables(Piped("in.json", text.encode()), Pack.shipped("en"))
+    tables = read_tables(StandardInput(text.encode()), Pack.shipped("en"))
     return [[(field.key, field.value) for field in table.fields] for table in tables]
 
 
@@ -49,9 +49,9 @@ def test_wikitext_takes_its_title_from_the_name_in_bold():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f'{UNA}\n{{"name": Ott}}', "in.json, line 2, column 10: this isn't valid JSON"),
-        (f"[{UNA}, 7]", "in.json, table 2 is no object"),
-        ('{"name": null}', "in.json, table 1 has no values"),
+        (f'{UNA}\n{{"name": Ott}}', "standard input, line 2, column 10: this isn't valid JSON"),
+        (f"[{UNA}, 7]", "standard input, table 2 is no object"),
+        ('{"name": null}', "standard input, table 1 has no values"),
         ("[]", "holds no table"),
         ("Una is a judge.", "neither CSV, JSON nor an infobox"),
         ("{{Infobox person|job=Judge", "{{Infobox person is never closed"),
