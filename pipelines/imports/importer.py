@@ -45,11 +45,8 @@ def _options_of_all_formats() -> Any:
         for importer in IMPORTERS.values()
         for field in dataclasses.fields(pkgutil.resolve_name(importer).options_type)
     }
-    fields["format"] = (
-        "format",
-        Annotated[str, Option("FORMAT", f"One of: {', '.join(IMPORTERS)}.")],
-        dataclasses.field(),
-    )
+    listing = Option("FORMAT", f"One of: {', '.join(IMPORTERS)}.")
+    fields["format"] = ("format", Annotated[str, listing], dataclasses.field())
     return dataclasses.make_dataclass("AnyImportOptions", fields.values(), bases=(ImportOptions,), frozen=True)
 
 

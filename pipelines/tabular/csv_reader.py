@@ -4,7 +4,7 @@ import csv
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise, tee
+from itertools import islice, tee
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.tabular.grid import Header, NumberedRows, extent, find_header, read_rows
@@ -27,8 +27,9 @@ def open_csv(file: TextFile, hints: Hints) -> Records | None:
     if declared := _DECLARATION.match(sample):
         sample, delimiters = sample[declared.end() :], declared[1]
     lines = sample.split("\n")
-    titles = _titles_with_commas(lines, hints)
-    headers = {mark: header for mark in delimiters if (header := find_header(_split(lines, mark), hints, titles))}
+    first = _line_below_titles(lines, hints)
+    tried = ((mark, find_header(_split(lines, mark), hints, first if mark == "," else 1)) for mark in delimiters)
+    headers = {mark: header for mark, header in tried if header}
     if not headers:
         return None
     delimiter, *others = sorted(headers, key=lambda mark: headers[mark].fit, reverse=True)
@@ -58,30 +59,25 @@ def open_csv(file: TextFile, hints: Hints) -> Records | None:
     return records
 
 
-def _titles_with_commas(lines: Iterable[str], hints: Hints) -> set[int]:
-    """Find the opening lines that have a space after each comma, as prose does, above a likelier header without."""
-
-    def header_likeness(line: str) -> tuple[bool, bool]:
-        return any(field_key(cell.strip('"')) in hints.name_keys for cell in line.split(",")), not re.search(
-            r"\d", line
-        )
-
-    with_commas = [(number, line) for number, line in enumerate(lines, start=1) if "," in line.rstrip(", ")]
-    for count, ((_, above), (_, line)) in enumerate(pairwise(with_commas), start=1):
-        if re.search(r",\S", above.rstrip(", ")):
-            break
-        if ", " not in line and header_likeness(line) > header_likeness(above):
-            return {number for number, _ in with_commas[:count]}
-    return set()
+def _line_below_titles(lines: Iterable[str], hints: Hints) -> int:
+    """Skip opening lines that have a space after each comma, as prose does, if a likelier header without follows."""
+    best = None
+    for number, line in enumerate(lines, start=1):
+        if "," in (line := line.rstrip(", ")):
+            is_named = any(field_key(cell.strip('"')) in hints.name_keys for cell in line.split(","))
+            likeness = (is_named, not re.search(r"\d", line))
+            if re.search(r",\S", line):
+                return number if best and likeness > best and ", " not in line else 1
+            best = max(best or likeness, likeness)
+    return 1
 
 
 def _split(
     lines: Iterable[str], delimiter: str, first: int = 1, quoted: bool = True, strict: bool = False
 ) -> NumberedRows:
     """Yield each row's cells, with the number of the line on which it starts."""
-    reader = csv.reader(
-        lines, delimiter=delimiter, quotechar='"' if quoted else None, skipinitialspace=True, strict=strict
-    )
+    quote = '"' if quoted else None
+    reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=strict)
     line = first
     try:
         for cells in reader:

@@ -33,9 +33,7 @@ def open_workbook(file: Readable, hints: Hints) -> Records:
                 for data_only in (True, False)
             )
     except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise.
-        raise InputError(
-            f"{file} can't be read as an Excel workbook ({error}). Unpack it, or save it as .xlsx."
-        ) from None
+        raise InputError(f"{file} can't be read as an Excel workbook ({error}). Save it as .xlsx or CSV.") from None
     visible = [sheet for sheet in values.worksheets if sheet.sheet_state == "visible"]
     headers = {sheet.title: header for sheet in visible if (header := find_header(_rows(file, sheet), hints))}
     if not headers:

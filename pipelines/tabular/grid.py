@@ -1,7 +1,7 @@
 """Rows of cells, from CSV or a worksheet: find the header, and make a record of each row below it."""
 
 import logging
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from statistics import median_low
@@ -32,10 +32,10 @@ class Header:
             _log.warning("%s %d is the header, and what is above it is left out.", line_of, self.line)
 
 
-def find_header(rows: NumberedRows, hints: Hints, titles: Container[int] = ()) -> Header | None:
+def find_header(rows: NumberedRows, hints: Hints, earliest: int = 1) -> Header | None:
     """Find the first row that names a hinted column, or else the first that is about as full as most."""
     filled = [(line, cells) for line, cells in islice(rows, _SAMPLE_ROWS) if any(cells)]
-    wide = [(line, cells) for line, cells in filled if (hints.ids or _filled(cells) > 1) and line not in titles]
+    wide = [(line, cells) for line, cells in filled if (hints.ids or _filled(cells) > 1) and line >= earliest]
     candidates = named = [(line, cells) for line, cells in wide if set(hints.keys) & set(map(field_key, cells))]
     if not named and any(len(cells) > 1 and cells[0] in hints.ids for _, cells in filled[:_ROWS_TO_FIND_AN_ID]):
         candidates = [(filled[0][0], list(hints.keys))]

@@ -9,7 +9,7 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
-import ijson
+import ijson  # type: ignore[import-untyped]
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.tabular.records import Hints, Pairs, Record
@@ -97,10 +97,9 @@ def _is_data_frame(lone: Pairs, hints: Hints) -> bool:
     if len(keys) > 1 and all(isinstance(value, Pairs) and value for value in values):
         labels, *others = {tuple(dict(value)) for value in values}
         return not others and (hints.many or is_named or "".join(labels).isdigit() or "".join(keys).isdigit())
-    is_by_lists = len(keys) > 1 and all(
-        isinstance(value, list) and len(value) == len(values[0]) > 1 for value in values
-    )
-    return (is_by_lists and is_named) or {"columns", "data"} <= set(keys) <= {"columns", "data", "index"}
+    if len(keys) > 1 and all(isinstance(value, list) and len(value) == len(values[0]) > 1 for value in values):
+        return is_named or {"columns", "data"} <= set(keys)
+    return {"columns", "data"} <= set(keys) <= {"columns", "data", "index"}
 
 
 def _flattened(pairs: Pairs) -> Iterator[tuple[str, Any]]:
@@ -151,9 +150,8 @@ def _parse(text: str, file: TextFile, lines_above: int = 0) -> Iterator[Any]:
 
 def _events(file: TextFile) -> Iterator[tuple[str, Any]]:
     with file.open() as text:
-        yield from ijson.basic_parse(
-            ijson.from_iter(iter(lambda: text.read(_CHUNK).encode(), b"")), multiple_values=True
-        )
+        chunks = iter(lambda: text.read(_CHUNK).encode(), b"")
+        yield from ijson.basic_parse(ijson.from_iter(chunks), multiple_values=True)
 
 
 def _is_standard(file: TextFile) -> bool:

@@ -71,6 +71,11 @@ def test_a_lone_object_that_may_be_a_wrapper_is_pointed_out(caplog):
     assert "is read as one table" in caplog.text
 
 
+def test_spaces_after_some_commas_make_no_title():
+    assert [row["name"] for row in dicts("name, size\nFern, 2\nMoss,big\n")] == ["Fern", "Moss"]
+    assert dicts("kind;size, 2024\nlamp;big,tall\n") == [{"kind": "lamp", "size, 2024": "big,tall"}]
+
+
 def test_dashes_are_values_except_below_a_markdown_header():
     assert dicts("a|b\n1|2\n-|-\n") == [{"a": "1", "b": "2"}, {"a": "-", "b": "-"}]
 
