@@ -39,6 +39,7 @@ class Model(nn.Module, ABC):
     reads: ClassVar[Reads] = "table"
     config_type: ClassVar[type[Any]]
     """A frozen dataclass, whose fields become settings."""
+    compiled = False
 
     def __init__(self, config: Any, sizes: Sizes) -> None:
         super().__init__()
@@ -46,6 +47,7 @@ class Model(nn.Module, ABC):
 
     def compile_parts(self) -> None:
         """Hand to `torch.compile` what gains from it. It can't trace PyTorch's recurrent layers."""
+        self.compiled = True
         for module in self.modules():
             if isinstance(module, AdditiveAttention):
                 module.compile(dynamic=True)

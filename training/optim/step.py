@@ -3,7 +3,7 @@
 import math
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import torch
 import torch.distributed as dist
@@ -13,7 +13,8 @@ from torch.nn.parallel import DistributedDataParallel
 from boxscribe.training.bounds import Count, Natural, NonNegative, Positive
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.loader import LocalBatch
-from boxscribe.training.models.base import Loss
+from boxscribe.training.models.base import Loss, Model
+from boxscribe.training.models.cpu import fast_paths
 from boxscribe.training.optim.devices import Precision, autocast
 
 
@@ -60,7 +61,7 @@ def backpropagate(model: nn.Module, share: LocalBatch, device: torch.device, pre
     sums_2 = torch.zeros(2, device=device)
 
     def forward(batch: Batch) -> Tensor:
-        with autocast(device, precision):
+        with autocast(device, precision), fast_paths(cast(Model, parallel.module if parallel else model)):
             loss: Loss = model(batch.to(device))
         sums_2.add_(torch.stack([loss.total.detach(), loss.tokens.float()]), alpha=share.weight)
         return loss.total

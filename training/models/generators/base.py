@@ -6,7 +6,6 @@ A subclass encodes the table and takes one step of its decoder. All else happens
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, NamedTuple
@@ -21,10 +20,10 @@ from boxscribe.training.data.token_features import TRAITS
 from boxscribe.training.data.vocabulary import END, UNKNOWN, Sizes
 from boxscribe.training.models.base import Choice, Loss, Model
 from boxscribe.training.models.beam_search import Memory, SearchConfig, State, beam_search, repeats_trigram
-from boxscribe.training.models.cpu.deferred_grad import DeferredGradients, gains_by_deferring
-from boxscribe.training.models.cpu.kernels import Dropout, pick_and_normalize
+from boxscribe.training.models.layers.attention import WeightedSum
 from boxscribe.training.models.layers.copy import Copying, copy_hints, mean_where
 from boxscribe.training.models.layers.embedding import EmbeddingConfig, TableEmbedding, embedding
+from boxscribe.training.models.layers.output import OutputLayer
 
 _CASE_SIZE = 32
 
@@ -68,10 +67,12 @@ class Generator(Model, Generic[Memory, State]):
         super().__init__(config, sizes)
         self.embedding = TableEmbedding(config, sizes)
         self.start = embedding(sizes.langs, config.word_size)
-        self.dropout = Dropout(config.dropout)
+        self.dropout = nn.Dropout(config.dropout)
+        self.weighted_sum = WeightedSum()
         self.readout = nn.Sequential(nn.Linear(feature_size, config.word_size), nn.Tanh())
         # Zipf's law, as common words have low numbers. From zeros, the readout saturates to learn their frequencies.
         self.word_bias = nn.Parameter(-torch.arange(2, 2 + sizes.sayable).log())
+        self.output = OutputLayer()
         self.copying = Copying(token_size, config.word_size) if config.copying else None
         self.case_word = nn.Embedding(sizes.sayable, _CASE_SIZE)
         self.case = nn.Sequential(
@@ -90,16 +91,16 @@ class Generator(Model, Generic[Memory, State]):
         """The glances of all steps, feature_BTF and attention_BTW, when all inputs are known."""
         step = self._training_step if self.training and self._training_step else self.step
         glances = []
-        with DeferredGradients() if step == self.step and gains_by_deferring(input_BTE) else nullcontext():
-            for input_BE in input_BTE.unbind(1):
-                glance, state = step(input_BE, memory, state)
-                glances.append(glance)
+        for input_BE in input_BTE.unbind(1):
+            glance, state = step(input_BE, memory, state)
+            glances.append(glance)
         feature_BTF, attention_BTW = (torch.stack(steps, 1) for steps in zip(*glances, strict=True))
         return feature_BTF, attention_BTW
 
     def compile_parts(self) -> None:
         """One step, as the whole loop would be compiled anew for each length."""
         self._training_step = torch.compile(self.step, dynamic=True)
+        self.compiled = True
 
     def penalty(self, memory: Memory) -> Tensor | float:
         """What the model adds to the loss, summed over the batch."""
@@ -186,19 +187,19 @@ class Generator(Model, Generic[Memory, State]):
         hint_BTWK = copy_hints(_matches(last_BT, source.extended_id_BW), source.position_BW, steps=feature_BTF.shape[1])
         return readout_BTE, self.copying(readout_BTE, attention_BTW, source.token_BWH, hint_BTWK)
 
-    def _output_layer(self) -> tuple[Tensor, Tensor]:
+    def _output_weights(self) -> tuple[Tensor, Tensor]:
         """Its weights are the sayable words' embeddings."""
         return self.embedding.word.weight[: self.sizes.sayable], self.word_bias
 
     def _word_scores(self, readout_NE: Tensor) -> Tensor:
-        return linear(self.dropout(readout_NE), *self._output_layer())
+        return linear(self.dropout(readout_NE), *self._output_weights())
 
     def _log_likelihood(
         self, target_N: Tensor, readout_NE: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor
     ) -> Tensor:
         """The targets' entries of `_symbol_log_probabilities`, without the cost of all the others."""
         word_N1 = self._word(target_N)[:, None]
-        word_score_N1, all_words_N1 = pick_and_normalize(self.dropout(readout_NE), *self._output_layer(), word_N1)
+        word_score_N1, all_words_N1 = self.output(self.dropout(readout_NE), *self._output_weights(), word_N1)
         if not self.copying:
             return word_score_N1 - all_words_N1
         # Every way to say the target: as a word of the vocabulary, and as each token of the table.

@@ -8,12 +8,8 @@ from torch import Tensor, nn
 
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.generators.base import (
-    Generator,
-    Glance,
-    RecurrentConfig,
-)
-from boxscribe.training.models.layers.attention import AdditiveAttention, weighted_sum
+from boxscribe.training.models.generators.base import Generator, Glance, RecurrentConfig
+from boxscribe.training.models.layers.attention import AdditiveAttention
 from boxscribe.training.models.layers.copy import mean_where
 from boxscribe.training.models.layers.embedding import rows_at
 from boxscribe.training.models.layers.rnn import SegmentRnn
@@ -123,10 +119,10 @@ class Bifocal(Generator[BifocalMemory, BifocalState]):
         decoder_BH = self.decoder(last_BH, state.decoder_BH)
 
         field_score_BM = self.macro(decoder_BH, memory.field_key_BMA, memory.field_mask_BM)  # Eq. 1
-        attended_BH = weighted_sum(field_score_BM.softmax(-1), memory.field_BMH)
+        attended_BH = self.weighted_sum(field_score_BM.softmax(-1), memory.field_BMH)
         token_score_BW = self.micro(decoder_BH, memory.token_key_BWA, memory.token_mask_BW)  # Eq. 2
         log_attention_BW = fuse(token_score_BW, field_score_BM, memory.field_of_BW)
-        token_context_BH = weighted_sum(log_attention_BW.exp(), memory.token_BWH)  # Eq. 5
+        token_context_BH = self.weighted_sum(log_attention_BW.exp(), memory.token_BWH)  # Eq. 5
 
         context = self.gate(attended_BH, state.field_context) if self.gate else FieldContext(*[attended_BH] * 3)
         feature_BF = torch.cat([decoder_BH, context.gated_BH, token_context_BH], -1)

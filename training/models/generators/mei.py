@@ -11,12 +11,8 @@ from torch.nn.functional import logsigmoid
 from boxscribe.training.bounds import Positive
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import UNKNOWN, Sizes
-from boxscribe.training.models.generators.base import (
-    Generator,
-    Glance,
-    RecurrentConfig,
-)
-from boxscribe.training.models.layers.attention import AdditiveAttention, weighted_sum
+from boxscribe.training.models.generators.base import Generator, Glance, RecurrentConfig
+from boxscribe.training.models.layers.attention import AdditiveAttention
 from boxscribe.training.models.layers.copy import mean_where
 from boxscribe.training.models.layers.embedding import rows_at
 from boxscribe.training.models.layers.rnn import SegmentRnn
@@ -101,7 +97,7 @@ class Mei(Generator[Records, MeiState]):
     def step(self, input_BE: Tensor, memory: Records, state: MeiState) -> tuple[Glance, MeiState]:
         hidden_BH, cell_BH = self.decoder(torch.cat([input_BE, state.context_BH], -1), state[:2])
         log_attention_BM = refine(self.aligner(hidden_BH, memory.key_BMA, memory.field_mask_BM), memory.log_selected_BM)
-        context_BH = weighted_sum(log_attention_BM.exp(), memory.record_BMH)
+        context_BH = self.weighted_sum(log_attention_BM.exp(), memory.record_BMH)
         token_BW = log_attention_BM.gather(1, memory.field_of_BW).masked_fill(~memory.token_mask_BW, -math.inf)
         return Glance(torch.cat([hidden_BH, context_BH], -1), token_BW), MeiState(hidden_BH, cell_BH, context_BH)
 

@@ -10,13 +10,9 @@ from torch import Tensor, nn
 
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.generators.base import (
-    Generator,
-    Glance,
-    RecurrentConfig,
-)
+from boxscribe.training.models.generators.base import Generator, Glance, RecurrentConfig
 from boxscribe.training.models.generators.seq2seq import FlatMemory
-from boxscribe.training.models.layers.attention import AdditiveAttention, weighted_sum
+from boxscribe.training.models.layers.attention import AdditiveAttention
 from boxscribe.training.models.layers.embedding import rows_at
 from boxscribe.training.models.layers.rnn import SegmentRnn
 
@@ -52,6 +48,6 @@ class Realizer(Generator[FlatMemory, RealizerState]):
     def step(self, input_BE: Tensor, memory: FlatMemory, state: RealizerState) -> tuple[Glance, RealizerState]:
         hidden_BH, cell_BH = self.decoder(torch.cat([input_BE, state.context_BH], -1), (state.hidden_BH, state.cell_BH))
         log_attention_BW = self.attention(hidden_BH, memory.key_BWA, memory.mask_BW).log_softmax(-1)
-        context_BH = weighted_sum(log_attention_BW.exp(), memory.token_BWH)
+        context_BH = self.weighted_sum(log_attention_BW.exp(), memory.token_BWH)
         glance = Glance(torch.cat([hidden_BH, context_BH], -1), log_attention_BW)
         return glance, RealizerState(hidden_BH, cell_BH, context_BH)

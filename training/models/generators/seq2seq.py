@@ -7,12 +7,8 @@ from torch import Tensor, nn
 
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.generators.base import (
-    Generator,
-    Glance,
-    RecurrentConfig,
-)
-from boxscribe.training.models.layers.attention import AdditiveAttention, weighted_sum
+from boxscribe.training.models.generators.base import Generator, Glance, RecurrentConfig
+from boxscribe.training.models.layers.attention import AdditiveAttention
 from boxscribe.training.models.layers.embedding import rows_at
 from boxscribe.training.models.layers.rnn import SegmentRnn
 
@@ -51,5 +47,5 @@ class Seq2seq(Generator[FlatMemory, FlatState]):
     def step(self, input_BE: Tensor, memory: FlatMemory, state: FlatState) -> tuple[Glance, FlatState]:
         decoder_BH = self.decoder(torch.cat([input_BE, state.context_BH], -1), state.decoder_BH)
         log_attention_BW = self.attention(decoder_BH, memory.key_BWA, memory.mask_BW).log_softmax(-1)
-        context_BH = weighted_sum(log_attention_BW.exp(), memory.token_BWH)
+        context_BH = self.weighted_sum(log_attention_BW.exp(), memory.token_BWH)
         return Glance(torch.cat([decoder_BH, context_BH], -1), log_attention_BW), FlatState(decoder_BH, context_BH)
