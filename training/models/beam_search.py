@@ -24,8 +24,8 @@ class SearchConfig:
     max_output_tokens: Count = 100
     block_repeats: bool = False
 
-    def merit(self, log_p_B: Tensor, length: int) -> Tensor:
-        """What outputs are ranked by. At equal probability, it never falls with the length."""
+    def score(self, log_p_B: Tensor, length: int) -> Tensor:
+        """The length-normalized score that ranks outputs. At equal probability, it never falls with the length."""
         return log_p_B / math.pow(length, self.length_penalty) + self.length_reward * length
 
 
@@ -36,51 +36,51 @@ def beam_search(
     config: SearchConfig,
     forbidden_BV: Tensor | None = None,
 ) -> Tensor:
-    """Each example's best symbols, padded with END. Of the first V symbols, it has none that is forbidden to it.
+    """Return each example's best sequence of ids, padded with END. `forbidden_BV` rules out some of the first V ids.
 
-    `advance(history_NT, memory, state)` gives the next symbol's log-probabilities and the next state, for N
+    `advance(history_NT, memory, state)` gives the next id's log-probabilities and the next state, for N
     hypotheses. One that ends leaves the beam, as short outputs would otherwise crowd out the long ones under way.
     An example leaves the batch once none of its hypotheses can beat its best ending.
     """
-    beams, longest, device = config.beam_size, config.max_output_tokens, state[0].device
+    beams, max_length, device = config.beam_size, config.max_output_tokens, state[0].device
     active_B = torch.arange(len(state[0]), device=device)
-    best_BT = torch.full((len(active_B), longest + 1), END, device=device)
-    merit_B = torch.full_like(active_B, -math.inf, dtype=torch.float)
+    best_BT = torch.full((len(active_B), max_length + 1), END, device=device)
+    best_score_B = torch.full_like(active_B, -math.inf, dtype=torch.float)
     parent_N = active_B.repeat_interleave(beams)
     memory, state = select(memory, parent_N), select(state, parent_N)
     history_NT = best_BT[parent_N, :0]
     # All beams start alike, so only the first may branch.
     total_N = torch.where(torch.arange(len(parent_N), device=device) % beams == 0, 0.0, -math.inf)
 
-    for step in range(longest):
+    for step in range(max_length):
         log_p_NS, state = advance(history_NT, memory, state)
         total_NS = total_N[:, None] + log_p_NS
         if forbidden_BV is not None:
             forbidden_NV = forbidden_BV[active_B.repeat_interleave(beams)]
             total_NS[:, : forbidden_NV.shape[1]].masked_fill_(forbidden_NV, -math.inf)
         first_B = torch.arange(len(active_B), device=device) * beams
-        ending_B, ender_B = total_NS[:, END].view(-1, beams).max(1)
+        ending_B, ending_beam_B = total_NS[:, END].view(-1, beams).max(1)
         total_NS[:, END] = -math.inf
         total_BK, pick_BK = total_NS.view(len(active_B), -1).topk(beams)
 
-        ending_merit_B = config.merit(ending_B, step + 1)
-        better_B = (ending_B >= total_BK[:, -1]) & (ending_merit_B > merit_B)
-        best_BT[active_B[better_B], :step] = history_NT[(first_B + ender_B)[better_B]]
-        merit_B = torch.where(better_B, ending_merit_B, merit_B)
+        ending_score_B = config.score(ending_B, step + 1)
+        better_B = (ending_B >= total_BK[:, -1]) & (ending_score_B > best_score_B)
+        best_BT[active_B[better_B], :step] = history_NT[(first_B + ending_beam_B)[better_B]]
+        best_score_B = torch.where(better_B, ending_score_B, best_score_B)
 
-        hope_B = config.merit(total_BK[:, 0], longest)
-        going_B = hope_B > merit_B if beams > 1 else ~better_B
-        symbols = total_NS.shape[1]
-        parent_N = (first_B[:, None] + pick_BK // symbols)[going_B].flatten()
-        history_NT = torch.cat([history_NT[parent_N], (pick_BK % symbols)[going_B].view(-1, 1)], 1)
-        active_B, merit_B, total_N = active_B[going_B], merit_B[going_B], total_BK[going_B].flatten()
+        upper_bound_B = config.score(total_BK[:, 0], max_length)
+        alive_B = upper_bound_B > best_score_B if beams > 1 else ~better_B
+        size = total_NS.shape[1]
+        parent_N = (first_B[:, None] + pick_BK // size)[alive_B].flatten()
+        history_NT = torch.cat([history_NT[parent_N], (pick_BK % size)[alive_B].view(-1, 1)], 1)
+        active_B, best_score_B, total_N = active_B[alive_B], best_score_B[alive_B], total_BK[alive_B].flatten()
         if not len(active_B):
             break
         state = select(state, parent_N)
-        memory = memory if going_B.all() else select(memory, parent_N)
+        memory = memory if alive_B.all() else select(memory, parent_N)
 
-    endless_B = merit_B.isinf()
-    best_BT[active_B[endless_B], : history_NT.shape[1]] = history_NT[::beams][endless_B]
+    unfinished_B = best_score_B.isinf()
+    best_BT[active_B[unfinished_B], : history_NT.shape[1]] = history_NT[::beams][unfinished_B]
     return best_BT[:, : int((best_BT != END).sum(1).max()) + 1]
 
 
@@ -90,8 +90,8 @@ def select(tensors: Memory, index_N: Tensor) -> Memory:
     return cast(Memory, getattr(tensors, "_make", tuple)(parts))
 
 
-def repeats_trigram(history_NT: Tensor, symbols: int) -> Tensor:
-    """For each symbol, whether it would complete three in a row that the history already has."""
-    count_NS = history_NT.new_zeros(len(history_NT), symbols)
+def repeats_trigram(history_NT: Tensor, size: int) -> Tensor:
+    """Return, for each of `size` ids, whether it would complete a trigram that the history already has."""
+    count_NS = history_NT.new_zeros(len(history_NT), size)
     same_start_NT = (history_NT[:, :-2] == history_NT[:, -2:-1]) & (history_NT[:, 1:-1] == history_NT[:, -1:])
     return count_NS.scatter_add(1, history_NT[:, 2:], same_start_NT.long()) > 0

@@ -13,19 +13,19 @@ Precision = Literal["auto", "float32", "bfloat16"]
 
 
 def autocast(device: torch.device, precision: Precision) -> torch.autocast:
-    """`auto` is bfloat16 on a GPU that computes in it. Weights and gradients stay in float32."""
+    """Choose the precision: `auto` is bfloat16 on a GPU that supports it. Weights and gradients stay in float32."""
     native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    halved = precision == "bfloat16" or (precision == "auto" and native)
-    return torch.autocast(device.type, torch.bfloat16, halved)
+    enabled = precision == "bfloat16" or (precision == "auto" and native)
+    return torch.autocast(device.type, torch.bfloat16, enabled)
 
 
-def prefetch(shares: Iterable[LocalBatch], device: torch.device) -> Iterator[LocalBatch]:
+def prefetch(local_batches: Iterable[LocalBatch], device: torch.device) -> Iterator[LocalBatch]:
     """Copy batches from pinned memory on a stream of their own.
 
     No step waits for the GPU, so the host runs ahead of it, and a batch is copied while the step before it computes.
     """
     if device.type != "cuda":
-        yield from shares
+        yield from local_batches
         return
     computing, copying = torch.accelerator.current_stream(device), torch.Stream(device)
 
@@ -34,8 +34,8 @@ def prefetch(shares: Iterable[LocalBatch], device: torch.device) -> Iterator[Loc
         uploaded.record_stream(computing)  # Or the next copy could take its memory while a step still reads it.
         return uploaded
 
-    for share in shares:
+    for local_batch in local_batches:
         with copying:
-            *earlier, batch = (part.map(upload) for part in (*share.earlier, share.batch))
+            *earlier, batch = (part.map(upload) for part in (*local_batch.earlier, local_batch.batch))
         computing.wait_stream(copying)
-        yield dataclasses.replace(share, batch=batch, earlier=earlier)
+        yield dataclasses.replace(local_batch, batch=batch, earlier=earlier)

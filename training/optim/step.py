@@ -1,4 +1,4 @@
-"""One step of training, alike on one worker and on many."""
+"""One step of training, the same on one worker and on many."""
 
 import math
 from contextlib import nullcontext
@@ -22,7 +22,7 @@ from boxscribe.training.optim.devices import Precision, autocast
 class Optimization:
     epochs: Count = 20
     step_budget: Natural = 0
-    """Unless it is 0, training ends with the epoch that reaches so many steps. It holds a preset to its time."""
+    """Training ends with the epoch that reaches this many steps, which bounds a preset's time. 0 sets no limit."""
     patience: Count = 5
     batch_size: Count = 32
     """Rows in a step, over all workers."""
@@ -36,14 +36,14 @@ class Optimization:
     compile: bool = False
 
 
-_WARMUP_SHARE = 0.03
+_WARMUP_FRACTION = 0.03
 
 
 def learning_rate(config: Optimization, step: int, steps: int) -> float:
-    """A function of the step alone, so that a checkpoint needs no scheduler."""
+    """Return the learning rate. It depends on the step alone, so that a checkpoint needs no scheduler state."""
     if config.schedule == "constant":
         return config.learning_rate
-    warmup = min(1.0, (step + 1) / (_WARMUP_SHARE * steps))
+    warmup = min(1.0, (step + 1) / (_WARMUP_FRACTION * steps))
     return config.learning_rate * warmup * (1 + math.cos(math.pi * step / steps)) / 2
 
 
@@ -55,7 +55,9 @@ def make_optimizer(model: nn.Module, config: Optimization) -> torch.optim.Optimi
     return torch.optim.AdamW(groups, config.learning_rate, fused=True)
 
 
-def backpropagate(model: nn.Module, share: LocalBatch, device: torch.device, precision: Precision = "auto") -> Tensor:
+def backpropagate(
+    model: nn.Module, local_batch: LocalBatch, device: torch.device, precision: Precision = "auto"
+) -> Tensor:
     """Take the gradient of the global batch's loss per token. Returns its summed loss and its number of tokens."""
     parallel = model if isinstance(model, DistributedDataParallel) else None
     sums_2 = torch.zeros(2, device=device)
@@ -63,20 +65,20 @@ def backpropagate(model: nn.Module, share: LocalBatch, device: torch.device, pre
     def forward(batch: Batch) -> Tensor:
         with autocast(device, precision), fast_paths(cast(Model, parallel.module if parallel else model)):
             loss: Loss = model(batch.to(device))
-        sums_2.add_(torch.stack([loss.total.detach(), loss.tokens.float()]), alpha=share.weight)
+        sums_2.add_(torch.stack([loss.total.detach(), loss.tokens.float()]), alpha=local_batch.weight)
         return loss.total
 
     with parallel.no_sync() if parallel else nullcontext():
-        for batch in share.earlier:
+        for batch in local_batch.earlier:
             torch.autograd.backward(forward(batch))
-    total = forward(share.batch)
+    total = forward(local_batch.batch)
     if parallel:
         dist.all_reduce(sums_2)
     # DDP averages the workers' gradients, and we want their sum.
     workers, tokens = dist.get_world_size() if parallel else 1, sums_2[1]
-    if share.earlier:  # Their gradients were taken before the tokens were counted.
+    if local_batch.earlier:  # Their gradients were taken before the tokens were counted.
         torch._foreach_mul_([weight.grad for weight in model.parameters() if weight.grad is not None], workers / tokens)
-    torch.autograd.backward(share.weight * workers * total / tokens)
+    torch.autograd.backward(local_batch.weight * workers * total / tokens)
     return sums_2
 
 

@@ -8,7 +8,7 @@ from boxscribe.training.models.beam_search import SearchConfig, beam_search, rep
 
 
 def search(chains_BSS, **config):
-    """Decode Markov chains. The last symbol travels as the state, which the search must keep with its hypothesis."""
+    """Decode Markov chains. The history travels as the state, which the search must keep with its hypothesis."""
 
     def advance(history, memory, state):
         before = state[0] if history.shape[1] == 0 else torch.cat([state[0], history[:, -1:]], 1)
@@ -17,10 +17,10 @@ def search(chains_BSS, **config):
 
     start = torch.zeros(len(chains_BSS), 1, dtype=torch.long)
     found = beam_search(advance, (chains_BSS,), (start,), SearchConfig(**config))
-    return [[symbol for symbol in symbols if symbol] for symbols in found.tolist()]
+    return [[word for word in words if word] for words in found.tolist()]
 
 
-def test_a_beam_finds_what_greed_misses():
+def test_a_beam_finds_what_greedy_search_misses():
     chain = tensor([[[0, 0.6, 0.4], [0.4, 0.3, 0.3], [1, 0, 0]]])
     assert search(chain, beam_size=1, length_penalty=0) == [[1]]
     assert search(chain, beam_size=2, length_penalty=0) == [[2]]
@@ -35,13 +35,13 @@ def test_penalty_and_reward_favour_longer_output():
     assert search(chain, beam_size=2, length_penalty=0, length_reward=0.21) == [[1, 2]]
 
 
-def test_output_that_never_ends_is_cut():
+def test_output_that_never_ends_is_truncated():
     assert search(tensor([[[0.0, 1], [0, 1]]]), beam_size=3, max_output_tokens=4) == [[1, 1, 1, 1]]
 
 
 @pytest.mark.parametrize("penalty", [0, 1])
 def test_a_wide_beam_agrees_with_trying_everything(penalty):
-    # Symbols only rise, so every path ends.
+    # Ids only rise, so every path ends.
     chains = torch.rand(12, 5, 5).triu(1)
     chains[:, 1:, 0] = torch.rand(12, 4)
     chains /= chains.sum(-1, keepdim=True)

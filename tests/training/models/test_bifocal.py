@@ -67,14 +67,15 @@ def test_a_step_follows_eq_1_to_5():
     specimen = Specimen.of("bifocal", orthogonalize="off")
     model, batch = specimen.model, specimen.batch(people(1))
     _, memory, state = model.encode(batch)
-    glance, state = model.step(torch.randn(1, 32), memory, state)
+    output, state = model.step(torch.randn(1, 32), memory, state)
 
     def attend(attention, values):
         hidden = torch.tanh(attention.query.weight @ state.decoder_BH[0] + values @ attention.key.weight.T)
         return (hidden @ attention.v.weight[0]).softmax(0)
 
-    beta, alpha = attend(model.macro, memory.field_BMH[0]), attend(model.micro, memory.token_BWH[0])
+    fields, tokens = memory.fields.value_BWH[0], memory.tokens.value_BWH[0]
+    beta, alpha = attend(model.macro, fields), attend(model.micro, tokens)
     fused = alpha * beta[batch.field_of_BW[0]]
     fused = fused / fused.sum()
-    expected = torch.cat([state.decoder_BH[0], beta @ memory.field_BMH[0], fused @ memory.token_BWH[0]])
-    assert_close(glance.feature_BF[0], expected)
+    expected = torch.cat([state.decoder_BH[0], beta @ fields, fused @ tokens])
+    assert_close(output.feature_BF[0], expected)

@@ -76,7 +76,7 @@ def test_fits_32_examples(fitted):
         assert list(shown["prediction"]) == list(shown["reference"])
 
 
-def test_says_names_that_it_has_never_seen(fitted):
+def test_copies_names_that_it_has_never_seen(fitted):
     rows = people(10, first=500)
     for row, prediction in zip(rows, fitted.predict(map(fitted.numbering.source, rows)), strict=True):
         assert list(prediction.tokens[:2]) == row.title.split()

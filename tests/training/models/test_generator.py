@@ -11,7 +11,7 @@ from tests.training.specimens import Specimen
 
 
 def favouring(word, **overrides):
-    """A generator that would say one word for ever."""
+    """A generator that would write one word for ever."""
     specimen = Specimen.of("bifocal", max_output_tokens=8, **overrides)
     with torch.no_grad():
         specimen.model.word_bias[specimen.numbering.vocabulary.words.index(word)] = 30
@@ -29,9 +29,9 @@ def test_decoding_and_training_give_a_sentence_the_same_probability(copying):
 
     source, memory, state = model._encode(batch)
     total = loss.tokens * tensor(2.0).log()  # The case of each word is a coin toss.
-    for step, symbol in enumerate(batch.sentence_BT[0]):
+    for step, extended_id in enumerate(batch.sentence_BT[0]):
         log_p, state = model._advance(specimen.settings.search, batch.sentence_BT[:, :step], (source, memory), state)
-        total = total - log_p[0, symbol if copying else model._word(symbol)]
+        total = total - log_p[0, extended_id if copying else model._output_id(extended_id)]
     torch.testing.assert_close(loss.total, total)
 
 
@@ -39,20 +39,20 @@ def test_an_unknown_word_is_replaced_by_the_most_attended_token():
     specimen = favouring("<unknown>", copying=False, block_repeats=False)
     batch = specimen.batch(people(1))
     source, memory, state = specimen.model._encode(batch)
-    _, attention = specimen.model._follow(torch.full((1, 8), UNKNOWN), source, memory, state)
+    _, attention = specimen.model._teacher_force(torch.full((1, 8), UNKNOWN), source, memory, state)
     tokens = [token.lower() for field in people(1)[0].fields for token in field.tokens]
     [prediction] = specimen.predict([people(1)[0].table])
     assert [token.lower() for token in prediction.tokens] == [tokens[index] for index in attention[0].argmax(-1)]
 
 
 def test_a_word_comes_no_more_often_than_the_table_has_it():
-    def said(value, **overrides):
+    def count(value, **overrides):
         [prediction] = favouring("poet", **overrides).predict([table(occupation=value)])
         return [token.lower() for token in prediction.tokens].count("poet")
 
-    assert said("Judge", block_repeats=False) == 8
-    assert said("Judge") == 1
-    assert said("Poet, poet") == 2
+    assert count("Judge", block_repeats=False) == 8
+    assert count("Judge") == 1
+    assert count("Poet, poet") == 2
 
 
 def test_the_first_word_has_a_capital():
@@ -70,10 +70,10 @@ def test_learning_case_leaves_the_decoder_alone():
 
 
 def test_copy_hints():
-    # The table is [a b c] [d]. After the start, the sentence has said a, b and c.
+    # The table is [a b c] [d]. After the start, the sentence has written a, b and c.
     last = torch.eye(4, dtype=torch.bool).roll(1, 0)[None]
     last[0, 0] = False
-    said, follows, follows_two = copy_hints(last, tensor([[0, 1, 2, 0]]), steps=4)[0].unbind(-1)
-    assert said.tolist() == [[0, 0, 0, 0], [1, 0, 0, 0], [1, 1, 0, 0], [1, 1, 1, 0]]
+    written, follows, follows_two = copy_hints(last, tensor([[0, 1, 2, 0]]), steps=4)[0].unbind(-1)
+    assert written.tolist() == [[0, 0, 0, 0], [1, 0, 0, 0], [1, 1, 0, 0], [1, 1, 1, 0]]
     assert follows.tolist() == [[0, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]]
     assert follows_two.tolist() == [[0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]]

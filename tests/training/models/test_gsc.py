@@ -31,8 +31,8 @@ def test_embedding_eq_1_to_4():
     tokens, fields = model.embed(batch_of(specimen, table(occupation="Poet and judge")))
     key = model.embedding.key.weight[vocabulary.key_number("occupation")]
     word = model.embedding.word.weight[vocabulary.word_numbers(["poet"])[0]]
-    places = [model.embedding.from_start.weight[0], model.embedding.from_end.weight[2]]
-    k, v = model.key_part(torch.cat([key, *places])).tanh(), model.value_part(torch.cat([word, *places])).tanh()
+    positions = [model.embedding.from_start.weight[0], model.embedding.from_end.weight[2]]
+    k, v = model.key_part(torch.cat([key, *positions])).tanh(), model.value_part(torch.cat([word, *positions])).tanh()
     assert_close(tokens[0, 0], torch.tanh(k + v))
     assert_close(fields[0, 0], model.attribute(key).tanh())
 
@@ -59,9 +59,9 @@ def test_a_layer_is_grouped_then_self_then_cross_attention():
     layer, batch = specimen.model.layers[0], batch_of(specimen, TABLE)
     tokens, fields = torch.randn(3, 32), torch.randn(2, 32)
 
-    def attend(attention, asking, asked):
-        keys, values = attention.key_value(asked).chunk(2, -1)
-        return (attention.query(asking) @ keys.T / math.sqrt(32)).softmax(-1) @ values
+    def attend(attention, queries, sources):
+        keys, values = attention.key_value(sources).chunk(2, -1)
+        return (attention.query(queries) @ keys.T / math.sqrt(32)).softmax(-1) @ values
 
     def norm(x):
         return torch.nn.functional.layer_norm(x, [32])
@@ -84,7 +84,7 @@ def test_the_encoder_ignores_the_order_of_fields_but_not_of_tokens():
     assert not torch.allclose(tokens[2, 0], tokens[3, 1], atol=1e-3)
 
 
-def test_masked_batch_norm_is_batch_norm_of_what_is_real():
+def test_masked_batch_norm_is_batch_norm_without_the_padding():
     ours, theirs = MaskedBatchNorm(4), torch.nn.BatchNorm1d(4)
     values, mask = torch.randn(2, 3, 4), tensor([[True, True, True], [True, False, False]])
     assert_close(ours.masked(values, mask)[mask], theirs(values[mask]))

@@ -5,14 +5,14 @@ import torch
 from torch import tensor
 from torch.testing import assert_close
 
-from boxscribe.training.models.generators.lebret import add_copy_scores, pool_by_symbol
+from boxscribe.training.models.generators.lebret import add_copy_scores, pool_by_id
 from tests.training.people import people
 from tests.training.specimens import Specimen
 
 
-def test_a_word_is_embedded_with_the_maximum_over_its_places():
-    places = tensor([[[1.0, -4.0], [5.0, 6.0], [-2.0, -3.0], [9.0, 9.0]]])
-    pooled = pool_by_symbol(places, tensor([[7, 8, 7, 0]]), tensor([[7, 8, 5, 0]]))
+def test_a_word_is_embedded_with_the_maximum_over_its_occurrences():
+    occurrences = tensor([[[1.0, -4.0], [5.0, 6.0], [-2.0, -3.0], [9.0, 9.0]]])
+    pooled = pool_by_id(occurrences, tensor([[7, 8, 7, 0]]), tensor([[7, 8, 5, 0]]))
     assert pooled.tolist() == [[[1, -3], [5, 6], [0, 0], [0, 0]]]
 
 
@@ -30,5 +30,5 @@ def test_all_steps_at_once_are_one_step_after_another(context_words):
     inputs = torch.randn(2, 6, model.input_size)
     features, scores = model.unroll(inputs, memory, state)
     for step in range(6):
-        glance, state = model.step(inputs[:, step], memory, state)
-        assert_close(tuple(glance), (features[:, step], scores[:, step]))
+        output, state = model.step(inputs[:, step], memory, state)
+        assert_close(tuple(output), (features[:, step], scores[:, step]))

@@ -8,7 +8,8 @@ from torch import tensor
 from torch.testing import assert_close
 
 from boxscribe.training.data.batch import Batch
-from boxscribe.training.models.planners.base import field_means, pointer_hints
+from boxscribe.training.models.layers.embedding import field_means
+from boxscribe.training.models.planners.base import pointer_hints
 from boxscribe.training.models.planners.encdec import conditional_copy
 from boxscribe.training.models.planners.ncp import BidirectionalLstm
 from boxscribe.training.models.planners.transformer import sinusoids

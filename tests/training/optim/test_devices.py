@@ -45,19 +45,24 @@ def test_waiting_is_noticed(wait):
 
 
 def test_a_step_never_waits_for_the_device(specimen, monkeypatch):
-    model, share = specimen.model.train(), LocalBatch(specimen.batch(people(3)), earlier=[specimen.batch(people(2))])
+    model, local_batch = (
+        specimen.model.train(),
+        LocalBatch(specimen.batch(people(3)), earlier=[specimen.batch(people(2))]),
+    )
     optimizer = make_optimizer(model, specimen.settings.optimization)
     for method in ("cpu", "numpy", "tolist"):  # On a CPU, these never reach the dispatcher.
         monkeypatch.setattr(torch.Tensor, method, lambda _, method=method: pytest.fail(f".{method}() waits"))
     monkeypatch.setattr(torch.Tensor, "is_cpu", False)  # Take the branches that a GPU takes.
     with NeverWaiting():
-        backpropagate(model, share, CPU)
+        backpropagate(model, local_batch, CPU)
         update(model, optimizer, rate=0.01, max_gradient_norm=1.0)
 
 
 def test_bfloat16_gives_nearly_the_loss_of_float32(specimen):
-    share = LocalBatch(specimen.batch(people(3)))
-    exact, rough = (backpropagate(specimen.model, share, CPU, precision)[0] for precision in ("float32", "bfloat16"))
+    local_batch = LocalBatch(specimen.batch(people(3)))
+    exact, rough = (
+        backpropagate(specimen.model, local_batch, CPU, precision)[0] for precision in ("float32", "bfloat16")
+    )
     assert rough != exact
     torch.testing.assert_close(rough, exact, rtol=0.02, atol=0)
     assert all(weight.grad.isfinite().all() for weight in specimen.model.parameters() if weight.requires_grad)

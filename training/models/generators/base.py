@@ -31,20 +31,20 @@ _CASE_SIZE = 32
 @dataclass(frozen=True)
 class GeneratorConfig(EmbeddingConfig):
     copying: bool = False
-    """Without it, an unknown word is replaced by the token that has the most attention."""
+    """Whether the model learns to copy. If not, the most attended token replaces an unknown word."""
     dropout: Fraction = 0.0
 
 
 @dataclass(frozen=True)
 class RecurrentConfig(GeneratorConfig):
     encoder_size: Count = 256
-    """Of each direction."""
+    """Hidden size of each direction of the encoder."""
     decoder_size: Count = 512
     attention_size: Count = 256
 
 
 class Source(NamedTuple):
-    """The table, as the output layer sees it."""
+    """The parts of the encoded table that the output layer reads."""
 
     lang_B: Tensor
     token_BWH: Tensor
@@ -52,16 +52,22 @@ class Source(NamedTuple):
     position_BW: Tensor
 
 
-class Glance(NamedTuple):
-    """What one step of a decoder yields."""
+class DecoderStep(NamedTuple):
+    """The output of one decoder step."""
 
     feature_BF: Tensor
     log_attention_BW: Tensor
 
 
+class LstmState(NamedTuple):
+    hidden_BH: Tensor
+    cell_BH: Tensor
+    context_BH: Tensor
+
+
 class Generator(Model, Generic[Memory, State]):
     task = "sentence"
-    _training_step: Callable[[Tensor, Memory, State], tuple[Glance, State]] | None = None
+    _training_step: Callable[[Tensor, Memory, State], tuple[DecoderStep, State]] | None = None
 
     def __init__(self, config: GeneratorConfig, sizes: Sizes, token_size: int, feature_size: int) -> None:
         super().__init__(config, sizes)
@@ -70,7 +76,7 @@ class Generator(Model, Generic[Memory, State]):
         self.dropout = nn.Dropout(config.dropout)
         self.weighted_sum = WeightedSum()
         self.readout = nn.Sequential(nn.Linear(feature_size, config.word_size), nn.Tanh())
-        # Zipf's law, as common words have low numbers. From zeros, the readout saturates to learn their frequencies.
+        # Zipf's law, as common words have low ids. From zeros, the readout saturates to learn their frequencies.
         self.word_bias = nn.Parameter(-torch.arange(2, 2 + sizes.sayable).log())
         self.output = OutputLayer()
         self.copying = Copying(token_size, config.word_size) if config.copying else None
@@ -81,34 +87,34 @@ class Generator(Model, Generic[Memory, State]):
 
     @abstractmethod
     def encode(self, batch: Batch) -> tuple[Tensor, Memory, State]:
-        """The tokens' representations token_BWH, what the decoder attends to, and its first state."""
+        """Return the tokens' representations token_BWH, the memory that the decoder attends to, and its first state."""
 
     @abstractmethod
-    def step(self, input_BE: Tensor, memory: Memory, state: State) -> tuple[Glance, State]:
-        """Read the last word, and look at the table."""
+    def step(self, input_BE: Tensor, memory: Memory, state: State) -> tuple[DecoderStep, State]:
+        """Take one decoder step: read the last word, and attend to the table."""
 
     def unroll(self, input_BTE: Tensor, memory: Memory, state: State) -> tuple[Tensor, Tensor]:
-        """The glances of all steps, feature_BTF and attention_BTW, when all inputs are known."""
+        """Run the decoder over inputs that are all known. Return feature_BTF and attention_BTW."""
         step = self._training_step if self.training and self._training_step else self.step
-        glances = []
+        outputs = []
         for input_BE in input_BTE.unbind(1):
-            glance, state = step(input_BE, memory, state)
-            glances.append(glance)
-        feature_BTF, attention_BTW = (torch.stack(steps, 1) for steps in zip(*glances, strict=True))
+            output, state = step(input_BE, memory, state)
+            outputs.append(output)
+        feature_BTF, attention_BTW = (torch.stack(steps, 1) for steps in zip(*outputs, strict=True))
         return feature_BTF, attention_BTW
 
     def compile_parts(self) -> None:
-        """One step, as the whole loop would be compiled anew for each length."""
+        """Compile one step, as the whole loop would be compiled anew for each length."""
         self._training_step = torch.compile(self.step, dynamic=True)
         self.compiled = True
 
     def penalty(self, memory: Memory) -> Tensor | float:
-        """What the model adds to the loss, summed over the batch."""
+        """Return the model's regularization term, summed over the batch."""
         return 0.0
 
     def forward(self, batch: Batch) -> Loss:
         source, memory, state = self._encode(batch)
-        readout_BTE, token_score_BTW = self._follow(batch.sentence_BT, source, memory, state)
+        readout_BTE, token_score_BTW = self._teacher_force(batch.sentence_BT, source, memory, state)
         case_BT = self._case_scores(readout_BTE, batch.sentence_BT, batch)
 
         readout_NE, token_score_NW, target_N, case_N, capital_N = (
@@ -124,9 +130,9 @@ class Generator(Model, Generic[Memory, State]):
         source, memory, state = self._encode(batch)
         extended_id_BT = beam_search(partial(self._advance, config), (source, memory), state, config, forbidden_BV)
 
-        # The search keeps only symbols. One more pass along the winners says where each came from.
-        readout_BTE, token_score_BTW = self._follow(extended_id_BT, source, memory, state)
-        attended_BT = batch.extended_id_BW.gather(1, self._stand_ins(extended_id_BT, token_score_BTW, batch))
+        # The search keeps only ids. One more pass along the best hypotheses finds the token that each came from.
+        readout_BTE, token_score_BTW = self._teacher_force(extended_id_BT, source, memory, state)
+        attended_BT = batch.extended_id_BW.gather(1, self._unknown_replacements(extended_id_BT, token_score_BTW, batch))
         extended_id_BT = torch.where(extended_id_BT == UNKNOWN, attended_BT, extended_id_BT)
         match_BTW = _matches(extended_id_BT, batch.extended_id_BW)
         copied_BT = match_BTW.any(-1)
@@ -135,9 +141,9 @@ class Generator(Model, Generic[Memory, State]):
         step_BTK = torch.stack([extended_id_BT, source_BT, copied_BT, capital_BT], -1).tolist()
         return [
             [
-                Choice(at, None if copied else symbol, bool(capital), attention_W)
-                for (symbol, at, copied, capital), attention_W in zip(steps, attention_TW, strict=True)
-                if symbol
+                Choice(at, None if copied else word, bool(capital), attention_W)
+                for (word, at, copied, capital), attention_W in zip(steps, attention_TW, strict=True)
+                if word != END
             ]
             for steps, attention_TW in zip(step_BTK, token_score_BTW.float().softmax(-1).cpu().numpy(), strict=True)
         ]
@@ -146,8 +152,8 @@ class Generator(Model, Generic[Memory, State]):
         token_BWH, memory, state = self.encode(batch)
         return Source(batch.lang_B, token_BWH, batch.extended_id_BW, batch.position_BW), memory, state
 
-    def _follow(self, target_BT: Tensor, source: Source, memory: Memory, state: State) -> tuple[Tensor, Tensor]:
-        """Teacher forcing: the readouts and the tokens' scores along a given sentence."""
+    def _teacher_force(self, target_BT: Tensor, source: Source, memory: Memory, state: State) -> tuple[Tensor, Tensor]:
+        """Return the readouts and the tokens' scores along a given sentence."""
         last_BT = pad(target_BT[:, :-1], (1, 0), value=END)
         feature_BTF, attention_BTW = self.unroll(self._inputs(last_BT, source), memory, state)
         return self._read_out(feature_BTF, attention_BTW, last_BT, source)
@@ -157,20 +163,19 @@ class Generator(Model, Generic[Memory, State]):
     ) -> tuple[Tensor, State]:
         source, memory = table
         last_NT = pad(history_NT, (1, 0), value=END)
-        glance, state = self.step(self._inputs(last_NT[:, -1:], source)[:, 0], memory, state)
-        readout_N1E, token_score_N1W = self._read_out(
-            glance.feature_BF[:, None], glance.log_attention_BW[:, None], last_NT, source
-        )
-        log_p_NS = self._symbol_log_probabilities(readout_N1E[:, 0], token_score_N1W[:, 0], source.extended_id_BW)
+        output, state = self.step(self._inputs(last_NT[:, -1:], source)[:, 0], memory, state)
+        feature_N1F, attention_N1W = output.feature_BF[:, None], output.log_attention_BW[:, None]
+        readout_N1E, token_score_N1W = self._read_out(feature_N1F, attention_N1W, last_NT, source)
+        log_p_NS = self._log_probabilities(readout_N1E[:, 0], token_score_N1W[:, 0], source.extended_id_BW)
         if config.block_repeats:
-            log_p_NS = log_p_NS.masked_fill(self._stutters(history_NT, source, log_p_NS.shape[1]), -math.inf)
+            log_p_NS = log_p_NS.masked_fill(self._blocked_repeats(history_NT, source, log_p_NS.shape[1]), -math.inf)
         if history_NT.shape[1] == 0:
             log_p_NS[:, END] = -math.inf
         return log_p_NS, state
 
     def _inputs(self, last_BT: Tensor, source: Source) -> Tensor:
-        """The first input names the language to write in."""
-        word_BTE = self.embedding.word(self._word(last_BT))
+        """Embed the decoder's inputs. The first one names the language to write in."""
+        word_BTE = self.embedding.word(self._output_id(last_BT))
         input_BTE: Tensor = torch.where(last_BT[..., None] == END, self.start(source.lang_B)[:, None], word_BTE)
         if self.copying:
             input_BTE = input_BTE + self.copying.read(_matches(last_BT, source.extended_id_BW), source.token_BWH)
@@ -180,7 +185,7 @@ class Generator(Model, Generic[Memory, State]):
     def _read_out(
         self, feature_BTF: Tensor, attention_BTW: Tensor, last_BT: Tensor, source: Source
     ) -> tuple[Tensor, Tensor]:
-        """The features are those of the last steps of `last_BT`."""
+        """Return the readouts and the tokens' scores. The features are those of the last steps of `last_BT`."""
         readout_BTE = self.readout(self.dropout(feature_BTF))
         if not self.copying:
             return readout_BTE, attention_BTW
@@ -188,7 +193,7 @@ class Generator(Model, Generic[Memory, State]):
         return readout_BTE, self.copying(readout_BTE, attention_BTW, source.token_BWH, hint_BTWK)
 
     def _output_weights(self) -> tuple[Tensor, Tensor]:
-        """Its weights are the sayable words' embeddings."""
+        """Return the output layer's weight, which is tied to the output vocabulary's embeddings, and its bias."""
         return self.embedding.word.weight[: self.sizes.sayable], self.word_bias
 
     def _word_scores(self, readout_NE: Tensor) -> Tensor:
@@ -197,21 +202,22 @@ class Generator(Model, Generic[Memory, State]):
     def _log_likelihood(
         self, target_N: Tensor, readout_NE: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor
     ) -> Tensor:
-        """The targets' entries of `_symbol_log_probabilities`, without the cost of all the others."""
-        word_N1 = self._word(target_N)[:, None]
+        """Return the targets' entries of `_log_probabilities`, without the cost of all the others."""
+        word_N1 = self._output_id(target_N)[:, None]
         word_score_N1, all_words_N1 = self.output(self.dropout(readout_NE), *self._output_weights(), word_N1)
         if not self.copying:
             return word_score_N1 - all_words_N1
-        # Every way to say the target: as a word of the vocabulary, and as each token of the table.
-        open_NW = torch.cat([word_N1 == target_N[:, None], _matches(target_N[:, None], extended_id_NW)[:, 0]], 1)
-        way_NW = torch.cat([word_score_N1, token_score_NW], 1).masked_fill(~open_NW, -math.inf)
+        # Every way to write the target: as a word of the vocabulary, and as each token of the table.
+        valid_NW = torch.cat([word_N1 == target_N[:, None], _matches(target_N[:, None], extended_id_NW)[:, 0]], 1)
+        way_NW = torch.cat([word_score_N1, token_score_NW], 1).masked_fill(~valid_NW, -math.inf)
         return way_NW.logsumexp(-1) - torch.cat([all_words_N1, token_score_NW], 1).logsumexp(-1)
 
-    def _stand_ins(self, extended_id_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
-        """For each step, the token that would replace an unknown word."""
+    def _unknown_replacements(self, extended_id_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
+        """Return, for each step, the token that would replace an unknown word."""
         return token_score_BTW.argmax(-1)
 
-    def _symbol_log_probabilities(self, readout_NE: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor) -> Tensor:
+    def _log_probabilities(self, readout_NE: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor) -> Tensor:
+        """Return the distribution over the extended vocabulary: the output vocabulary, then the table's tokens."""
         word_score_NV = self._word_scores(readout_NE)
         if not self.copying:
             return word_score_NV.log_softmax(-1)
@@ -221,28 +227,27 @@ class Generator(Model, Generic[Memory, State]):
         p_NS[:, UNKNOWN] = 0
         return p_NS.log()
 
-    def _stutters(self, history_NT: Tensor, source: Source, symbols: int) -> Tensor:
-        """No three words come twice, and no word more often than the table has it, save those that sentences repeat."""
-        zero_NS = history_NT.new_zeros(len(history_NT), symbols)
-        said_NS = zero_NS.scatter_add(1, history_NT, torch.ones_like(history_NT))
-        # Without copying, symbols end with the vocabulary.
-        shown_NW = source.extended_id_BW.masked_fill(source.extended_id_BW >= symbols, END)
-        spent_NS = said_NS >= zero_NS.scatter_add(1, shown_NW, torch.ones_like(shown_NW)).clamp(min=1)
-        spent_NS[:, : self.sizes.repeatable] = False
-        return spent_NS | repeats_trigram(history_NT, symbols)
+    def _blocked_repeats(self, history_NT: Tensor, source: Source, size: int) -> Tensor:
+        """Block a repeated trigram, and any word more often than the table has it, unless sentences repeat it."""
+        zero_NS = history_NT.new_zeros(len(history_NT), size)
+        written_NS = zero_NS.scatter_add(1, history_NT, torch.ones_like(history_NT))
+        # Without copying, there are no ids beyond the output vocabulary.
+        in_table_NW = source.extended_id_BW.masked_fill(source.extended_id_BW >= size, END)
+        used_up_NS = written_NS >= zero_NS.scatter_add(1, in_table_NW, torch.ones_like(in_table_NW)).clamp(min=1)
+        used_up_NS[:, : self.sizes.repeatable] = False
+        return used_up_NS | repeats_trigram(history_NT, size)
 
     def _case_scores(self, readout_BTE: Tensor, extended_id_BT: Tensor, batch: Batch) -> Tensor:
-        """Whether a word has a capital, as a table's "Singer" may lose it. No gradient reaches the decoder."""
-        trait_BTK = mean_where(_matches(extended_id_BT, batch.extended_id_BW), batch.feature_BWK)
-        score_BT1: Tensor = self.case(
-            torch.cat([readout_BTE.detach(), self.case_word(self._word(extended_id_BT)), trait_BTK], -1)
-        )
+        """Score whether a word has a capital, as a table's "Singer" may lose it. No gradient reaches the decoder."""
+        feature_BTK = mean_where(_matches(extended_id_BT, batch.extended_id_BW), batch.feature_BWK)
+        word_BTE = self.case_word(self._output_id(extended_id_BT))
+        score_BT1: Tensor = self.case(torch.cat([readout_BTE.detach(), word_BTE, feature_BTK], -1))
         return score_BT1.squeeze(-1)
 
-    def _word(self, symbol: Tensor) -> Tensor:
-        return symbol.masked_fill(symbol >= self.sizes.sayable, UNKNOWN)
+    def _output_id(self, extended_id: Tensor) -> Tensor:
+        return extended_id.masked_fill(extended_id >= self.sizes.sayable, UNKNOWN)
 
 
 def _matches(extended_id_BT: Tensor, extended_id_BW: Tensor) -> Tensor:
-    """Where in the table each symbol stands."""
+    """Mark, for each id, the table's tokens that have it."""
     return (extended_id_BT[..., None] == extended_id_BW[:, None]) & (extended_id_BT[..., None] != END)

@@ -8,10 +8,9 @@ from torch import Tensor, nn
 
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.generators.base import Generator, Glance, RecurrentConfig
-from boxscribe.training.models.layers.attention import AdditiveAttention
+from boxscribe.training.models.generators.base import DecoderStep, Generator, RecurrentConfig
+from boxscribe.training.models.layers.attention import AdditiveAttention, AttentionMemory
 from boxscribe.training.models.layers.copy import mean_where
-from boxscribe.training.models.layers.embedding import rows_at
 from boxscribe.training.models.layers.rnn import SegmentRnn
 
 _EPSILON = 1e-6
@@ -20,16 +19,12 @@ _EPSILON = 1e-6
 @dataclass(frozen=True)
 class BifocalConfig(RecurrentConfig):
     orthogonalize: Literal["history", "previous", "off"] = "history"
-    """Against a GRU over all past contexts, against the previous one, or neither gate nor orthogonalize."""
+    """What a context is orthogonalized against: a GRU over all past ones, or the previous one. `off` has no gate."""
 
 
 class BifocalMemory(NamedTuple):
-    field_BMH: Tensor
-    field_key_BMA: Tensor
-    field_mask_BM: Tensor
-    token_BWH: Tensor
-    token_key_BWA: Tensor
-    token_mask_BW: Tensor
+    fields: AttentionMemory
+    tokens: AttentionMemory
     field_of_BW: Tensor
 
 
@@ -54,14 +49,14 @@ def fuse(token_score_BW: Tensor, field_score_BM: Tensor, field_of_BW: Tensor) ->
 
 
 def orthogonalize(context_BH: Tensor, past_BH: Tensor, gamma_BH: Tensor) -> Tensor:
-    """Take away the share γ of the context's component along the past (Eq. 8)."""
+    """Subtract the fraction γ of the context's component along the past (Eq. 8)."""
     context_BH, past_BH = context_BH.float(), past_BH.float()
     along_B1 = (past_BH * context_BH).sum(-1, keepdim=True) / (past_BH.square().sum(-1, keepdim=True) + _EPSILON)
     return context_BH - gamma_BH * along_B1 * past_BH
 
 
 class GatedOrthogonalization(nn.Module):
-    """Stay on a field, and then never look back (Eq. 6 to 8)."""
+    """A gate that keeps attention on a field, and orthogonalization that keeps it from returning (Eq. 6 to 8)."""
 
     def __init__(self, size: int, with_history: bool) -> None:
         super().__init__()
@@ -81,8 +76,8 @@ class Bifocal(Generator[BifocalMemory, BifocalState]):
     def __init__(self, config: BifocalConfig, sizes: Sizes) -> None:
         size = 2 * config.encoder_size
         super().__init__(config, sizes, token_size=size, feature_size=config.decoder_size + 2 * size)
-        self.sees_places = config.traits
-        token_size = config.word_size + (config.key_size + self.embedding.position_size) * self.sees_places
+        self.reads_token_features = config.traits
+        token_size = self.embedding.token_size if config.traits else config.word_size
         self.value_encoder = SegmentRnn(token_size, config.encoder_size)
         self.field_encoder = SegmentRnn(config.key_size + size, config.encoder_size)
         self.first_state = nn.Sequential(nn.Linear(size, config.decoder_size), nn.Tanh())
@@ -91,39 +86,32 @@ class Bifocal(Generator[BifocalMemory, BifocalState]):
         self.micro = AdditiveAttention(config.decoder_size, size, config.attention_size)
         gated = config.orthogonalize != "off"
         self.gate = GatedOrthogonalization(size, with_history=config.orthogonalize == "history") if gated else None
-        if not self.sees_places:
-            self.embedding.ignore_positions()
+        if not self.reads_token_features:
+            self.embedding.freeze_positions()
 
     def encode(self, batch: Batch) -> tuple[Tensor, BifocalMemory, BifocalState]:
-        input_BWE, key_BME, position_BWE = self.embedding(batch)
-        if self.sees_places:
-            input_BWE = torch.cat([input_BWE, rows_at(key_BME, batch.field_of_BW), position_BWE], -1)
+        embedded = self.embedding(batch)
+        input_BWE = embedded.by_token(batch) if self.reads_token_features else embedded.word_BWE
         token_BWH, value_BMH = self.value_encoder(self.dropout(input_BWE), batch.tokens_by_field)
-        field_mask_BM = batch.field_mask_BM
-        field_BMH, _ = self.field_encoder(self.dropout(torch.cat([key_BME, value_BMH], -1)), batch.fields_by_table)
-        memory = BifocalMemory(
-            field_BMH,
-            self.macro.key(field_BMH),
-            field_mask_BM,
-            token_BWH,
-            self.micro.key(token_BWH),
-            batch.token_mask_BW,
-            batch.field_of_BW,
-        )
-        table_BH = mean_where(field_mask_BM[:, None], field_BMH).squeeze(1)
+        field_BME = torch.cat([embedded.key_BME, value_BMH], -1)
+        field_BMH, _ = self.field_encoder(self.dropout(field_BME), batch.fields_by_table)
+        fields = AttentionMemory(field_BMH, self.macro.key(field_BMH), batch.field_mask_BM)
+        tokens = AttentionMemory(token_BWH, self.micro.key(token_BWH), batch.token_mask_BW)
+        memory = BifocalMemory(fields, tokens, batch.field_of_BW)
+        table_BH = mean_where(batch.field_mask_BM[:, None], field_BMH).squeeze(1)
         zero_BH = torch.zeros_like(table_BH)
         return token_BWH, memory, BifocalState(self.first_state(table_BH), zero_BH, FieldContext(*[zero_BH] * 3))
 
-    def step(self, input_BE: Tensor, memory: BifocalMemory, state: BifocalState) -> tuple[Glance, BifocalState]:
+    def step(self, input_BE: Tensor, memory: BifocalMemory, state: BifocalState) -> tuple[DecoderStep, BifocalState]:
         last_BH = torch.cat([input_BE, state.field_context.gated_BH, state.token_context_BH], -1)
         decoder_BH = self.decoder(last_BH, state.decoder_BH)
 
-        field_score_BM = self.macro(decoder_BH, memory.field_key_BMA, memory.field_mask_BM)  # Eq. 1
-        attended_BH = self.weighted_sum(field_score_BM.softmax(-1), memory.field_BMH)
-        token_score_BW = self.micro(decoder_BH, memory.token_key_BWA, memory.token_mask_BW)  # Eq. 2
+        field_score_BM = self.macro(decoder_BH, memory.fields.key_BWA, memory.fields.mask_BW)  # Eq. 1
+        attended_BH = self.weighted_sum(field_score_BM.softmax(-1), memory.fields.value_BWH)
+        token_score_BW = self.micro(decoder_BH, memory.tokens.key_BWA, memory.tokens.mask_BW)  # Eq. 2
         log_attention_BW = fuse(token_score_BW, field_score_BM, memory.field_of_BW)
-        token_context_BH = self.weighted_sum(log_attention_BW.exp(), memory.token_BWH)  # Eq. 5
+        token_context_BH = self.weighted_sum(log_attention_BW.exp(), memory.tokens.value_BWH)  # Eq. 5
 
         context = self.gate(attended_BH, state.field_context) if self.gate else FieldContext(*[attended_BH] * 3)
         feature_BF = torch.cat([decoder_BH, context.gated_BH, token_context_BH], -1)
-        return Glance(feature_BF, log_attention_BW), BifocalState(decoder_BH, token_context_BH, context)
+        return DecoderStep(feature_BF, log_attention_BW), BifocalState(decoder_BH, token_context_BH, context)

@@ -14,7 +14,7 @@ from boxscribe.training.bounds import Count
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.token_features import TRAITS
 from boxscribe.training.data.vocabulary import END, UNKNOWN, Sizes
-from boxscribe.training.models.generators.base import Generator, GeneratorConfig, Glance, Source
+from boxscribe.training.models.generators.base import DecoderStep, Generator, GeneratorConfig, Source
 from boxscribe.training.models.layers.embedding import rows_at
 
 _POSITIONS = 10
@@ -26,7 +26,7 @@ class LebretConfig(GeneratorConfig):
     key_size: Count = 128
     context_words: Count = 10
     place_size: Count = 64
-    """Of the embedding of a field and a position in it."""
+    """Size of the embedding of a field and a position in it."""
     hidden_size: Count = 256
 
 
@@ -42,8 +42,8 @@ class Window(NamedTuple):
     """The inputs before the last one, with zeros before the sentence's start."""
 
 
-def pool_by_symbol(value_BWE: Tensor, extended_id_BW: Tensor, wanted_BT: Tensor) -> Tensor:
-    """The maximum over the places at which each wanted symbol stands, and zero if it stands nowhere."""
+def pool_by_id(value_BWE: Tensor, extended_id_BW: Tensor, wanted_BT: Tensor) -> Tensor:
+    """Max-pool over the table's tokens that have each wanted id. The result is zero if none has it."""
     first_BW = (extended_id_BW[..., None] == extended_id_BW[:, None]).byte().argmax(-1)
     pooled_BWE = value_BWE.scatter_reduce(
         1, first_BW[..., None].expand_as(value_BWE), value_BWE, "amax", include_self=False
@@ -53,9 +53,9 @@ def pool_by_symbol(value_BWE: Tensor, extended_id_BW: Tensor, wanted_BT: Tensor)
 
 
 def add_copy_scores(word_score_NV: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor) -> Tensor:
-    """A symbol's score is its word's, or the unknown word's, plus that of its best place in the table."""
-    sayable, tokens = word_score_NV.shape[1], extended_id_NW.shape[1]
-    own_NW = extended_id_NW == sayable + torch.arange(tokens, device=extended_id_NW.device)
+    """Score each extended id: its word's score, or the unknown word's, plus its best token's copy score."""
+    output_size, tokens = word_score_NV.shape[1], extended_id_NW.shape[1]
+    own_NW = extended_id_NW == output_size + torch.arange(tokens, device=extended_id_NW.device)
     score_NS = torch.cat([word_score_NV, torch.where(own_NW, word_score_NV[:, UNKNOWN, None], -math.inf)], 1)
     token_score_NW = token_score_NW.masked_fill(extended_id_NW == END, 0)
     copy_NS = token_score_NW.new_zeros(score_NS.shape)
@@ -70,7 +70,7 @@ class Lebret(Generator[Conditions, Window]):
         super().__init__(config, sizes, token_size, feature_size=config.hidden_size)
         self.config = config
         self.input_size = config.word_size + token_size
-        self.embedding.ignore_positions()
+        self.embedding.freeze_positions()
         self.places = nn.Linear(config.key_size, 2 * _POSITIONS * config.place_size)
         self.local = nn.Linear(config.context_words * self.input_size, config.hidden_size)
         self.table = nn.Linear(config.key_size + config.word_size, config.hidden_size, bias=False)
@@ -97,18 +97,18 @@ class Lebret(Generator[Conditions, Window]):
         score_BTW = hidden_BTH @ memory.copy_BWH.mT
         return hidden_BTH, score_BTW.masked_fill(~memory.mask_BW[:, None], -math.inf)
 
-    def step(self, input_BE: Tensor, memory: Conditions, state: Window) -> tuple[Glance, Window]:
+    def step(self, input_BE: Tensor, memory: Conditions, state: Window) -> tuple[DecoderStep, Window]:
         hidden_B1H, score_B1W = self.unroll(input_BE[:, None], memory, state)
         window = Window(torch.cat([state.input_BTE, input_BE[:, None]], 1)[:, 1:])
-        return Glance(hidden_B1H[:, 0], score_B1W[:, 0]), window
+        return DecoderStep(hidden_B1H[:, 0], score_B1W[:, 0]), window
 
     def _inputs(self, last_BT: Tensor, source: Source) -> Tensor:
-        place_BTE = pool_by_symbol(source.token_BWH, source.extended_id_BW, last_BT)
+        place_BTE = pool_by_id(source.token_BWH, source.extended_id_BW, last_BT)
         return torch.cat([super()._inputs(last_BT, source), place_BTE], -1)
 
-    def _symbol_log_probabilities(self, readout_NE: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor) -> Tensor:
+    def _log_probabilities(self, readout_NE: Tensor, token_score_NW: Tensor, extended_id_NW: Tensor) -> Tensor:
         if self.copying:
-            return super()._symbol_log_probabilities(readout_NE, token_score_NW, extended_id_NW)
+            return super()._log_probabilities(readout_NE, token_score_NW, extended_id_NW)
         return add_copy_scores(self._word_scores(readout_NE), token_score_NW, extended_id_NW).log_softmax(-1)
 
     def _log_likelihood(
@@ -116,7 +116,7 @@ class Lebret(Generator[Conditions, Window]):
     ) -> Tensor:
         if self.copying:
             return super()._log_likelihood(target_N, readout_NE, token_score_NW, extended_id_NW)
-        return self._symbol_log_probabilities(readout_NE, token_score_NW, extended_id_NW).gather(1, target_N[:, None])
+        return self._log_probabilities(readout_NE, token_score_NW, extended_id_NW).gather(1, target_N[:, None])
 
 
 def _max(value_BWE: Tensor, mask_BW: Tensor) -> Tensor:

@@ -11,13 +11,12 @@ from torch.nn.functional import logsigmoid
 from boxscribe.training.bounds import Positive
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import UNKNOWN, Sizes
-from boxscribe.training.models.generators.base import Generator, Glance, RecurrentConfig
-from boxscribe.training.models.layers.attention import AdditiveAttention
-from boxscribe.training.models.layers.copy import mean_where
-from boxscribe.training.models.layers.embedding import rows_at
+from boxscribe.training.models.generators.base import DecoderStep, Generator, LstmState, RecurrentConfig
+from boxscribe.training.models.layers.attention import AdditiveAttention, AttentionMemory
+from boxscribe.training.models.layers.embedding import field_means, rows_at
 from boxscribe.training.models.layers.rnn import SegmentRnn
 
-_LAST_RESORT = 1e4
+_REUSE_PENALTY = 1e4
 
 
 @dataclass(frozen=True)
@@ -27,19 +26,11 @@ class MeiConfig(RecurrentConfig):
 
 
 class Records(NamedTuple):
-    record_BMH: Tensor
-    key_BMA: Tensor
+    fields: AttentionMemory
     log_selected_BM: Tensor
-    """log p, and −∞ in the padding."""
-    field_mask_BM: Tensor
+    """The pre-selector's log p, with −∞ in the padding."""
     field_of_BW: Tensor
     token_mask_BW: Tensor
-
-
-class MeiState(NamedTuple):
-    hidden_BH: Tensor
-    cell_BH: Tensor
-    context_BH: Tensor
 
 
 def refine(score_BM: Tensor, log_selected_BM: Tensor) -> Tensor:
@@ -52,7 +43,7 @@ def selection_penalty(selected_BM: Tensor, gamma: float) -> Tensor:
     return (selected_BM.sum(1) - gamma).square() + 1 - selected_BM.amax(1)
 
 
-class Mei(Generator[Records, MeiState]):
+class Mei(Generator[Records, LstmState]):
     config_type = MeiConfig
 
     def __init__(self, config: MeiConfig, sizes: Sizes) -> None:
@@ -72,46 +63,39 @@ class Mei(Generator[Records, MeiState]):
         self.decoder = nn.LSTMCell(config.word_size + size, config.decoder_size)
         self.aligner = AdditiveAttention(config.decoder_size, size, config.attention_size)
 
-    def encode(self, batch: Batch) -> tuple[Tensor, Records, MeiState]:
+    def encode(self, batch: Batch) -> tuple[Tensor, Records, LstmState]:
         word_BWE, key_BME, position_BWE = self.embedding(batch)
         token_BWE = self.token(torch.cat([word_BWE, position_BWE], -1))
-        field_M1 = torch.arange(key_BME.shape[1], device=key_BME.device)[:, None]
-        holds_BMW = (batch.field_of_BW[:, None] == field_M1) & batch.token_mask_BW[:, None]
-        field_BME = self.dropout(torch.cat([key_BME, mean_where(holds_BMW, token_BWE)], -1))
+        field_BME = self.dropout(torch.cat([key_BME, field_means(token_BWE, batch)], -1))
         field_BMH, final_B1H = self.encoder(field_BME, batch.fields_by_table)
 
         record_BMH = torch.cat([field_BME, field_BMH], -1)
         log_selected_BM = logsigmoid(self.preselector(record_BMH).squeeze(-1).float())
-        records = Records(
-            record_BMH,
-            self.aligner.key(record_BMH),
-            log_selected_BM.masked_fill(~batch.field_mask_BM, -math.inf),
-            batch.field_mask_BM,
-            batch.field_of_BW,
-            batch.token_mask_BW,
-        )
+        log_selected_BM = log_selected_BM.masked_fill(~batch.field_mask_BM, -math.inf)
+        fields = AttentionMemory(record_BMH, self.aligner.key(record_BMH), batch.field_mask_BM)
+        records = Records(fields, log_selected_BM, batch.field_of_BW, batch.token_mask_BW)
         hidden_BH = self.first_state(final_B1H[:, 0])
-        state = MeiState(hidden_BH, torch.zeros_like(hidden_BH), torch.zeros_like(record_BMH[:, 0]))
+        state = LstmState(hidden_BH, torch.zeros_like(hidden_BH), torch.zeros_like(record_BMH[:, 0]))
         return torch.cat([token_BWE, rows_at(field_BMH, batch.field_of_BW)], -1), records, state
 
-    def step(self, input_BE: Tensor, memory: Records, state: MeiState) -> tuple[Glance, MeiState]:
+    def step(self, input_BE: Tensor, memory: Records, state: LstmState) -> tuple[DecoderStep, LstmState]:
         hidden_BH, cell_BH = self.decoder(torch.cat([input_BE, state.context_BH], -1), state[:2])
-        log_attention_BM = refine(self.aligner(hidden_BH, memory.key_BMA, memory.field_mask_BM), memory.log_selected_BM)
-        context_BH = self.weighted_sum(log_attention_BM.exp(), memory.record_BMH)
+        record_BMH, key_BMA, mask_BM = memory.fields
+        log_attention_BM = refine(self.aligner(hidden_BH, key_BMA, mask_BM), memory.log_selected_BM)
+        context_BH = self.weighted_sum(log_attention_BM.exp(), record_BMH)
         token_BW = log_attention_BM.gather(1, memory.field_of_BW).masked_fill(~memory.token_mask_BW, -math.inf)
-        return Glance(torch.cat([hidden_BH, context_BH], -1), token_BW), MeiState(hidden_BH, cell_BH, context_BH)
+        return DecoderStep(torch.cat([hidden_BH, context_BH], -1), token_BW), LstmState(hidden_BH, cell_BH, context_BH)
 
     def penalty(self, memory: Records) -> Tensor:
         return selection_penalty(memory.log_selected_BM.exp(), self.gamma).sum()
 
-    def _stand_ins(self, extended_id_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
-        """A field's tokens tie. So take the first that the vocabulary lacks and that has not stood in yet."""
-        spent_BW = batch.extended_id_BW < self.sizes.sayable
+    def _unknown_replacements(self, extended_id_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
+        """Take the attended field's first unused out-of-vocabulary token, as all its tokens have one score."""
+        used_BW = batch.extended_id_BW < self.sizes.sayable
         tokens = []
         for extended_id_B, score_BW in zip(extended_id_BT.unbind(1), token_score_BTW.unbind(1), strict=True):
-            token_B1 = (score_BW - _LAST_RESORT * spent_BW).argmax(-1, keepdim=True)
-            spent_BW = spent_BW | (
-                (batch.extended_id_BW == batch.extended_id_BW.gather(1, token_B1)) & (extended_id_B == UNKNOWN)[:, None]
-            )
+            token_B1 = (score_BW - _REUSE_PENALTY * used_BW).argmax(-1, keepdim=True)
+            same_word_BW = batch.extended_id_BW == batch.extended_id_BW.gather(1, token_B1)
+            used_BW = used_BW | (same_word_BW & (extended_id_B == UNKNOWN)[:, None])
             tokens.append(token_B1)
         return torch.cat(tokens, 1)

@@ -1,9 +1,18 @@
 """Additive attention (Bahdanau et al. 2014): score = vᵀ tanh(U query + V key)."""
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+
+
+class AttentionMemory(NamedTuple):
+    """What a decoder attends to: the values, their projected keys, and a mask that is false in the padding."""
+
+    value_BWH: Tensor
+    key_BWA: Tensor
+    mask_BW: Tensor
 
 
 class AdditiveAttention(nn.Module):

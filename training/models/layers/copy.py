@@ -1,7 +1,7 @@
 """A trained copy mechanism, after CopyNet (Gu et al. 2016).
 
-The table's tokens compete with the vocabulary in one softmax, and a word's probability is the sum over every way to
-say it. The decoder, in turn, reads the places at which its last word stands.
+The table's tokens compete with the vocabulary in one softmax, and a word's probability is the sum over generating it
+and every way to copy it. The decoder, in turn, reads the table's tokens that match its last word (selective read).
 """
 
 import torch
@@ -19,25 +19,25 @@ class Copying(nn.Module):
         self.hint_weights = nn.Linear(word_size, _HINTS)
 
     def read(self, last_BTW: Tensor, token_BWH: Tensor) -> Tensor:
-        """What the table says of the last word, which `last_BTW` marks wherever it stands."""
+        """The selective read: project the mean of the tokens that match the last word, which `last_BTW` marks."""
         read_BTE: Tensor = self.reader(mean_where(last_BTW, token_BWH))
         return read_BTE
 
     def forward(self, readout_BTE: Tensor, attention_BTW: Tensor, token_BWH: Tensor, hint_BTWK: Tensor) -> Tensor:
-        """Each token's score: the model's own log-attention, corrected by a second look and by the hints."""
-        look_BTW: Tensor = self.query(readout_BTE) @ token_BWH.mT
+        """Return the tokens' copy scores: the model's log-attention, plus a bilinear term and the weighted hints."""
+        bilinear_BTW: Tensor = self.query(readout_BTE) @ token_BWH.mT
         hinted_BTW: Tensor = (hint_BTWK * self.hint_weights(readout_BTE)[:, :, None]).sum(-1)
-        return attention_BTW + look_BTW + hinted_BTW
+        return attention_BTW + bilinear_BTW + hinted_BTW
 
 
 def copy_hints(last_BTW: Tensor, position_BW: Tensor, steps: int) -> Tensor:
-    """For the last `steps` steps: has a token been said, and does it go on from the last word, or the last two?"""
-    said_BTW = last_BTW[:, :-steps].any(1, keepdim=True) | (last_BTW[:, -steps:].cumsum(1) > 0)
+    """Mark, for the last `steps` steps, the tokens already written, and those that follow the last word or two."""
+    written_BTW = last_BTW[:, :-steps].any(1, keepdim=True) | (last_BTW[:, -steps:].cumsum(1) > 0)
     follows_BTW = pad(last_BTW[:, -steps - 1 :, :-1], (1, 0)) & (position_BW[:, None] > 0)
     follows_two_BTW = pad(follows_BTW[:, :-1, :-1], (1, 0, 1, 0)) & follows_BTW
-    return torch.stack([said_BTW, follows_BTW[:, -steps:], follows_two_BTW[:, -steps:]], -1).float()
+    return torch.stack([written_BTW, follows_BTW[:, -steps:], follows_two_BTW[:, -steps:]], -1).float()
 
 
 def mean_where(mask_BTW: Tensor, value_BWH: Tensor) -> Tensor:
-    """Zero where the mask marks nothing."""
+    """Average the values that the mask marks. The mean of none is zero."""
     return (mask_BTW / mask_BTW.sum(-1, keepdim=True).clamp(min=1)) @ value_BWH

@@ -36,7 +36,7 @@ class PlannerConfig(EmbeddingConfig):
     attention_size: Count = 128
     dropout: Fraction = 0.1
     selection: Literal["off", "loss", "mask", "multiply"] = "mask"
-    """`loss` only learns it. `mask` also hides unselected tokens, and `multiply` zeroes their scores as in Eq. 14."""
+    """Content selection: `loss` only learns it, `mask` hides unselected tokens, `multiply` zeroes their scores."""
     selection_threshold: Fraction = 0.5
     attribute_loss: bool = False
     pointer_hints: bool = False
@@ -50,7 +50,7 @@ class Candidates(NamedTuple):
 
     value_BSH: Tensor
     key_BSA: Tensor
-    real_BS: Tensor
+    mask_BS: Tensor
     selected_BS: Tensor
     field_of_BS: Tensor
     extended_id_BS: Tensor
@@ -84,7 +84,7 @@ class Planner(Model):
 
     @abstractmethod
     def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """token_BWH and field_BMH"""
+        """Return the representations of the tokens and of the fields, token_BWH and field_BMH."""
 
     def embed_tokens(self, embedded: Embedded, batch: Batch) -> Tensor:
         word_BWE, key_BME, position_BWE = embedded
@@ -94,7 +94,7 @@ class Planner(Model):
         return token_BWH
 
     def normalize(self, score_BTS: Tensor, query_BTH: Tensor, candidates: Candidates) -> Tensor:
-        """From the pointer's scores to log-probabilities."""
+        """Turn the pointer's scores into log-probabilities."""
         return score_BTS.float().log_softmax(-1)
 
     def forward(self, batch: Batch) -> Loss:
@@ -122,7 +122,7 @@ class Planner(Model):
     def _prepare(
         self, batch: Batch, token_BWH: Tensor, field_BMH: Tensor, also_selected_BW: Tensor
     ) -> tuple[Candidates, PointerState]:
-        """In training the gold tokens count as selected, or a wrong selection would make the loss infinite."""
+        """Make the candidates and the first state. Training also selects the gold tokens, to keep the loss finite."""
         selected_BW = batch.token_mask_BW
         if self.token_selector:
             probability_BW = self.token_selector(token_BWH).squeeze(-1).sigmoid()  # Eq. 11
@@ -131,7 +131,7 @@ class Planner(Model):
         candidates = Candidates(
             value_BSH,
             self.pointer.key(value_BSH),
-            real_BS=pad(batch.token_mask_BW, (1, 0), value=True),
+            mask_BS=pad(batch.token_mask_BW, (1, 0), value=True),
             selected_BS=pad(selected_BW, (1, 0), value=True),
             field_of_BS=pad(batch.field_of_BW, (1, 0), value=-1),
             extended_id_BS=pad(batch.extended_id_BW, (1, 0), value=END),
@@ -150,60 +150,52 @@ class Planner(Model):
     def _point(
         self, last_BT: Tensor, steps: int, candidates: Candidates, state: PointerState
     ) -> tuple[Tensor, PointerState]:
-        """Log-probabilities for the last `steps` steps, where `last_BT` has the pointer before each step."""
+        """Return log-probabilities for the last `steps` steps, where `last_BT` has the pointer before each step."""
         input_BTH = self.dropout(rows_at(candidates.value_BSH, last_BT[:, -steps:]))
         query_BTH, (hidden_1BH, cell_1BH) = in_float32(self.decoder, input_BTH, *(part[None] for part in state))
 
-        pointer_BS = torch.arange(candidates.real_BS.shape[1], device=last_BT.device).expand_as(candidates.real_BS)
-        visited_BTS = _ever(_shares(pointer_BS, last_BT), steps) & (pointer_BS[:, None] != END)
+        pointer_BS = torch.arange(candidates.mask_BS.shape[1], device=last_BT.device).expand_as(candidates.mask_BS)
+        visited_BTS = _so_far(_same_as_last(pointer_BS, last_BT), steps) & (pointer_BS[:, None] != END)
         key_BTSA = candidates.key_BSA[:, None]
         if self.hints:
             key_BTSA = key_BTSA + self.hints(pointer_hints(last_BT, steps, candidates, self.config.entity_hints))
-        open_BTS = candidates.real_BS[:, None] & ~visited_BTS
-        score_BTS = self.pointer(self.dropout(query_BTH), key_BTSA, open_BTS)  # Eq. 13
+        allowed_BTS = candidates.mask_BS[:, None] & ~visited_BTS
+        score_BTS = self.pointer(self.dropout(query_BTH), key_BTSA, allowed_BTS)  # Eq. 13
 
-        unselected_BTS = open_BTS & ~candidates.selected_BS[:, None]
+        unselected_BTS = allowed_BTS & ~candidates.selected_BS[:, None]
         if self.config.selection in ("mask", "multiply"):  # Eq. 14
             score_BTS = score_BTS.masked_fill(unselected_BTS, -math.inf if self.config.selection == "mask" else 0.0)
         return self.normalize(score_BTS, query_BTH, candidates), PointerState(hidden_1BH[0], cell_1BH[0])
 
 
 def selection_loss(score_BW1: Tensor, gold_BW: Tensor, mask_BW: Tensor) -> Tensor:
-    """Eq. 12, with the minus that the paper lacks."""
+    """The content selection loss: Eq. 12, with the minus that the paper lacks."""
     return binary_cross_entropy_with_logits(score_BW1.squeeze(-1), gold_BW.float(), mask_BW.float(), reduction="sum")
 
 
-def field_means(token_BWH: Tensor, batch: Batch) -> Tensor:
-    """The fields, for an encoder that knows only tokens."""
-    real_BWH = token_BWH * batch.token_mask_BW[..., None]
-    zero_BMH = real_BWH.new_zeros(*batch.key_BM.shape, real_BWH.shape[2])
-    sum_BMH = zero_BMH.scatter_add(1, batch.field_of_BW[..., None].expand_as(real_BWH), real_BWH)
-    return sum_BMH / batch.length_BM[..., None].clamp(min=1)
-
-
 def pointer_hints(last_BT: Tensor, steps: int, candidates: Candidates, entities: bool = False) -> Tensor:
-    """Is a token next after the last one, in the same field, in a field already used, or a word already used?
+    """Mark the tokens that follow the last one, are in its field, are in a used field, or repeat a used word.
 
-    With `entities`: is it of the last token's entity, or of one already used?
+    With `entities`, also mark those of the last token's entity, and those of a used entity.
     """
-    same_field_BTS = _shares(candidates.field_of_BS, last_BT)
+    same_field_BTS = _same_as_last(candidates.field_of_BS, last_BT)
     next_BTS = last_BT[:, -steps:, None] + 1 == torch.arange(same_field_BTS.shape[2], device=last_BT.device)
     hints = [
         next_BTS & same_field_BTS[:, -steps:],
         same_field_BTS[:, -steps:],
-        _ever(same_field_BTS, steps),
-        _ever(_shares(candidates.extended_id_BS, last_BT), steps),
+        _so_far(same_field_BTS, steps),
+        _so_far(_same_as_last(candidates.extended_id_BS, last_BT), steps),
     ]
     if entities:
-        same_entity_BTS = _shares(candidates.entity_BS, last_BT)
-        hints += [same_entity_BTS[:, -steps:], _ever(same_entity_BTS, steps)]
+        same_entity_BTS = _same_as_last(candidates.entity_BS, last_BT)
+        hints += [same_entity_BTS[:, -steps:], _so_far(same_entity_BTS, steps)]
     return torch.stack(hints, -1).float()
 
 
-def _shares(value_BS: Tensor, last_BT: Tensor) -> Tensor:
-    """Whether a candidate has the same value as the one last pointed at."""
+def _same_as_last(value_BS: Tensor, last_BT: Tensor) -> Tensor:
+    """Mark the candidates that have the same value as the one last pointed at."""
     return value_BS.gather(1, last_BT)[..., None] == value_BS[:, None]
 
 
-def _ever(now_BTS: Tensor, steps: int) -> Tensor:
+def _so_far(now_BTS: Tensor, steps: int) -> Tensor:
     return now_BTS[:, :-steps].any(1, keepdim=True) | (now_BTS[:, -steps:].cumsum(1, dtype=torch.int16) > 0)

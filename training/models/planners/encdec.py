@@ -1,6 +1,6 @@
 """An LSTM encoder and decoder with conditional copy (Wiseman et al. 2017, after Gulcehre et al. 2016).
 
-A switch first chooses between copying and generating. Every token of a plan stands in the table and so counts as
+A switch first chooses between copying and generating. Every token of a plan occurs in the table and so counts as
 copied, which leaves the generator one word: the end.
 """
 
@@ -16,12 +16,11 @@ from boxscribe.training.models.planners.ncp import Ncp, NcpConfig
 
 
 def conditional_copy(switch_BT1: Tensor, score_BTW: Tensor) -> Tensor:
-    """p(end) = 1 − σ(switch) and p(token) = σ(switch) softmax(score), in logarithms. With no token left, the end."""
-    spent_BT1 = score_BTW.isinf().all(-1, keepdim=True)
-    copy_BTW = logsigmoid(switch_BT1) + score_BTW.masked_fill(spent_BT1, 0).log_softmax(-1)
-    return torch.cat(
-        [logsigmoid(-switch_BT1).masked_fill(spent_BT1, 0), copy_BTW.masked_fill(spent_BT1, -math.inf)], -1
-    )
+    """p(end) = 1 − σ(switch) and p(token) = σ(switch) softmax(score), in logarithms. With no token left, it ends."""
+    none_left_BT1 = score_BTW.isinf().all(-1, keepdim=True)
+    copy_BTW = logsigmoid(switch_BT1) + score_BTW.masked_fill(none_left_BT1, 0).log_softmax(-1)
+    end_BT1 = logsigmoid(-switch_BT1).masked_fill(none_left_BT1, 0)
+    return torch.cat([end_BT1, copy_BTW.masked_fill(none_left_BT1, -math.inf)], -1)
 
 
 class EncDec(Ncp):

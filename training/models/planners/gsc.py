@@ -6,11 +6,11 @@ Nothing in it knows the order of a table's fields, which the paper calls attribu
 from dataclasses import dataclass
 from typing import Literal
 
-import torch
 from torch import Tensor, nn
 
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
+from boxscribe.training.models.layers.embedding import field_membership
 from boxscribe.training.models.planners.base import Planner
 from boxscribe.training.models.planners.transformer import Attention, TransformerConfig, feed_forward
 
@@ -21,7 +21,7 @@ class GscConfig(TransformerConfig):
 
 
 class MaskedBatchNorm(nn.BatchNorm1d):
-    """Takes its statistics from what is real, not from the padding."""
+    """Batch normalization whose statistics leave out the padding."""
 
     running_mean: Tensor
     running_var: Tensor
@@ -31,9 +31,9 @@ class MaskedBatchNorm(nn.BatchNorm1d):
         input_BWH, mean_H, variance_H = input_BWH.float(), self.running_mean, self.running_var
         if self.training:
             count = mask_BW.sum()
-            share_BW1 = mask_BW[..., None] / count
-            mean_H = (share_BW1 * input_BWH).sum((0, 1))
-            variance_H = (share_BW1 * (input_BWH - mean_H).square()).sum((0, 1))
+            weight_BW1 = mask_BW[..., None] / count
+            mean_H = (weight_BW1 * input_BWH).sum((0, 1))
+            variance_H = (weight_BW1 * (input_BWH - mean_H).square()).sum((0, 1))
             self.running_mean.lerp_(mean_H.detach(), self.momentum)
             self.running_var.lerp_(variance_H.detach() * count / (count - 1).clamp(min=1), self.momentum)
         return (input_BWH - mean_H) * (variance_H + self.eps).rsqrt() * self.weight + self.bias
@@ -76,10 +76,8 @@ class GscLayer(nn.Module):
 
 
 def group_mask(batch: Batch) -> Tensor:
-    """G: whether field m holds token w. A field of padding holds them all, so that its softmax is defined."""
-    field_M1 = torch.arange(batch.key_BM.shape[1], device=batch.key_BM.device)[:, None]
-    holds_BMW = (batch.field_of_BW[:, None] == field_M1) & batch.token_mask_BW[:, None]
-    return holds_BMW | ~batch.field_mask_BM[..., None]
+    """The paper's G: whether field m holds token w. A padding field holds all, so that its softmax is defined."""
+    return field_membership(batch) | ~batch.field_mask_BM[..., None]
 
 
 class Gsc(Planner):

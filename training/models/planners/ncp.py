@@ -7,9 +7,9 @@ from torch import Tensor, nn
 
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.layers.embedding import rows_at
+from boxscribe.training.models.layers.embedding import field_means, rows_at
 from boxscribe.training.models.layers.rnn import in_float32
-from boxscribe.training.models.planners.base import Planner, PlannerConfig, field_means
+from boxscribe.training.models.planners.base import Planner, PlannerConfig
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class NcpConfig(PlannerConfig):
 
 
 class BidirectionalLstm(nn.Module):
-    """Turns each row around within its own length. Packing would need the lengths on the host."""
+    """A bidirectional LSTM that reverses each row within its length, as packing needs the lengths on the host."""
 
     def __init__(self, size: int) -> None:
         super().__init__()
@@ -28,8 +28,8 @@ class BidirectionalLstm(nn.Module):
         self.back = nn.LSTM(size, size // 2, batch_first=True)
 
     def forward(self, input_BWH: Tensor, mask_BW: Tensor) -> Tensor:
-        place_W = torch.arange(mask_BW.shape[1], device=mask_BW.device)
-        mirror_BW = torch.where(mask_BW, mask_BW.sum(1, keepdim=True) - 1 - place_W, place_W)
+        position_W = torch.arange(mask_BW.shape[1], device=mask_BW.device)
+        mirror_BW = torch.where(mask_BW, mask_BW.sum(1, keepdim=True) - 1 - position_W, position_W)
         onward_BWH, _ = in_float32(self.onward, input_BWH)
         back_BWH, _ = in_float32(self.back, rows_at(input_BWH, mirror_BW))
         return torch.cat([onward_BWH, rows_at(back_BWH, mirror_BW)], -1)
@@ -44,7 +44,7 @@ class Ncp(Planner):
         self.norms = nn.ModuleList(nn.LayerNorm(config.hidden_size) for _ in range(config.layers))
 
     def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """With the residual connections and norms that the other encoders have, so that only the LSTM differs."""
+        """Encode with the residual connections and norms of the other encoders, so that only the LSTM differs."""
         token_BWH = self.dropout(self.embed_tokens(self.embedding(batch), batch))
         for lstm, norm in zip(self.layers, self.norms, strict=True):
             token_BWH = norm(token_BWH + self.dropout(lstm(token_BWH, batch.token_mask_BW)))

@@ -9,7 +9,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from boxscribe.training.bounds import Count
 from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.vocabulary import Sizes
-from boxscribe.training.models.planners.base import Planner, PlannerConfig, field_means
+from boxscribe.training.models.layers.embedding import field_means
+from boxscribe.training.models.planners.base import Planner, PlannerConfig
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ class Attention(nn.Module):
         self.query = nn.Linear(size, size, bias=False)
         self.key_value = nn.Linear(size, 2 * size, bias=False)
 
-    def forward(self, asking_BMH: Tensor, asked_BWH: Tensor, mask_BMW: Tensor) -> Tensor:
-        parts = (self.query(asking_BMH), *self.key_value(asked_BWH).chunk(2, -1))
+    def forward(self, query_BMH: Tensor, source_BWH: Tensor, mask_BMW: Tensor) -> Tensor:
+        parts = (self.query(query_BMH), *self.key_value(source_BWH).chunk(2, -1))
         query, key, value = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts)
         return scaled_dot_product_attention(query, key, value, mask_BMW[:, None]).transpose(1, 2).flatten(2)
 
@@ -41,7 +42,7 @@ def feed_forward(size: int) -> nn.Module:
 
 
 def sinusoids(width: int, size: int, device: torch.device) -> Tensor:
-    """At place w, sin and cos of w / 10000^(2i / size) in dimensions 2i and 2i + 1."""
+    """Positional encodings: at position w, sin and cos of w / 10000^(2i / size) in dimensions 2i and 2i + 1."""
     angle_WH = torch.arange(width, device=device)[:, None] / 10_000 ** (torch.arange(0, size, 2, device=device) / size)
     return torch.stack([angle_WH.sin(), angle_WH.cos()], -1).flatten(1)[:, :size]
 
@@ -71,7 +72,7 @@ class Transformer(Planner):
     def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
         token_BWH = self.embed_tokens(self.embedding(batch), batch)
         _, width, size = token_BWH.shape
-        # As in Vaswani et al., the embeddings outweigh the places by √size.
+        # As in Vaswani et al., the embeddings outweigh the positional encodings by √size.
         token_BWH = self.dropout(token_BWH + sinusoids(width, size, token_BWH.device) / size**0.5)
         for layer in self.layers:
             token_BWH = layer(token_BWH, batch.token_mask_BW)
