@@ -28,7 +28,7 @@ KEYS = [f"k{number}_" for number in range(1_000)]
 VOCABULARY = Vocabulary(["en"], KEYS, WORDS, sayable=len(WORDS), repeatable=400, capitals={})
 
 
-def random_example(random: np.random.Generator) -> EncodedRow:
+def random_row(random: np.random.Generator) -> EncodedRow:
     def words(count: int) -> list[str]:
         return [WORDS[number] for number in random.integers(2, len(WORDS), count)]
 
@@ -47,13 +47,15 @@ def make_model(name: str, preset: str) -> Model:
     return kind(config, VOCABULARY.sizes)
 
 
-def rows_per_second(model: Model, shares: Sequence[LocalBatch], device: torch.device, precision: Precision) -> float:
+def rows_per_second(
+    model: Model, local_batches: Sequence[LocalBatch], device: torch.device, precision: Precision
+) -> float:
     optimizer = make_optimizer(model.to(device), Optimization())
 
     def train() -> float:
         start = time.perf_counter()
-        for share in prefetch(shares, device):
-            backpropagate(model, share, device, precision)
+        for local_batch in prefetch(local_batches, device):
+            backpropagate(model, local_batch, device, precision)
             update(model, optimizer, rate=1e-4, max_gradient_norm=1.0)
         return start
 
@@ -65,7 +67,7 @@ def rows_per_second(model: Model, shares: Sequence[LocalBatch], device: torch.de
     if device.type == "cuda":
         torch.cuda.set_sync_debug_mode("default")
         torch.cuda.synchronize()
-    return sum(len(share.batch.lang_B) for share in shares) / (time.perf_counter() - start)
+    return sum(len(local_batch.batch.lang_B) for local_batch in local_batches) / (time.perf_counter() - start)
 
 
 def main() -> None:
@@ -79,9 +81,8 @@ def main() -> None:
 
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     random = np.random.default_rng(0)
-    shares = [
-        LocalBatch(Batch.of([random_example(random) for _ in range(arguments.batch_size)]))
-        for _ in range(arguments.steps)
+    local_batches = [
+        LocalBatch(Batch.of([random_row(random) for _ in range(arguments.batch_size)])) for _ in range(arguments.steps)
     ]
     print(f"{torch.cuda.get_device_name() if device.type == 'cuda' else 'CPU'}, PyTorch {torch.__version__}\n")
     print("| Model | Precision | Rows/s |\n|---|---|--:|")
@@ -91,7 +92,10 @@ def main() -> None:
             model = make_model(name, arguments.preset)
             if arguments.compile:
                 model.compile_parts()
-            print(f"| `{name}` | {precision} | {rows_per_second(model, shares, device, precision):,.0f} |", flush=True)
+            print(
+                f"| `{name}` | {precision} | {rows_per_second(model, local_batches, device, precision):,.0f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from joeynmt.vocabulary import Vocabulary
 from torch.nn.utils.rnn import pad_sequence
 
 UNKNOWN, PAD, START, END = range(4)
-SYMBOLS = SimpleNamespace(
+SPECIAL_TOKENS = SimpleNamespace(
     unk_token="<unk>", pad_token="<pad>", bos_token="<s>", eos_token="</s>", sep_token=None, lang_tags=[],
     unk_id=UNKNOWN, pad_id=PAD, bos_id=START, eos_id=END,
 )  # fmt: skip
@@ -44,7 +44,8 @@ def make_model(job: dict[str, Any]) -> Any:
             "input_feeding": True,
         },
     }
-    source, target = (Vocabulary(list(map(str, range(job[size]))), SYMBOLS) for size in ("words", "sayable"))
+    sizes = job["source_words"], job["target_words"]
+    source, target = (Vocabulary(list(map(str, range(size))), SPECIAL_TOKENS) for size in sizes)
     model = build_model(config, source, target)
     model.loss_function = ("crossentropy", 0.0)
     return model.train()

@@ -38,54 +38,56 @@ EQUAL_SIZES = {
 
 def main(
     dataset: str,
-    environment: Annotated[Path, typer.Option(help="JoeyNMT's, made if it is missing.")] = Path(".venv-joeynmt"),
+    environment: Annotated[Path, typer.Option(help="JoeyNMT's venv, made if missing.")] = Path(".venv-joeynmt"),
     steps: Annotated[int, typer.Option(min=1)] = 20,
     rounds: Annotated[int, typer.Option(min=1)] = 3,
     run: Annotated[str | None, typer.Option(help="A trained run, to time its decoding.")] = None,
 ) -> None:
     torch.set_num_threads(1)
     data = Dataset.open(dataset)
-
-    def loop(model: str, **overrides: object) -> Loop:
-        settings = resolve_settings(model, "cpu", overrides)
-        vocabulary = Vocabulary.count(data.rows("train"), settings.vocabulary)
-        return Loop(TrainSpec([data], settings, vocabulary), Worker(), torch.device("cpu"))
-
-    race(loop("seq2seq", **EQUAL_SIZES), joeynmt_python(environment), steps, rounds)
+    compare_with_joeynmt(make_loop(data, "seq2seq", **EQUAL_SIZES), joeynmt_python(environment), steps, rounds)
     print("\n| Model | ms a step | Loading, first epoch | Loading, later |\n|---|--:|--:|--:|")
     for model in MODELS:
-        time_steps(loop(model))
+        time_steps(make_loop(data, model))
     if run:
         time_decoding(Run.open(run), data)
 
 
-def race(loop: Loop, python: Path, steps: int, rounds: int) -> None:
-    """They take turns at each batch, so that a machine whose speed wanders slows both. The first round warms up."""
-    shares = list(itertools.islice(loop.stream.epoch(0, Worker()), steps))
-    with joeynmt(python, loop, shares) as (their_weights, their_turn):
-        turns = [(seconds(partial(train, loop, share)), their_turn()) for share in shares * (rounds + 1)]
+def make_loop(data: Dataset, model: str, **overrides: object) -> Loop:
+    settings = resolve_settings(model, "cpu", overrides)
+    vocabulary = Vocabulary.count(data.rows("train"), settings.vocabulary)
+    return Loop(TrainSpec([data], settings, vocabulary), Worker(), torch.device("cpu"))
+
+
+def compare_with_joeynmt(loop: Loop, python: Path, steps: int, rounds: int) -> None:
+    """Time both systems in turn at each batch, so that a busy machine slows both. The first round warms up."""
+    local_batches = list(itertools.islice(loop.stream.epoch(0, Worker()), steps))
+    with joeynmt(python, loop, local_batches) as (their_weights, their_turn):
+        turns = [
+            (seconds(partial(train, loop, local_batch)), their_turn()) for local_batch in local_batches * (rounds + 1)
+        ]
     ours, theirs = np.reshape(turns, (rounds + 1, -1, 2))[1:].sum(1).T
     our_weights = sum(weight.numel() for weight in loop.model.parameters())
     print("| System | Weights | Target tokens/s | Relative | By round |\n|---|--:|--:|--:|--:|")
     for name, weights, taken in [(JOEYNMT, their_weights, theirs), ("boxscribe `seq2seq`", our_weights, ours)]:
-        rate, relative = tokens(shares) / taken.mean(), theirs.sum() / taken.sum()
+        rate, relative = tokens(local_batches) / taken.mean(), theirs.sum() / taken.sum()
         by_round = ", ".join(f"{ratio:.2f}" for ratio in theirs / taken)
         print(f"| {name} | {weights:,} | {rate:,.0f} | {relative:.2f} | {by_round} |")
 
 
 def time_steps(loop: Loop) -> None:
-    """Loading is timed over two whole epochs: the first numbers the rows, and the second remembers them.
+    """Time the steps, and the loading of two epochs: the first encodes the rows, and the second finds them cached.
 
     The model trains on every fifth batch of the first, as it is loaded.
     """
-    steps, shares = loop.recipe.epoch_steps, loop.stream.epoch(0, Worker())
+    steps, local_batches = loop.recipe.epoch_steps, loop.stream.epoch(0, Worker())
     first, taken = 0.0, []
     for number in range(steps):
         start = time.process_time()
-        share = next(shares)
+        local_batch = next(local_batches)
         first += time.process_time() - start
         if number % 5 == 0:
-            taken.append(seconds(partial(train, loop, share)))
+            taken.append(seconds(partial(train, loop, local_batch)))
     later, step = seconds(partial(all, loop.stream.epoch(1, Worker()))), np.mean(taken)
     loading = " | ".join(f"{load / (load + step * steps):.1%}" for load in (first, later))
     print(f"| `{loop.recipe.settings.model}` | {1000 * step:.0f} | {loading} |")
@@ -99,18 +101,18 @@ def time_decoding(run: Run, data: Dataset) -> None:
         predict = dataclasses.replace(run, settings=dataclasses.replace(run.settings, search=search)).predict
         list(predict(tables[:1]))  # Loads the weights.
         start = time.process_time()
-        said = sum(len(prediction.tokens) for prediction in predict(tables))
+        written = sum(len(prediction.tokens) for prediction in predict(tables))
         taken = time.process_time() - start
-        print(f"| {beam_size} | {len(tables) / taken:,.0f} | {said / taken:,.0f} |")
+        print(f"| {beam_size} | {len(tables) / taken:,.0f} | {written / taken:,.0f} |")
 
 
-def train(loop: Loop, share: LocalBatch) -> None:
-    backpropagate(loop.model, share, loop.device)
+def train(loop: Loop, local_batch: LocalBatch) -> None:
+    backpropagate(loop.model, local_batch, loop.device)
     update(loop.model, loop.optimizer, rate=1e-3, max_gradient_norm=1.0)
 
 
-def tokens(shares: Sequence[LocalBatch]) -> int:
-    return sum(len(share.batch.step_N) for share in shares)
+def tokens(local_batches: Sequence[LocalBatch]) -> int:
+    return sum(len(local_batch.batch.step_N) for local_batch in local_batches)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -120,7 +122,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def joeynmt_python(environment: Path) -> Path:
-    """The environment borrows this one's PyTorch, so that both systems run on the same kernels."""
+    """Make JoeyNMT's environment if it is missing. It shares this one's PyTorch, so both run the same kernels."""
     python, installed = environment / "bin" / "python", environment / "installed"
     if not installed.exists():
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
@@ -134,18 +136,18 @@ def joeynmt_python(environment: Path) -> Path:
 
 
 @contextmanager
-def joeynmt(python: Path, loop: Loop, shares: Sequence[LocalBatch]) -> Iterator[tuple[int, Callable[[], float]]]:
-    """Its number of weights, and a function that has it train on the next batch in the cycle and gives the seconds."""
+def joeynmt(python: Path, loop: Loop, local_batches: Sequence[LocalBatch]) -> Iterator[tuple[int, Callable[[], float]]]:
+    """Start JoeyNMT. Yield its number of weights, and a function that times its step on the next batch."""
     config, sizes = loop.recipe.settings.architecture, loop.model.sizes
 
-    def unpadded(number_BW: torch.Tensor) -> list[list[int]]:
-        return [[number for number in row if number != END] for row in number_BW.tolist()]
+    def unpadded(id_BW: torch.Tensor) -> list[list[int]]:
+        return [[word for word in row if word != END] for row in id_BW.tolist()]
 
     batches = [
         (unpadded(batch.word_BW), unpadded(batch.sentence_BT.masked_fill(batch.sentence_BT >= sizes.sayable, UNKNOWN)))
-        for batch in (share.batch for share in shares)
+        for batch in (local_batch.batch for local_batch in local_batches)
     ]
-    job = {**vars(config), **vars(sizes), "batches": batches}
+    job = {**vars(config), "source_words": sizes.words, "target_words": sizes.sayable, "batches": batches}
     with tempfile.NamedTemporaryFile("w") as file:
         json.dump(job, file)
         file.flush()
