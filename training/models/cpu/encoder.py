@@ -16,12 +16,12 @@ from boxscribe.training.models.layers.rnn import SegmentRnn, unpack
 
 def bidirectional_gru(layer: SegmentRnn) -> Callable[..., tuple[Tensor, Tensor]]:
     def forward(input_BWE: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
+        (rows, width, size), (last_N, segment_N) = input_BWE.shape, packing.last_2N
         weight_ih, weight_hh, bias_ih, bias_hh = map(torch.stack, zip(*layer.rnn.all_weights, strict=True))
-        input_2NE = input_BWE.flatten(0, 1).index_select(0, packing.token_2N.flatten()).unflatten(0, (2, -1))
+        input_2NE = input_BWE.flatten(0, 1).index_select(0, packing.token_2N.flatten()).view(2, -1, size)
         input_2NG = torch.baddbmm(bias_ih[:, None], input_2NE, weight_ih.mT)
         state_2NH = _Recurrence.apply(input_2NG, weight_hh, bias_hh[:, None], packing.step_sizes)  # type: ignore[no-untyped-call]
         # Token i's states go to rows 2i and 2i + 1, which puts the two directions side by side.
-        (rows, width, _), (last_N, segment_N) = input_BWE.shape, packing.last_2N
         row_2N = 2 * packing.token_2N + torch.arange(2)[:, None]
         state_BWH = unpack(state_2NH.flatten(0, 1), row_2N.flatten(), (rows, 2 * width)).view(rows, width, -1)
         return state_BWH, unpack(state_2NH.index_select(1, last_N).transpose(0, 1).flatten(1), segment_N, packing.shape)

@@ -206,7 +206,7 @@ class Generator(Model, Generic[Memory, State]):
         word_N1 = self._output_id(target_N)[:, None]
         word_score_N1, all_words_N1 = self.output(self.dropout(readout_NE), *self._output_weights(), word_N1)
         if not self.copying:
-            return word_score_N1 - all_words_N1
+            return torch.sub(word_score_N1, all_words_N1)
         # Every way to write the target: as a word of the vocabulary, and as each token of the table.
         valid_NW = torch.cat([word_N1 == target_N[:, None], _matches(target_N[:, None], extended_id_NW)[:, 0]], 1)
         way_NW = torch.cat([word_score_N1, token_score_NW], 1).masked_fill(~valid_NW, -math.inf)
