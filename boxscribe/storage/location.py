@@ -101,7 +101,7 @@ class Location:
         return self._kind() == "directory"
 
     def _kind(self) -> str | None:
-        """The entry's type, if it exists. fsspec's `isfile` swallows errors, and takes an outage for no file."""
+        """The entry's type, if it exists. fsspec's `isfile` swallows errors, so an outage looks like a missing file."""
         with suppress(OSError if self.is_local else FileNotFoundError):
             return str(self.info()["type"])
         return None
