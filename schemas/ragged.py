@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
 Integers = NDArray[np.int64]
@@ -26,9 +27,9 @@ class Ragged:
 
     @classmethod
     def from_arrow(cls, lists: pa.ListArray, values: pa.Array | None = None) -> Self:
-        """The lists' own values, or as many others in their places. A null list is empty."""
+        """Convert an Arrow list array, in which a null list counts as empty. `values` replaces its flat values."""
         flat = lists.flatten() if values is None else values
-        return cls(flat.to_numpy(zero_copy_only=False), lists.value_lengths().fill_null(0).to_numpy().astype(np.int64))
+        return cls(flat.to_numpy(zero_copy_only=False), _lengths(lists))
 
     @cached_property
     def start_L(self) -> Integers:
@@ -36,24 +37,50 @@ class Ragged:
 
     @cached_property
     def list_N(self) -> Integers:
-        """The list that each value is in."""
+        """The index of the list that each value is in."""
         return np.arange(len(self.length_L)).repeat(self.length_L)
 
     @cached_property
     def position_N(self) -> Integers:
-        """Within its list, from 0."""
+        """The position of each value within its list, from 0."""
         return np.arange(len(self.value_N)) - self.start_L[self.list_N]
 
     def take(self, lists: Integers, lengths: Integers) -> Self:
-        """The first `lengths` values of each of some lists."""
+        """Select the given lists, each truncated to its entry of `lengths`."""
         shifts = self.start_L[lists] - (lengths.cumsum() - lengths)
         return type(self)(self.value_N[np.arange(lengths.sum()) + shifts.repeat(lengths)], lengths)
 
     def find(self, lists: Integers, positions: Integers) -> Integers:
-        """Indices into N, or -1 where a list has no such position or is itself -1."""
+        """The index in `value_N` of each position in each list: -1 if the list is too short, or is itself -1."""
+        if not len(self.length_L):
+            return np.full(len(lists), -1)
         exists = (lists >= 0) & (positions >= 0) & (positions < self.length_L[lists])
         return np.where(exists, self.start_L[lists] + positions, -1)
 
+    def sum(self, amount_N: NDArray[Any]) -> Integers:
+        """Add up one whole number for each value into a total for each list."""
+        return np.bincount(self.list_N, amount_N, len(self.length_L)).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class ArrowRagged(Ragged):
+    """A ragged array whose values stay in Arrow, so that they may be strings, structs, lists or null."""
+
+    value_N: pa.Array
+
+    @classmethod
+    def from_column(cls, lists: pa.ListArray) -> Self:
+        return cls(lists.flatten(), _lengths(lists))
+
+    def field(self, name: str) -> pa.Array:
+        """One field of every value, in lists of structs. It is null where the struct is."""
+        return pc.struct_field(self.value_N, name)
+
 
 def split(value_N: NDArray[Any], length_L: Integers) -> list[NDArray[Any]]:
+    """Split a flat array into consecutive pieces of the given lengths."""
     return [value_N[start:stop] for start, stop in pairwise([0, *length_L.cumsum().tolist()])]
+
+
+def _lengths(lists: pa.ListArray) -> Integers:
+    return np.array(lists.value_lengths().fill_null(0), np.int64)
