@@ -1,4 +1,4 @@
-"""CPU time and peak memory of `check` and `audit` as the rows grow.
+"""CPU time and peak memory of `check`, `check --suite` and `audit` as the rows grow.
 
     python -m benchmarks.audit_scale DATASET [--rows 100000 1000000]
 
@@ -8,10 +8,12 @@ with the rows, and most rows are no duplicates.
 
 import argparse
 import itertools
+import json
 import string
 import sys
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,6 +30,12 @@ from boxscribe.storage.location import Location
 _TEXTS = ("title", "fields", "value", "tokens", "sentence", "sentence_tokens")
 # Short rows stay the same in every copy, and a word that the labels match to a shorter one no longer does.
 _ALLOWED = ("--threshold", "split_leakage=1", "--threshold", "false_match=1")
+# Nearly every row misses the first expectation, which is the worst case for memory.
+_EXPECTATIONS = {
+    "expect_column_values_to_be_between": {"column": "coverage", "min_value": 1, "mostly": 0},
+    "expect_column_values_to_match_regex": {"column": "sentence", "regex": "[a-z]", "mostly": 0.9},
+    "expect_column_values_to_not_be_null": {"column": "page_id", "mostly": 0},
+}
 
 
 def generate(seed: Dataset, out: Location, rows: int) -> Dataset:
@@ -77,8 +85,13 @@ def main() -> None:
     for rows in arguments.rows:
         with tempfile.TemporaryDirectory() as folder:
             dataset = generate(arguments.dataset, Location.of(folder) / "dataset", rows)
-            for command, *options in (["check"], ["audit", "--out", f"{folder}/report.html"]):
-                usage = measure([sys.executable, "-m", "boxscribe", command, dataset.location.url, *options, *_ALLOWED])
+            suite = Path(folder, "suite.json")
+            expectations = [{"type": name, "kwargs": kwargs} for name, kwargs in _EXPECTATIONS.items()]
+            suite.write_text(json.dumps({"name": "scale", "expectations": expectations}))
+            commands = {"check": [], "check --suite": [str(suite)], "audit": ["--out", f"{folder}/report.html"]}
+            for command, options in commands.items():
+                words = [*command.split(), *options, dataset.location.url, *_ALLOWED]
+                usage = measure([sys.executable, "-m", "boxscribe", *words])
                 memory = f"{usage.peak_bytes / 1e6:,.0f} MB"
                 print(f"| `{command}` | {rows:,} | {usage.cpu_seconds:.0f} s | {memory} |", flush=True)
 

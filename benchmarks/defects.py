@@ -1,6 +1,6 @@
 """Ways to damage a row, each in several forms. None imports a check or its patterns.
 
-A form takes a row and a source of chance. It gives the damaged row, or None where the row doesn't lend itself.
+A form takes a row and a random generator. It returns the damaged row, or None if it doesn't apply to that row.
 """
 
 import re
@@ -35,18 +35,18 @@ _SEQUELS = (
 )
 
 
-def _saying(change: Callable[[str, Random], str]) -> Form:
-    def form(row: UnlabelledRow, chance: Random) -> UnlabelledRow | None:
-        sentence = change(row.sentence, chance)
+def _with_sentence(change: Callable[[str, Random], str]) -> Form:
+    def form(row: UnlabelledRow, rng: Random) -> UnlabelledRow | None:
+        sentence = change(row.sentence, rng)
         return None if sentence == row.sentence else replace(row, sentence=sentence)
 
     return form
 
 
 def _with_value(change: Callable[[str, Random], str]) -> Form:
-    def form(row: UnlabelledRow, chance: Random) -> UnlabelledRow:
-        at = chance.randrange(1, len(row.fields))
-        return _with_field(row, at, make_field(row.fields[at].key, [change(row.fields[at].value, chance)]))
+    def form(row: UnlabelledRow, rng: Random) -> UnlabelledRow:
+        at = rng.randrange(1, len(row.fields))
+        return _with_field(row, at, make_field(row.fields[at].key, [change(row.fields[at].value, rng)]))
 
     return form
 
@@ -56,51 +56,51 @@ def _with_field(row: UnlabelledRow, at: int, field: Field) -> UnlabelledRow:
 
 
 def _at_a_word(change: Callable[[str, Random], str]) -> Callable[[str, Random], str]:
-    def changed(text: str, chance: Random) -> str:
-        word = chance.choice(list(re.finditer(r"\w+", text)) or list(re.finditer(".+", text)))
-        return text[: word.start()] + change(word[0], chance) + text[word.end() :]
+    def changed(text: str, rng: Random) -> str:
+        word = rng.choice(list(re.finditer(r"\w+", text)) or list(re.finditer(".+", text)))
+        return text[: word.start()] + change(word[0], rng) + text[word.end() :]
 
     return changed
 
 
 def _substituting(pattern: str | re.Pattern[str], replacement: str) -> Form:
-    return _saying(lambda text, _: re.sub(pattern, replacement, text, count=1))
+    return _with_sentence(lambda text, _: re.sub(pattern, replacement, text, count=1))
 
 
-def _marked_up(word: str, chance: Random) -> str:
-    return chance.choice(_MARKUP).format(word)
+def _marked_up(word: str, rng: Random) -> str:
+    return rng.choice(_MARKUP).format(word)
 
 
-def _misread(word: str, chance: Random) -> str:
-    foreign = chance.choice(_FOREIGN)
+def _misdecoded(word: str, rng: Random) -> str:
+    foreign = rng.choice(_FOREIGN)
     encoded = foreign.encode()
     readings = (encoded.decode(encoding, "replace") for encoding in ("latin-1", "cp1252", "ascii"))
-    return f"{word} {chance.choice([*readings, foreign.encode('unicode_escape').decode()])}"
+    return f"{word} {rng.choice([*readings, foreign.encode('unicode_escape').decode()])}"
 
 
 def _tokenized(text: str) -> str:
     return " ".join(re.findall(r"\w+|\S", text.lower())).replace("(", "-lrb-").replace(")", "-rrb-")
 
 
-def _with_junk_key(row: UnlabelledRow, chance: Random) -> UnlabelledRow:
-    at = chance.randrange(1, len(row.fields))
-    return _with_field(row, at, replace(row.fields[at], key=chance.choice(_KEYS).lower().replace(" ", "_")))
+def _with_junk_key(row: UnlabelledRow, rng: Random) -> UnlabelledRow:
+    at = rng.randrange(1, len(row.fields))
+    return _with_field(row, at, replace(row.fields[at], key=rng.choice(_KEYS).lower().replace(" ", "_")))
 
 
-def _with_new_number(row: UnlabelledRow, chance: Random) -> UnlabelledRow | None:
-    number = chance.randrange(41, 990)
+def _with_new_number(row: UnlabelledRow, rng: Random) -> UnlabelledRow | None:
+    number = rng.randrange(41, 990)
     if any(str(number) in field.value for field in row.fields):
         return None
-    phrase = chance.choice(("with {} wins", "ranked {}th", "worth ${},500", "at {}.5 m", "in 1{:03}", "in the top-{}"))
+    phrase = rng.choice(("with {} wins", "ranked {}th", "worth ${},500", "at {}.5 m", "in 1{:03}", "in the top-{}"))
     if any(f"1{number:03}" in field.value for field in row.fields):
         return None
     return replace(row, sentence=f"{row.sentence[:-1]} {phrase.format(number)}.")
 
 
 def _with_other_date(part: str, choices: tuple[str, ...]) -> Form:
-    def form(row: UnlabelledRow, chance: Random) -> UnlabelledRow | None:
+    def form(row: UnlabelledRow, rng: Random) -> UnlabelledRow | None:
         for date in _DATE.findall(row.sentence):
-            other = re.sub(part, chance.choice(choices), date, count=1)
+            other = re.sub(part, rng.choice(choices), date, count=1)
             if other != date and any(date in field.value for field in row.fields):
                 return replace(row, sentence=row.sentence.replace(date, other))
         return None
@@ -108,14 +108,14 @@ def _with_other_date(part: str, choices: tuple[str, ...]) -> Form:
     return form
 
 
-def _about_something_else(row: UnlabelledRow, chance: Random) -> UnlabelledRow:
-    things = chance.sample(("granite", "barley", "lanterns", "ferries", "quilts", "herring", "copper", "moss"), 5)
-    return replace(row, sentence=f"The valley exports {', '.join(things)} and {chance.randbytes(4).hex()}.")
+def _about_something_else(row: UnlabelledRow, rng: Random) -> UnlabelledRow:
+    things = rng.sample(("granite", "barley", "lanterns", "ferries", "quilts", "herring", "copper", "moss"), 5)
+    return replace(row, sentence=f"The valley exports {', '.join(things)} and {rng.randbytes(4).hex()}.")
 
 
 IN_ONE_ROW: dict[str, list[Form]] = {
     "markup_in_table": [_with_value(_at_a_word(_marked_up))],
-    "markup_in_sentence": [_saying(_at_a_word(_marked_up))],
+    "markup_in_sentence": [_with_sentence(_at_a_word(_marked_up))],
     "hole_in_sentence": [
         _substituting(r"\([^()]+\)", "()"),
         _substituting(r"\(born", "( ; born"),
@@ -124,19 +124,19 @@ IN_ONE_ROW: dict[str, list[Form]] = {
         _substituting(r", [^,()]+,", ", ,"),
         _substituting(r"(?<= (?:in|of) )[A-Z]\w+(?=[.,])", ""),
         _substituting(r'"[^"]+"', '""'),
-        _saying(lambda text, _: _tokenized(re.sub(r"\([^()]+\)", "()", text)) if ")" in text else text),
+        _with_sentence(lambda text, _: _tokenized(re.sub(r"\([^()]+\)", "()", text)) if ")" in text else text),
     ],
     "cut_off_sentence": [
-        _saying(lambda text, chance: text[: chance.randrange(20, len(text) - 1)].strip() if len(text) > 30 else text),
-        _saying(lambda text, _: " ".join(_tokenized(text).split()[:12]) if len(text.split()) > 12 else text),
+        _with_sentence(lambda text, rng: text[: rng.randrange(20, len(text) - 1)].strip() if len(text) > 30 else text),
+        _with_sentence(lambda text, _: " ".join(_tokenized(text).split()[:12]) if len(text.split()) > 12 else text),
         _substituting(r"\(born .*", "(b."),
-        _saying(lambda text, chance: f"{text[:-1]} and a pupil of {chance.choice(('Dr.', 'Prof.', 'Mrs.', 'Gen.'))}"),
+        _with_sentence(lambda text, rng: f"{text[:-1]} and a pupil of {rng.choice(('Dr.', 'Prof.', 'Mrs.', 'Gen.'))}"),
     ],
     "several_sentences": [
-        _saying(lambda text, chance: f"{text} {chance.choice(_SEQUELS)}"),
-        _saying(lambda text, chance: _tokenized(f"{text} {chance.choice(_SEQUELS)}")),
+        _with_sentence(lambda text, rng: f"{text} {rng.choice(_SEQUELS)}"),
+        _with_sentence(lambda text, rng: _tokenized(f"{text} {rng.choice(_SEQUELS)}")),
     ],
-    "broken_encoding": [_saying(_at_a_word(_misread)), _with_value(_at_a_word(_misread))],
+    "broken_encoding": [_with_sentence(_at_a_word(_misdecoded)), _with_value(_at_a_word(_misdecoded))],
     "junk_field_name": [_with_junk_key],
     "low_coverage": [_about_something_else],
     "unsupported_number": [_with_new_number],
@@ -147,11 +147,11 @@ IN_ONE_ROW: dict[str, list[Form]] = {
     ],
 }
 
-SAME: list[Form] = [lambda row, _: row, _saying(lambda text, _: text.upper())]
+SAME: list[Form] = [lambda row, _: row, _with_sentence(lambda text, _: text.upper())]
 NEAR_SENTENCE: list[Form] = [
-    _saying(_at_a_word(lambda word, _: "noted")),
-    _saying(_at_a_word(lambda word, _: f"{word} also")),
-    _saying(_at_a_word(lambda word, _: word + word[-1])),
+    _with_sentence(_at_a_word(lambda word, _: "noted")),
+    _with_sentence(_at_a_word(lambda word, _: f"{word} also")),
+    _with_sentence(_at_a_word(lambda word, _: word + word[-1])),
     _substituting(r" (?:is|was) ", " remains "),
     _substituting(r"[()]", ","),
 ]

@@ -1,4 +1,4 @@
-"""How many planted defects the audit finds, and how many sound rows it blames.
+"""How many planted defects the audit finds, and how many valid rows it flags.
 
     python -m benchmarks.planted_defects DATASET [--seed N] [--misses]
 
@@ -12,7 +12,7 @@ from dataclasses import dataclass, fields, replace
 from random import Random
 
 from benchmarks.defects import IN_ONE_ROW, NEAR_SENTENCE, NEAR_TABLE, SAME, Form
-from boxscribe.pipelines.audit.scan import examine
+from boxscribe.pipelines.audit.scan import audit_scan
 from boxscribe.pipelines.extract.labels import Labeller
 from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.languages.pack import Pack
@@ -52,41 +52,41 @@ class Score:
 class _Planter:
     def __init__(self, clean: Dataset, seed: int) -> None:
         self._labeller = Labeller(Pack.load(clean.pack_text(), clean.location))
-        self._chance = Random(seed)
+        self._rng = Random(seed)
         self.rows = [row for split in SPLITS for row in clean.rows(split)]
         self.splits = [split for split in SPLITS for _ in range(clean.manifest.counts.rows.get(split, 0))]
         self.touched: set[int] = set()
 
-    def plant(self, kind: str, spared: set[int]) -> Iterator[int]:
-        """Damage rows, none of them in `spared`, and give their numbers."""
+    def plant(self, kind: str, excluded: set[int]) -> Iterator[int]:
+        """Damage rows, none of them in `excluded`, and yield their numbers."""
         for _ in range(round(SHARE * len(self.rows))):
             if kind in IN_ONE_ROW:
-                number, damaged = self._damage(self._chance.choice(IN_ONE_ROW[kind]), SPLITS, spared)
+                number, damaged = self._damage(self._rng.choice(IN_ONE_ROW[kind]), SPLITS, excluded)
             else:
                 splits, parts = _COPIES[kind]
-                part = self._chance.choice(list(parts))
-                original, copy = self._damage(self._chance.choice(parts[part]), ["train"], spared, half=0)
-                number, host = self._damage(lambda row, _: row, splits, spared, half=1)
+                part = self._rng.choice(list(parts))
+                original, copy = self._damage(self._rng.choice(parts[part]), ["train"], excluded, half=0)
+                number, host = self._damage(lambda row, _: row, splits, excluded, half=1)
                 damaged = replace(host, **{part: getattr(copy, part)})
                 assert original < number
             self.rows[number] = self._labeller.label(damaged)
             yield number
 
     def _damage(
-        self, form: Form, splits: Sequence[Split], spared: set[int], half: int | None = None
+        self, form: Form, splits: Sequence[Split], excluded: set[int], half: int | None = None
     ) -> tuple[int, UnlabelledRow]:
-        """Of two copies the audit blames the later, so originals come from the first half of the rows."""
+        """Damage a random free row. The audit flags the later of two copies, so originals come from `half` 0."""
         for _ in range(100 * len(self.rows)):
-            number = self._chance.randrange(len(self.rows))
-            is_free = number not in self.touched and number not in spared
+            number = self._rng.randrange(len(self.rows))
+            is_free = number not in self.touched and number not in excluded
             if is_free and self.splits[number] in splits and half in (None, 2 * number // len(self.rows)):
                 example = UnlabelledRow(
                     **{part.name: getattr(self.rows[number], part.name) for part in fields(UnlabelledRow)}
                 )
-                if damaged := form(example, self._chance):
+                if damaged := form(example, self._rng):
                     self.touched.add(number)
                     return number, damaged
-        raise SystemExit("Too few rows lend themselves to a defect. Give a larger English dataset.")
+        raise SystemExit("Too few rows can take a defect. Give a larger English dataset.")
 
 
 def scores(clean: Dataset, seed: int) -> list[Score]:
@@ -113,10 +113,10 @@ def scores(clean: Dataset, seed: int) -> list[Score]:
 
 
 def _hits(dataset: Dataset) -> dict[str, set[int]]:
-    """Rows are numbered split by split, whatever the order of the shards."""
+    """Return the rows that each check hits, numbered split by split, whatever the order of the shards."""
     by_split = [shard for split in SPLITS for shard in dataset.shards(split)]
     ordered = replace(dataset, manifest=dataset.manifest.model_copy(update={"shards": by_split}))
-    return {name: set(rows.tolist()) for name, rows in examine(ordered).found.rows.items()}
+    return {name: set(rows.tolist()) for name, rows in audit_scan(ordered).found.rows.items()}
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""A dataset in the files that other code reads."""
+"""Export a dataset as WikiBio's files or as JSON Lines."""
 
 import json
 import re
@@ -26,7 +26,7 @@ _LINE_BREAK = re.compile(r"[\r\n]")
 
 
 class Export(VersionedJson):
-    """Written last. `files` gives each one's size."""
+    """The marker of a finished export, written last. `files` gives each file's size."""
 
     fingerprint: str
     format: str
@@ -44,7 +44,7 @@ def _box(row: Row) -> str:
 
 
 def _box_key(field: Field) -> str:
-    """The format has no place for an entity but the key."""
+    """Join the group and the entity into the key, as WikiBio's format has no other place for them."""
     return _NOT_IN_KEYS.sub("_", "_".join(filter(None, [field.group, field.entity, field.key])).lower())
 
 
@@ -63,18 +63,18 @@ FORMATS: Mapping[str, Mapping[str, Callable[[Row], str]]] = {
     },
     "jsonl": {"jsonl": lambda row: json.dumps(asdict(row), ensure_ascii=False, default=datetime.isoformat)},
 }
-"""For each ending of a split's files, the line that a row takes in it."""
+"""For each format and file extension, the function that makes a row's line."""
 
 
 def export(options: ExportOptions) -> list[Location]:
-    """Write the files, unless they are there, and return them."""
+    """Write the files, unless a complete export is there already, and return their locations."""
     format, dataset, out = options.format, Dataset.open(options.dataset), Location.of(options.out)
     if format not in FORMATS:
         raise InputError(f"There is no format '{format}' to export. {suggest(format, FORMATS)}")
     require_outside_shards(out, dataset)
     source = dataset.manifest
     identity = fingerprint([format, EXPORT_VERSION, source.fingerprint, [shard.sha256 for shard in source.shards]])
-    owned = [f"{split}.{ending}" for endings in FORMATS.values() for ending in endings for split in SPLITS]
+    owned = [f"{split}.{extension}" for extensions in FORMATS.values() for extension in extensions for split in SPLITS]
     claim(out, "export", identity, [MARKER, CARD, *owned], options.overwrite)
     if not _is_complete(out):
         (out / MARKER).remove()
@@ -100,7 +100,7 @@ def _is_complete(out: Location) -> bool:
 def _write(lines: Mapping[str, Callable[[Row], str]], dataset: Dataset, out: Location) -> list[str]:
     written = []
     for split in filter(dataset.shards, SPLITS):
-        names = [f"{split}.{ending}" for ending in lines]
+        names = [f"{split}.{extension}" for extension in lines]
         with ExitStack() as stack:
             files = [stack.enter_context((out / name).create()) for name in names]
             for row in dataset.rows(split):

@@ -11,10 +11,10 @@ from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.options import FilterOptions
 from boxscribe.pipelines.audit.minhash import sketched_keys_of
-from boxscribe.pipelines.audit.registry import AUDIT_VERSION, CATALOGUE
-from boxscribe.pipelines.checks import registry as routine
-from boxscribe.pipelines.checks.base import FileCheck, RowCheck, SpanningCheck
-from boxscribe.pipelines.checks.batch import Integers, Mask, to_mask
+from boxscribe.pipelines.audit.registry import AUDIT_CHECKS, AUDIT_VERSION
+from boxscribe.pipelines.checks.base import FileCheck, SpanningCheck
+from boxscribe.pipelines.checks.batch import Mask, to_mask
+from boxscribe.pipelines.checks.registry import CHECKS_VERSION, ROUTINE_CHECKS, checks_of
 from boxscribe.pipelines.checks.row_hashes import keys_of
 from boxscribe.pipelines.checks.rules import files
 from boxscribe.pipelines.checks.scan import scan
@@ -26,6 +26,7 @@ from boxscribe.schemas.dataset import MANIFEST, Dataset
 from boxscribe.schemas.infobox_patterns import matches, require_matches
 from boxscribe.schemas.manifest import Counts, Shard
 from boxscribe.schemas.output_marker import claim
+from boxscribe.schemas.ragged import Integers
 from boxscribe.schemas.rows import REJECT_SCHEMA, ROW_SCHEMA, SPLITS
 from boxscribe.storage.location import Location
 
@@ -33,10 +34,10 @@ _DAMAGE = (files.missing_shard, files.wrong_checksum, files.unreadable_shard, fi
 
 
 def filter_dataset(options: FilterOptions) -> Dataset:
-    """Write the copy, or just open it if it is complete."""
+    """Write the filtered copy and return it. A copy that is already complete is only opened."""
     source, out, overwrite = Dataset.open(options.dataset), Location.of(options.out), options.overwrite
     drop, min_coverage, infoboxes = sorted(set(options.drop)), options.min_coverage, sorted(set(options.infoboxes))
-    _check_request(source, out, drop, min_coverage, infoboxes)
+    _validate_request(source, out, drop, min_coverage, infoboxes)
     terms = owners_terms(source)
     settings = source.manifest.settings | {
         "source": source.source.model_dump() | ({"terms": terms} if terms else {}),
@@ -44,7 +45,7 @@ def filter_dataset(options: FilterOptions) -> Dataset:
         "min_coverage": min_coverage,
         "infoboxes": infoboxes,
     }
-    versions = source.manifest.versions | {"checks": routine.CHECKS_VERSION, "audit": AUDIT_VERSION}
+    versions = source.manifest.versions | {"checks": CHECKS_VERSION, "audit": AUDIT_VERSION}
 
     def hashed(versions: Mapping[str, int]) -> str:
         return fingerprint([source.manifest.fingerprint, drop, min_coverage, infoboxes, versions, terms])
@@ -55,16 +56,16 @@ def filter_dataset(options: FilterOptions) -> Dataset:
 
     pack = source.pack_text()
     reasons = _findings(source, drop) | dict(_criteria(source, min_coverage, infoboxes))
-    # A row that has several faults counts under the first.
-    fates = np.select(list(reasons.values()), range(len(reasons)), default=-1)
-    if not (fates < 0).any():
+    # A row that has several defects counts under the first.
+    reason_of_row = np.select(list(reasons.values()), range(len(reasons)), default=-1)
+    if not (reason_of_row < 0).any():
         raise InputError(f"No row of {source.location} would be left. Drop fewer findings, or ask for less.")
 
     claim(out, "dataset", wanted, DATASET_FILES, overwrite)
     (out / MANIFEST).remove()
-    shards = list(_write(source, out, fates, list(reasons)))
+    shards = list(_write(source, out, reason_of_row, list(reasons)))
     before = source.manifest.counts
-    dropped = {reason: int((fates == number).sum()) for number, reason in enumerate(reasons)}
+    dropped = {reason: int((reason_of_row == number).sum()) for number, reason in enumerate(reasons)}
     changes = {
         "fingerprint": wanted,
         "origin": "filter",
@@ -82,12 +83,12 @@ def filter_dataset(options: FilterOptions) -> Dataset:
     return publish(out, source.manifest.model_copy(update=changes), pack)
 
 
-def _check_request(
+def _validate_request(
     source: Dataset, out: Location, drop: Sequence[str], min_coverage: float | None, infoboxes: Sequence[str]
 ) -> None:
     if not drop and not infoboxes and min_coverage is None:
         raise InputError("Nothing says which rows to leave out. Give --drop, --min-coverage or --infobox.")
-    droppable = [name for name, check in CATALOGUE.items() if not isinstance(check, FileCheck)]
+    droppable = [name for name, check in AUDIT_CHECKS.items() if not isinstance(check, FileCheck)]
     for name in drop:
         if name not in droppable:
             raise InputError(f"--drop {name}: this is no finding about rows. {suggest(name, droppable)}")
@@ -98,17 +99,13 @@ def _check_request(
 
 
 def _findings(source: Dataset, drop: Sequence[str]) -> dict[str, Mask]:
-    catalogue = {check.name: check for check in (*_DAMAGE, *(CATALOGUE[name] for name in drop))}
-
-    def out_of_bounds(measures: pa.Table) -> Mapping[str, Integers]:
-        columns = ((check, measures[check.name].to_numpy()) for check in routine.checks_of(RowCheck, catalogue))
-        return {check.name: np.flatnonzero(column != column.clip(*check.bounds)) for check, column in columns}
-
-    needs_sketches = any(check.name not in routine.CATALOGUE for check in routine.checks_of(SpanningCheck, catalogue))
-    found = scan(source, out_of_bounds, catalogue, sketched_keys_of if needs_sketches else keys_of)
+    """Mark the rows of each finding in `drop`. A damaged source is refused."""
+    checks = {check.name: check for check in (*_DAMAGE, *(AUDIT_CHECKS[name] for name in drop))}
+    needs_sketches = any(check.name not in ROUTINE_CHECKS for check in checks_of(SpanningCheck, checks))
+    found = scan(source, checks, sketched_keys_of if needs_sketches else keys_of)
     for name, paths in found.files.items():
         if paths:
-            raise InputError(f"{source.location} is damaged at {paths[0]} ({name}). {catalogue[name].remedy}")
+            raise InputError(f"{source.location} is damaged at {paths[0]} ({name}). {checks[name].remedy}")
     return {name: np.bincount(found.rows[name], minlength=len(found.ids)) > 0 for name in drop}
 
 
@@ -126,8 +123,8 @@ def _criteria(source: Dataset, min_coverage: float | None, infoboxes: Sequence[s
         yield "other_infobox", ~to_mask(pc.is_in(rows["infobox"], wanted))
 
 
-def _write(source: Dataset, out: Location, fates: Integers, reasons: Sequence[str]) -> Iterator[Shard]:
-    """One part for each shard of the source. `fates` has each row's index in `reasons`, or -1 where it is kept."""
+def _write(source: Dataset, out: Location, reason_of_row: Integers, reasons: Sequence[str]) -> Iterator[Shard]:
+    """Write one part for each shard of the source. `reason_of_row` indexes `reasons`, with -1 for a kept row."""
     first_row = 0
     for number, shard in enumerate((*source.shards(), *source.manifest.reject_shards)):
         with PartWriter(out, number) as part:
@@ -135,10 +132,10 @@ def _write(source: Dataset, out: Location, fates: Integers, reasons: Sequence[st
                 if shard.split is None:
                     part.add_rejects(rows)
                     continue
-                fate = fates[first_row : first_row + len(rows)]
+                reason = reason_of_row[first_row : first_row + len(rows)]
                 first_row += len(rows)
-                part.add_rows(rows.filter(fate < 0), shard.split)
-                if len(gone := rows.filter(fate >= 0)):
-                    why = pa.array(reasons).take(fate[fate >= 0])
+                part.add_rows(rows.filter(reason < 0), shard.split)
+                if len(gone := rows.filter(reason >= 0)):
+                    why = pa.array(reasons).take(reason[reason >= 0])
                     part.add_rejects(pa.table([gone["page_id"], gone["title"], why, gone["id"]], schema=REJECT_SCHEMA))
         yield from part.shards()

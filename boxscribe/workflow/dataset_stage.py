@@ -1,4 +1,4 @@
-"""One dataset's part of a run: fetch, build, check, and compare with the last version that was accepted."""
+"""The workflow's stage for one dataset: fetch, build, check, and compare with the last accepted version."""
 
 import logging
 import shlex
@@ -9,11 +9,10 @@ from dataclasses import dataclass, replace
 from boxscribe.errors import OutputConflictError
 from boxscribe.option_types import listed
 from boxscribe.options import BuildOptions
-from boxscribe.pipelines.audit import drift
+from boxscribe.pipelines.audit.drift import DRIFT_CHECKS, drift
 from boxscribe.pipelines.build.build import build
 from boxscribe.pipelines.checks.check import check, is_current
-from boxscribe.pipelines.checks.registry import CATALOGUE
-from boxscribe.pipelines.checks.thresholds import resolve_thresholds
+from boxscribe.pipelines.checks.registry import ROUTINE_CHECKS, resolve_thresholds
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.fetch.fetch import fetch_by_date
 from boxscribe.registry.history import Event
@@ -33,6 +32,8 @@ Thresholds = dict[str, float]
 
 
 class StoredDrift(VersionedJson):
+    """The cached drift from the dataset whose fingerprint is `against`."""
+
     against: str
     thresholds: Thresholds
     findings: list[Finding]
@@ -45,12 +46,13 @@ class Updated:
 
 
 def split_thresholds(overrides: Mapping[str, float]) -> tuple[Thresholds, Thresholds]:
-    """Those of the checks, and those of drift."""
-    both = resolve_thresholds(overrides, {**CATALOGUE, **drift.CATALOGUE})
-    return {name: both[name] for name in CATALOGUE}, {name: both[name] for name in drift.CATALOGUE}
+    """Resolve a config's thresholds into those of the routine checks and those of drift."""
+    both = resolve_thresholds(overrides, {**ROUTINE_CHECKS, **DRIFT_CHECKS})
+    return {name: both[name] for name in ROUTINE_CHECKS}, {name: both[name] for name in DRIFT_CHECKS}
 
 
 def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_drift: bool) -> Updated:
+    """Build and check the newest version, and make it the current one if it passes and has not drifted."""
     store = VersionStore.of(registry, "datasets", name)
     store.prepare()
     dumps = fetch_by_date(config.fetch) if config.fetch else config.build.dumps
@@ -69,8 +71,9 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
     outcome: DatasetOutcome
     if not verdict.passed:
         outcome = "failed checks"
-        own = {key: share for key, share in thresholds.items() if key in CATALOGUE}
-        command = _command(["check", dataset.location], own)
+        own = {key: share for key, share in thresholds.items() if key in ROUTINE_CHECKS}
+        suite = ["--suite", config.check.suite] if config.check.suite else []
+        command = _command(["check", dataset.location, *suite], own)
         _log.info(f"{heading}, and failed the checks ({_errors(verdict.findings)}). See `{command}`")
     elif _errors(shifts) and not accept_drift:
         outcome = "drifted"
@@ -97,7 +100,7 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
 
 
 def _build(store: VersionStore, options: BuildOptions) -> tuple[int, Dataset]:
-    """Finish or open the newest version, if it is of these dumps and settings. Otherwise build a new one."""
+    """Finish or open the newest version, if it has these dumps and settings. Otherwise build a new one."""
     newest = max(store.folders(), default=0)
     if newest and _may_hold(store.folder(newest), options):
         with suppress(OutputConflictError):
@@ -107,7 +110,7 @@ def _build(store: VersionStore, options: BuildOptions) -> tuple[int, Dataset]:
 
 
 def _may_hold(folder: Location, options: BuildOptions) -> bool:
-    """Sizes tell most dumps apart, and save reading a new one an extra time for its checksum."""
+    """Whether the folder may hold a build of these dumps. Comparing sizes saves a pass for a new dump's checksum."""
     if not (folder / MANIFEST).is_file():
         return True
     sizes = [dump.size for dump in find_dumps(listed(options.dumps))]
@@ -118,7 +121,7 @@ def _drift(older: Dataset, newer: Dataset, thresholds: Thresholds) -> list[Findi
     file, against = newer.location / _DRIFT, older.manifest.fingerprint
     stored = StoredDrift.read(file) if file.is_file() else None
     if stored is None or (stored.against, stored.thresholds) != (against, thresholds):
-        stored = StoredDrift(against=against, thresholds=thresholds, findings=drift.drift(older, newer, thresholds))
+        stored = StoredDrift(against=against, thresholds=thresholds, findings=drift(older, newer, thresholds))
         stored.write(file)
     return stored.findings
 

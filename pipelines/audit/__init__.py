@@ -1,1 +1,1 @@
-"""The audit: the routine checks and deeper ones, a dataset's profile and drift, and the report that shows them."""
+"""The audit: the routine checks and deeper ones, a dataset's profile and drift, and an HTML report."""

@@ -1,12 +1,11 @@
-"""Audit a dataset, and write the report with the files that stand beside it. The dataset is only read."""
+"""Audit a dataset, and write the report and its JSON files. The dataset is only read."""
 
-import json
 import re
 
 from boxscribe.errors import InputError
 from boxscribe.options import AuditOptions
 from boxscribe.pipelines.audit.report.html import render
-from boxscribe.pipelines.audit.scan import examine
+from boxscribe.pipelines.audit.scan import audit_scan
 from boxscribe.pipelines.writer.path_checks import require_outside_shards
 from boxscribe.schemas.check_results import Audit
 from boxscribe.schemas.dataset import Dataset
@@ -18,38 +17,37 @@ _SIGNATURES = {
     ".validation.json": b'"suite_name": "boxscribe"',
     ".html": b'<meta name="generator" content="boxscribe audit">',
 }
-"""For each file's ending, what tells one of ours from another's."""
+"""For each file's suffix, the bytes that show that an audit wrote it."""
 
 
 def audit(options: AuditOptions) -> Audit:
-    """Audit a dataset and write its report. A dataset that fails gives an audit that says so, not an exception."""
+    """Audit a dataset and write its report. A dataset that fails gives a result, not an exception."""
     against = None if options.against is None else Dataset.open(options.against)
     dataset, out = Dataset.open(options.dataset), Location.of(options.out)
     files = _files(out)
     for read in filter(None, (dataset, against)):
         require_outside_shards(out, read)
-    for ending, file in files.items():
-        _require_free(file, _SIGNATURES[ending], options.overwrite)
-    examination = examine(dataset, against, options.thresholds)
-    page = render(examination)
+    for suffix, file in files.items():
+        _require_replaceable(file, _SIGNATURES[suffix], options.overwrite)
+    scanned = audit_scan(dataset, against, options.thresholds)
+    page = render(scanned)
     try:
-        files[".suite.json"].write_text(json.dumps(examination.suite, indent=2) + "\n")
-        files[".validation.json"].write_text(json.dumps(examination.validation, indent=2) + "\n")
-        examination.audit.write(files[".json"])
+        scanned.validation.write(files[".suite.json"], files[".validation.json"])
+        scanned.audit.write(files[".json"])
         out.write_text(page)
     except (PermissionError, NotADirectoryError, FileExistsError) as error:
         raise InputError(f"{out} can't be written ({error.strerror}). Choose another --out.") from error
-    return examination.audit
+    return scanned.audit
 
 
 def _files(out: Location) -> dict[str, Location]:
     stem = re.sub(r"(?i)\.html?$", "", out.url)
     if stem == out.url:
         raise InputError(f"--out {out}: a report is a web page. Give a name that ends in .html.")
-    return {ending: Location(stem + ending) for ending in _SIGNATURES} | {".html": out}
+    return {suffix: Location(stem + suffix) for suffix in _SIGNATURES} | {".html": out}
 
 
-def _require_free(file: Location, signature: bytes, overwrite: bool) -> None:
+def _require_replaceable(file: Location, signature: bytes, overwrite: bool) -> None:
     if not file.exists():
         return
     if not file.is_file():

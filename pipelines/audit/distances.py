@@ -1,48 +1,40 @@
-"""How far a distribution has moved, less what chance explains, so that small datasets raise no false alarm."""
+"""Distances between two distributions.
+
+From each we subtract the difference that random sampling could cause (99% bound), so small datasets raise no alarm.
+"""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from boxscribe.pipelines.checks.base import EXAMPLES
+from boxscribe.pipelines.checks.base import MAX_EXAMPLES, Measurement
 
 _KOLMOGOROV_99 = 1.63
 _NORMAL_99 = 2.58
 
 
-@dataclass(frozen=True)
-class Shift:
-    """A finding's measure. Where `count` is 0 there is no finding."""
-
-    count: int = 0
-    share: float = 0
-    examples: Sequence[str] = ()
-
-
-def ordinal_shift(before: Counter[int], after: Counter[int]) -> Shift:
+def ks_distance(before: Counter[int], after: Counter[int]) -> Measurement:
     """The Kolmogorov–Smirnov distance: the largest share that has crossed any one value."""
     n, m = before.total(), after.total()
     if not (n and m):
-        return Shift()
+        return Measurement()
     values = sorted(before.keys() | after.keys())
     was, now = (np.cumsum([side[value] for value in values]) / side.total() for side in (before, after))
     at = int(np.abs(was - now).argmax())
     share = max(float(abs(was[at] - now[at])) - _KOLMOGOROV_99 * math.sqrt(1 / n + 1 / m), 0)
-    return Shift(math.ceil(share * m), share, [f"up to {values[at]}: {was[at]:.1%} → {now[at]:.1%}"])
+    return Measurement(math.ceil(share * m), share, [f"up to {values[at]}: {was[at]:.1%} → {now[at]:.1%}"])
 
 
-def categorical_shift(before: Counter[str], after: Counter[str]) -> Shift:
+def tv_distance(before: Counter[str], after: Counter[str]) -> Measurement:
     """The total variation distance: the share that has left its category, or else entered one, whichever is larger."""
     n, m = before.total(), after.total()
     if not (n and m):
-        return Shift()
+        return Measurement()
     names = [*before, *(name for name in after if name not in before)]
     was, now = (np.array([side[name] for name in names]) / side.total() for side in (before, after))
     pooled = (was * n + now * m) / (n + m)
     moved = np.maximum(np.abs(now - was) - _NORMAL_99 * np.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m)), 0)
     share = float(max(moved[now > was].sum(), moved[now < was].sum()))
-    largest = [at for at in np.argsort(-moved, kind="stable")[:EXAMPLES] if moved[at]]
-    return Shift(math.ceil(share * m), share, [f"{names[at]}: {was[at]:.1%} → {now[at]:.1%}" for at in largest])
+    largest = [at for at in np.argsort(-moved, kind="stable")[:MAX_EXAMPLES] if moved[at]]
+    return Measurement(math.ceil(share * m), share, [f"{names[at]}: {was[at]:.1%} → {now[at]:.1%}" for at in largest])

@@ -1,22 +1,23 @@
 """What changed from an older dataset to a newer one, as findings that can stop a scheduled run."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from boxscribe.pipelines.audit.distances import Shift, categorical_shift, ordinal_shift
+from boxscribe.pipelines.audit.distances import ks_distance, tv_distance
 from boxscribe.pipelines.audit.profile import Profile
-from boxscribe.pipelines.checks.base import EXAMPLES, NOTABLE, Check
+from boxscribe.pipelines.checks.base import MAX_EXAMPLES, WARNING, Check, Measurement
 from boxscribe.pipelines.checks.batch import Mask
-from boxscribe.pipelines.checks.findings import errors_first
-from boxscribe.pipelines.checks.thresholds import resolve_thresholds
+from boxscribe.pipelines.checks.registry import defined_in, resolve_thresholds
 from boxscribe.schemas.check_results import Finding
 from boxscribe.schemas.dataset import Dataset
 
-SHIFTED = 0.1
-"""The threshold of a change that a month's edits don't explain."""
+ERROR_IF_SHIFTED = 0.1
+"""The usual threshold of drift: more change than a month's edits explain."""
 
 _COMMON_FIELD = 0.01
 _EXPLAIN = (
@@ -24,66 +25,53 @@ _EXPLAIN = (
 )
 
 
-@dataclass(frozen=True)
-class DriftCheck(Check):
-    """Compares two profiles, the older first."""
-
-    compare: Callable[[Profile, Profile], Shift]
+class DriftCheck(Check[Callable[[Profile, Profile], Measurement]]):
+    """A check of drift. It compares the older dataset's profile with the newer one's."""
 
 
-CATALOGUE: dict[str, DriftCheck] = {}
+_drift_check = partial(DriftCheck.define, remedy=_EXPLAIN)
 
 
 def drift(older: Dataset, newer: Dataset, thresholds: Mapping[str, float] | None = None) -> list[Finding]:
-    """Read each dataset once, and give the findings, errors first."""
-    thresholds = resolve_thresholds(thresholds, CATALOGUE)
-    return compare(Profile.of(older), Profile.of(newer), thresholds)
+    """Read each dataset once, and return the findings, errors first."""
+    from boxscribe.pipelines.checks.gx_suite import validate, within_thresholds
+
+    thresholds = resolve_thresholds(thresholds, DRIFT_CHECKS)
+    measurements = measure_drift(Profile.of(older), Profile.of(newer))
+    return validate(within_thresholds(DRIFT_CHECKS, measurements, thresholds)).findings
 
 
-def compare(older: Profile, newer: Profile, thresholds: Mapping[str, float]) -> list[Finding]:
-    shifts = ((check, check.compare(older, newer)) for check in CATALOGUE.values())
-    return errors_first(
-        check.finding(shift.count, shift.share, shift.examples, thresholds[check.name])
-        for check, shift in shifts
-        if shift.count
-    )
-
-
-def _drift_check(
-    threshold: float, meaning: str, remedy: str = _EXPLAIN
-) -> Callable[[Callable[[Profile, Profile], Shift]], DriftCheck]:
-    return lambda compare: CATALOGUE.setdefault(
-        compare.__name__, DriftCheck(compare.__name__, threshold, meaning, remedy, compare)
-    )
+def measure_drift(older: Profile, newer: Profile) -> dict[str, Measurement]:
+    return {name: check.find(older, newer) for name, check in DRIFT_CHECKS.items()}
 
 
 @_drift_check(
-    NOTABLE,
+    WARNING,
     meaning="boxscribe's version, the language pack or a setting changed, so not every change is the source's.",
     remedy="To see only what the source changed, make the older dataset again with today's version and settings.",
 )
-def tooling_changed(older: Profile, newer: Profile) -> Shift:
+def tooling_changed(older: Profile, newer: Profile) -> Measurement:
     before, after = ({**profile.manifest.versions, **profile.manifest.settings} for profile in (older, newer))
     changes = [
         "the language pack" if name == "pack_sha256" else f"{name}: {before.get(name)} → {after.get(name)}"
         for name in before | after
         if name != "source" and before.get(name) != after.get(name)
     ]
-    return Shift(len(changes), len(changes) / max(len(before | after), 1), changes)
+    return Measurement(len(changes), len(changes) / max(len(before | after), 1), changes)
 
 
-@_drift_check(NOTABLE, meaning="A row's id isn't in the older dataset.", remedy="None is needed where the source grew.")
-def rows_added(older: Profile, newer: Profile) -> Shift:
+@_drift_check(WARNING, meaning="A row's id isn't in the older dataset.", remedy="None is needed where the source grew.")
+def rows_added(older: Profile, newer: Profile) -> Measurement:
     return _rows(newer, ~np.isin(newer.keys["id"], older.keys["id"]))
 
 
-@_drift_check(SHIFTED, meaning="A row of the older dataset is gone. The share is of the older rows.")
-def rows_removed(older: Profile, newer: Profile) -> Shift:
+@_drift_check(ERROR_IF_SHIFTED, meaning="A row of the older dataset is gone. The share is of the older rows.")
+def rows_removed(older: Profile, newer: Profile) -> Measurement:
     return _rows(older, ~np.isin(older.keys["id"], newer.keys["id"]))
 
 
 @_drift_check(0.5, meaning="A row has another sentence or table than in the older dataset.")
-def rows_changed(older: Profile, newer: Profile) -> Shift:
+def rows_changed(older: Profile, newer: Profile) -> Measurement:
     return _differing(older, newer, ["sentence", "table"])
 
 
@@ -92,72 +80,49 @@ def rows_changed(older: Profile, newer: Profile) -> Shift:
     meaning="A row is in another split than in the older dataset.",
     remedy="Don't score a model on one dataset if it was trained on the other. If it is meant, raise the threshold.",
 )
-def rows_moved(older: Profile, newer: Profile) -> Shift:
+def rows_moved(older: Profile, newer: Profile) -> Measurement:
     return _differing(older, newer, ["split"])
 
 
-@_drift_check(NOTABLE, meaning="A field is in 1% of the rows or more, and was in under a tenth as many.")
-def fields_appeared(older: Profile, newer: Profile) -> Shift:
+@_drift_check(WARNING, meaning="A field is in 1% of the rows or more, and was in under a tenth as many.")
+def fields_appeared(older: Profile, newer: Profile) -> Measurement:
     return _fields_only_in(newer, older)
 
 
-@_drift_check(SHIFTED, meaning="A field was in 1% of the rows or more, and is in under a tenth as many.")
-def fields_vanished(older: Profile, newer: Profile) -> Shift:
+@_drift_check(ERROR_IF_SHIFTED, meaning="A field was in 1% of the rows or more, and is in under a tenth as many.")
+def fields_vanished(older: Profile, newer: Profile) -> Measurement:
     return _fields_only_in(older, newer)
 
 
-@_drift_check(SHIFTED, meaning="Pages are rejected more or less often, or for other reasons.")
-def drift_in_rejects(older: Profile, newer: Profile) -> Shift:
-    before, after = (Counter({"kept": side.rows, **side.manifest.counts.rejects}) for side in (older, newer))
-    return categorical_shift(before, after)
+def _drift_in(
+    name: str, distance: Callable[[Any, Any], Measurement], counts: Callable[[Profile], Counter[Any]], meaning: str
+) -> DriftCheck:
+    """Make the check that one distribution of a profile has not shifted."""
+    return DriftCheck(f"drift_in_{name}", ERROR_IF_SHIFTED, meaning, _EXPLAIN, lambda *two: distance(*map(counts, two)))
 
 
-@_drift_check(SHIFTED, meaning="Sentences have become longer or shorter.")
-def drift_in_sentence_length(older: Profile, newer: Profile) -> Shift:
-    return ordinal_shift(older.sentence_lengths, newer.sentence_lengths)
+def _page_outcomes(profile: Profile) -> Counter[str]:
+    return Counter({"kept": profile.rows, **profile.manifest.counts.rejects})
 
 
-@_drift_check(SHIFTED, meaning="Tables have more or fewer tokens.")
-def drift_in_table_length(older: Profile, newer: Profile) -> Shift:
-    return ordinal_shift(older.table_lengths, newer.table_lengths)
+_DISTRIBUTION_CHECKS = (
+    _drift_in("rejects", tv_distance, _page_outcomes, "Pages are rejected more or less often, or for other reasons."),
+    _drift_in("sentence_length", ks_distance, lambda p: p.sentence_lengths, "Sentences have become longer or shorter."),
+    _drift_in("table_length", ks_distance, lambda p: p.table_lengths, "Tables have more or fewer tokens."),
+    _drift_in("field_count", ks_distance, lambda p: p.field_counts, "Tables have more or fewer fields."),
+    _drift_in("plan_length", ks_distance, lambda p: p.plan_lengths, "Plans have become longer or shorter."),
+    _drift_in(
+        "coverage", ks_distance, lambda p: p.coverage_percents, "Tables support more or less of their sentences."
+    ),
+    _drift_in("infoboxes", tv_distance, lambda p: p.infoboxes, "The mix of infobox types has changed."),
+    _drift_in("fields", tv_distance, lambda p: p.fields, "The mix of fields has changed."),
+    _drift_in("mentions", tv_distance, lambda p: p.mentions, "Sentences mention other fields."),
+    _drift_in("vocabulary", tv_distance, lambda p: p.words, "Sentences use other words."),
+)
+DRIFT_CHECKS = defined_in(sys.modules[__name__]) | {check.name: check for check in _DISTRIBUTION_CHECKS}
 
 
-@_drift_check(SHIFTED, meaning="Tables have more or fewer fields.")
-def drift_in_field_count(older: Profile, newer: Profile) -> Shift:
-    return ordinal_shift(older.field_counts, newer.field_counts)
-
-
-@_drift_check(SHIFTED, meaning="Plans have become longer or shorter.")
-def drift_in_plan_length(older: Profile, newer: Profile) -> Shift:
-    return ordinal_shift(older.plan_lengths, newer.plan_lengths)
-
-
-@_drift_check(SHIFTED, meaning="Tables support more or less of their sentences.")
-def drift_in_coverage(older: Profile, newer: Profile) -> Shift:
-    return ordinal_shift(older.coverage_percents, newer.coverage_percents)
-
-
-@_drift_check(SHIFTED, meaning="The mix of infobox types has changed.")
-def drift_in_infoboxes(older: Profile, newer: Profile) -> Shift:
-    return categorical_shift(older.infoboxes, newer.infoboxes)
-
-
-@_drift_check(SHIFTED, meaning="The mix of fields has changed.")
-def drift_in_fields(older: Profile, newer: Profile) -> Shift:
-    return categorical_shift(older.fields, newer.fields)
-
-
-@_drift_check(SHIFTED, meaning="Sentences mention other fields.")
-def drift_in_mentions(older: Profile, newer: Profile) -> Shift:
-    return categorical_shift(older.mentions, newer.mentions)
-
-
-@_drift_check(SHIFTED, meaning="Sentences use other words.")
-def drift_in_vocabulary(older: Profile, newer: Profile) -> Shift:
-    return categorical_shift(older.words, newer.words)
-
-
-def _differing(older: Profile, newer: Profile, parts: list[str]) -> Shift:
+def _differing(older: Profile, newer: Profile, parts: list[str]) -> Measurement:
     before, after = older.keys, newer.keys
     _, was, now = np.intersect1d(before["id"], after["id"], return_indices=True)
     differs = np.zeros(len(after), np.bool_)
@@ -165,14 +130,14 @@ def _differing(older: Profile, newer: Profile, parts: list[str]) -> Shift:
     return _rows(newer, differs)
 
 
-def _rows(profile: Profile, marked: Mask) -> Shift:
+def _rows(profile: Profile, marked: Mask) -> Measurement:
     rows = np.flatnonzero(marked)
-    ids = profile.ids.take(rows[:EXAMPLES]).fill_null("").to_pylist()
-    return Shift(len(rows), len(rows) / max(profile.rows, 1), ids)
+    ids = profile.ids.take(rows[:MAX_EXAMPLES]).fill_null("").to_pylist()
+    return Measurement(len(rows), len(rows) / max(profile.rows, 1), ids)
 
 
-def _fields_only_in(here: Profile, there: Profile) -> Shift:
-    """The share is that of the rows which have the most common of these fields."""
+def _fields_only_in(here: Profile, there: Profile) -> Measurement:
+    """Find the fields that are common `here` and rare `there`. The share is that of rows with the most common one."""
     shares = {key: rows / here.rows for key, rows in here.fields.most_common() if rows >= _COMMON_FIELD * here.rows}
     only = [key for key, share in shares.items() if there.fields[key] < share * max(there.rows, 1) / 10]
-    return Shift(len(only), shares[only[0]] if only else 0, only)
+    return Measurement(len(only), shares[only[0]] if only else 0, only)

@@ -1,6 +1,6 @@
 """Sketches of each row's sentence and table, by which similar rows are found without comparing all pairs.
 
-A sketch stands for a set: a sentence's words, or a few words of each field of a table, with that field. Its `bands` are
+A sketch summarises a set: a sentence's words, or a few words of each field of a table, with that field. Its `bands` are
 MinHash bands (Broder 1997), and two sets that share one are candidates. Its `bins` are a one-permutation hash (Li et
 al. 2012), which then estimates their Jaccard similarity, and is close to exact for sets as small as a sentence.
 """
@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscribe.pipelines.audit.hashing import Hashes, hash_texts, hash_words, mix
-from boxscribe.pipelines.checks.batch import Integers, RowBatch
+from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.pipelines.checks.row_hashes import BLANK, KEY, Keys, keys_of
-from boxscribe.schemas.rows import Split
+from boxscribe.schemas.ragged import Integers
 
 Content = Literal["sentence", "table"]
 CONTENTS: tuple[Content, ...] = ("sentence", "table")
@@ -30,24 +30,24 @@ _SKETCH = np.dtype([("bands", np.uint32, _BANDS), ("bins", np.uint8, _BINS)])
 _SKETCHED_KEY = np.dtype([*KEY.descr, *((f"{content}_sketch", _SKETCH) for content in CONTENTS)])
 
 
-def sketched_keys_of(batch: RowBatch, split: Split) -> Keys:
-    """The routine checks' keys, with a sketch of the sentence and one of the table."""
+def sketched_keys_of(batch: RowBatch) -> Keys:
+    """Return the routine checks' keys, with a sketch of the sentence and one of the table."""
     keys = np.empty(len(batch.rows), _SKETCHED_KEY)
-    keys[list(KEY.names or ())] = keys_of(batch, split)
+    keys[list(KEY.names or ())] = keys_of(batch)
 
-    words = hash_words(batch.sentence_tokens.values)
-    keys["sentence_sketch"] = _sketch(words[words != 0], batch.sentence_tokens.owners[words != 0], len(keys))
+    words = hash_words(batch.sentence_tokens.value_N)
+    keys["sentence_sketch"] = _sketch(words[words != 0], batch.sentence_tokens.list_N[words != 0], len(keys))
 
-    words = hash_words(batch.field_tokens.values)
-    fields = batch.field_tokens.owners[words != 0]
-    names = mix(hash_texts(batch.fields.part("key")) + mix(hash_texts(batch.fields.part("entity"))))
+    words = hash_words(batch.field_tokens.value_N)
+    fields = batch.field_tokens.list_N[words != 0]
+    names = mix(hash_texts(batch.fields.field("key")) + mix(hash_texts(batch.fields.field("entity"))))
     items, fields = _few_of_each(words[words != 0] + names[fields], fields)
-    keys["table_sketch"] = _sketch(items, batch.fields.owners[fields], len(keys))
+    keys["table_sketch"] = _sketch(items, batch.fields.list_N[fields], len(keys))
     return keys
 
 
 def near_pairs(keys: Keys, content: Content) -> Iterator[tuple[Integers, Integers]]:
-    """Rows, and for each an earlier row (by split, then by number) whose content is similar but not the same.
+    """Yield rows, and for each an earlier row (by split, then by number) whose content is similar but not the same.
 
     Of the rows that share a band, each is compared only with the first and the one before it, so the work is linear.
     """
@@ -57,9 +57,9 @@ def near_pairs(keys: Keys, content: Content) -> Iterator[tuple[Integers, Integer
     for band in sketches["bands"].T:
         ordered = rows[np.argsort(band[rows], kind="stable")]
         values = band[ordered]
-        places = np.flatnonzero(values[1:] == values[:-1]) + 1
-        for start in range(0, len(places), _PAIRS_AT_ONCE):
-            some = places[start : start + _PAIRS_AT_ONCE]
+        indices = np.flatnonzero(values[1:] == values[:-1]) + 1
+        for start in range(0, len(indices), _PAIRS_AT_ONCE):
+            some = indices[start : start + _PAIRS_AT_ONCE]
             later = ordered[some]
             for earlier in ordered[some - 1], ordered[np.searchsorted(values, values[some])]:
                 similar = _similarity(sketches["bins"][later], sketches["bins"][earlier]) >= SIMILAR
@@ -68,7 +68,7 @@ def near_pairs(keys: Keys, content: Content) -> Iterator[tuple[Integers, Integer
 
 
 def closest(keys: Keys, row: int, content: Content) -> tuple[float, int]:
-    """The similarity and the number of the other row whose content is most like this one's."""
+    """Find the other row whose content is most like this one's, and return its similarity and number."""
     sketches = keys[f"{content}_sketch"]
     others = np.flatnonzero((sketches["bands"] == sketches["bands"][row]).any(axis=1))
     others = others[others != row]
@@ -79,7 +79,7 @@ def closest(keys: Keys, row: int, content: Content) -> tuple[float, int]:
 
 
 def _few_of_each(items: Hashes, fields: Integers) -> tuple[Hashes, Integers]:
-    """Each field's items with the least hashes, so that a long text that all rows share can't outweigh the rest."""
+    """Keep each field's items with the least hashes, so that a long text shared by all rows can't dominate."""
     both = np.sort((fields.astype(np.uint64) << 32) | (mix(items) >> 32))
     both = both[np.diff(both, prepend=np.uint64(0)) != 0]
     fields = (both >> 32).astype(np.int64)
@@ -89,7 +89,7 @@ def _few_of_each(items: Hashes, fields: Integers) -> tuple[Hashes, Integers]:
 
 
 def _sketch(items: Hashes, owners: Integers, rows: int) -> NDArray[np.void]:
-    """`owners` gives each item's row, in rising order."""
+    """Compute each row's bands and bins. `owners` gives each item's row, in ascending order."""
     sketches = np.zeros(rows, _SKETCH)
     if not len(items):
         return sketches

@@ -1,11 +1,11 @@
-"""Checks for rows that say the same, or nearly. Each spares the first copy, so dropping its rows is the cure."""
+"""Checks for exact and near duplicates. None marks the first copy, so dropping the marked rows deduplicates."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from boxscribe.pipelines.audit.minhash import CONTENTS, Content, near_pairs
-from boxscribe.pipelines.checks.base import NOTABLE, spanning_check
+from boxscribe.pipelines.checks.base import WARNING, spanning_check
 from boxscribe.pipelines.checks.batch import Mask
 from boxscribe.pipelines.checks.row_hashes import BLANK, Keys
 from boxscribe.pipelines.checks.rules.duplicates import is_repeat, split_leakage
@@ -15,27 +15,27 @@ _DROP = "Drop these rows, or they count twice in training and in scores."
 _LOOK = "Compare a few with their twins. Drop them if they are copies, and keep them if they only follow a formula."
 
 
-@spanning_check(NOTABLE, meaning="An earlier row of the same split has the same sentence.", remedy=_DROP)
+@spanning_check(WARNING, meaning="An earlier row of the same split has the same sentence.", remedy=_DROP)
 def duplicate_sentence(keys: Keys) -> Mask:
     return _same(keys, "sentence")
 
 
-@spanning_check(NOTABLE, meaning="An earlier row of the same split has the same table.", remedy=_DROP)
+@spanning_check(WARNING, meaning="An earlier row of the same split has the same table.", remedy=_DROP)
 def duplicate_table(keys: Keys) -> Mask:
     return _same(keys, "table")
 
 
-@spanning_check(NOTABLE, meaning="An earlier row of the same split has nearly the same sentence.", remedy=_LOOK)
+@spanning_check(WARNING, meaning="An earlier row of the same split has nearly the same sentence.", remedy=_LOOK)
 def near_duplicate_sentence(keys: Keys) -> Mask:
     return _near(keys, ["sentence"], across_splits=False)
 
 
-@spanning_check(NOTABLE, meaning="An earlier row of the same split has nearly the same table.", remedy=_LOOK)
+@spanning_check(WARNING, meaning="An earlier row of the same split has nearly the same table.", remedy=_LOOK)
 def near_duplicate_table(keys: Keys) -> Mask:
     return _near(keys, ["table"], across_splits=False)
 
 
-@spanning_check(NOTABLE, meaning="A row of an earlier split has nearly the same sentence or table.", remedy=_LOOK)
+@spanning_check(WARNING, meaning="A row of an earlier split has nearly the same sentence or table.", remedy=_LOOK)
 def near_split_leakage(keys: Keys) -> Mask:
     return _near(keys, CONTENTS, across_splits=True)
 
@@ -48,7 +48,7 @@ COMPARED: dict[str, Sequence[Content]] = {
     near_split_leakage.name: CONTENTS,
     split_leakage.name: CONTENTS,
 }
-"""For each check whose rows have a twin, what the two have in common."""
+"""For each check of duplicates, the parts of a row that it compares."""
 
 
 def _same(keys: Keys, content: Content) -> Mask:

@@ -1,27 +1,27 @@
-"""The values that a token states in figures, each in one spelling."""
+"""The numbers that a token states in digits, each in a normal form."""
 
 import re
 
 from boxscribe.schemas.writing_systems import ascii_digits
 
-_FIGURES = re.compile(r"[0-9]+(?:[.,][0-9]+|['’\xa0\u2009\u202f][0-9]{3}(?![0-9]))*")
+_NUMERAL = re.compile(r"[0-9]+(?:[.,][0-9]+|['’\xa0\u2009\u202f][0-9]{3}(?![0-9]))*")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(\D)\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](?P<fraction>\d+))?")
 _DECIMAL = re.compile(r"(?![1-3]?\d,(?:1[5-9]|20)\d\d$)(\d+)[.,](?P<fraction>\d+)")  # but not March 15,1845
 _NO_DIGIT = re.compile(r"\D")
 
 
 def values_in(token: str) -> list[str]:
-    """One for `1,000.50` or `007`, and one for each part of `04.08.1961` or `1.5-2`."""
+    """Return the token's numbers: one for `1,000.50` or `007`, and one for each part of `04.08.1961` or `1.5-2`."""
     token = ascii_digits(token)
     if token.isdigit():
         return [token.lstrip("0")]
     values = []
-    for figures in _FIGURES.findall(token):
-        if figures.isdigit():
-            values.append(figures.lstrip("0"))
-        elif number := _GROUPED.fullmatch(figures) or _DECIMAL.fullmatch(figures):
+    for numeral in _NUMERAL.findall(token):
+        if numeral.isdigit():
+            values.append(numeral.lstrip("0"))
+        elif number := _GROUPED.fullmatch(numeral) or _DECIMAL.fullmatch(numeral):
             whole, fraction = _NO_DIGIT.sub("", number[1]).lstrip("0"), (number["fraction"] or "").rstrip("0")
             values.append(f"{whole}.{fraction}" if fraction else whole)
         else:
-            values += [part.lstrip("0") for part in _NO_DIGIT.split(figures)]
+            values += [part.lstrip("0") for part in _NO_DIGIT.split(numeral)]
     return values

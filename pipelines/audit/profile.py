@@ -1,4 +1,4 @@
-"""A dataset's distributions, tallied batch by batch. The report plots them, and drift compares them."""
+"""A dataset's distributions, counted batch by batch. The report plots them, and drift compares them."""
 
 from collections import Counter, defaultdict
 from typing import Self
@@ -7,15 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boxscribe.pipelines.checks.batch import Integers, Lists, RowBatch
+from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.pipelines.checks.row_hashes import KEY, Keys, keys_of
 from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.ragged import Integers
 
-PLACES = 10
-"""A mention's place is the tenth of the sentence in which it stands."""
+POSITION_BINS = 10
+"""The number of bins for a mention's relative position in its sentence."""
 
 
 class Profile:
+    """Histograms of a dataset's rows, with each row's id and hashes."""
+
     def __init__(self, dataset: Dataset) -> None:
         self.manifest = dataset.manifest
         self.rows = 0
@@ -28,12 +31,12 @@ class Profile:
         self.flags: Counter[str] = Counter()
         self.words: Counter[str] = Counter()
         self.copied_words: Counter[str] = Counter()
-        """The sentences' words, where the plan takes them from the table."""
+        """The words of the sentences that the plan copies from the table."""
         self.fields: Counter[str] = Counter()
-        """For each key, the rows that have it."""
+        """For each key, the number of rows that have it."""
         self.mentions: Counter[str] = Counter()
-        """For each key, the rows whose sentence mentions it."""
-        self.places: defaultdict[str, Integers] = defaultdict(lambda: np.zeros(PLACES, np.int64))
+        """For each key, the number of rows whose sentence mentions it."""
+        self.positions: defaultdict[str, Integers] = defaultdict(lambda: np.zeros(POSITION_BINS, np.int64))
         self._ids: list[pa.Array] = []
         self._keys: list[Keys] = [np.empty(0, KEY)]
 
@@ -42,8 +45,8 @@ class Profile:
         profile = cls(dataset)
         for shard in dataset.shards():
             for rows in dataset.batches(shard):
-                batch = RowBatch(rows, pack=None)
-                profile.add(batch, keys_of(batch, shard.split or "train"))
+                batch = RowBatch(rows, pack=None, split=shard.split or "train")
+                profile.add(batch, keys_of(batch))
         return profile
 
     @property
@@ -58,44 +61,44 @@ class Profile:
         self.rows += len(batch.rows)
         self._ids.append(batch.rows["id"])
         self._keys.append(keys[list(KEY.names or ())].astype(KEY))
-        self.sentence_lengths.update(batch.sentence_tokens.lengths.tolist())
-        self.table_lengths.update(batch.fields.sum(batch.field_tokens.lengths).tolist())
-        self.field_counts.update(batch.fields.lengths.tolist())
-        self.plan_lengths.update(batch.plan.lengths.tolist())
+        self.sentence_lengths.update(batch.sentence_tokens.length_L.tolist())
+        self.table_lengths.update(batch.table_lengths.tolist())
+        self.field_counts.update(batch.fields.length_L.tolist())
+        self.plan_lengths.update(batch.plan.length_L.tolist())
         coverage = np.nan_to_num(batch.rows["coverage"].to_numpy(zero_copy_only=False)).clip(0, 1)
         self.coverage_percents.update(np.rint(100 * coverage).astype(np.int64).tolist())
-        self.infoboxes.update(_tally(batch.rows["infobox"]))
-        self.flags.update(_tally(Lists(batch.rows["flags"]).values))
-        words = pc.utf8_lower(batch.sentence_tokens.values)
-        self.words.update(_tally(words))
-        self.copied_words.update(_tally(words.filter(batch.is_planned)))
+        self.infoboxes.update(_value_counts(batch.rows["infobox"]))
+        self.flags.update(_value_counts(batch.flags.value_N))
+        words = pc.utf8_lower(batch.sentence_tokens.value_N)
+        self.words.update(_value_counts(words))
+        self.copied_words.update(_value_counts(words.filter(batch.is_planned)))
         self._add_fields(batch)
 
     def _add_fields(self, batch: RowBatch) -> None:
-        coded = batch.fields.part("key").fill_null("").dictionary_encode()
+        coded = batch.fields.field("key").fill_null("").dictionary_encode()
         names, codes = coded.dictionary, np.asarray(coded.indices, np.int64)
         steps = np.flatnonzero(batch.planned_tokens >= 0)
-        mentioned = batch.field_tokens.owners[batch.planned_tokens[steps]]
+        mentioned = batch.field_tokens.list_N[batch.planned_tokens[steps]]
         # Keys repeat within a table, and a row counts once.
-        pairs = batch.fields.owners * len(names) + codes
-        self.fields.update(_tally(names.take(np.unique(pairs) % max(len(names), 1))))
-        self.mentions.update(_tally(names.take(np.unique(pairs[mentioned]) % max(len(names), 1))))
+        pairs = batch.fields.list_N * len(names) + codes
+        self.fields.update(_value_counts(names.take(np.unique(pairs) % max(len(names), 1))))
+        self.mentions.update(_value_counts(names.take(np.unique(pairs[mentioned]) % max(len(names), 1))))
 
-        places = np.zeros((len(names), PLACES), np.int64)
-        np.add.at(places, (codes[mentioned], _places(batch)[steps]), 1)
-        for code in np.flatnonzero(places.any(axis=1)):
-            self.places[names[code].as_py()] += places[code]
+        positions = np.zeros((len(names), POSITION_BINS), np.int64)
+        np.add.at(positions, (codes[mentioned], _position_bins(batch)[steps]), 1)
+        for code in np.flatnonzero(positions.any(axis=1)):
+            self.positions[names[code].as_py()] += positions[code]
 
 
-def _places(batch: RowBatch) -> Integers:
-    """For each step, its place in the sentence, or in the plan where the source gives no position."""
+def _position_bins(batch: RowBatch) -> Integers:
+    """Bin each step by its position in the sentence, or in the plan if the source gives no position."""
     plan, sentences = batch.plan, batch.sentence_tokens
-    is_placed = batch.planned_positions >= 0
-    index = np.where(is_placed, batch.planned_positions - sentences.starts[plan.owners], plan.indexes)
-    length = np.where(is_placed, sentences.lengths[plan.owners], plan.lengths[plan.owners])
-    return np.asarray(PLACES * index // length, np.int64)
+    has_position = batch.planned_positions >= 0
+    index = np.where(has_position, batch.planned_positions - sentences.start_L[plan.list_N], plan.position_N)
+    length = np.where(has_position, sentences.length_L[plan.list_N], plan.length_L[plan.list_N])
+    return np.asarray(POSITION_BINS * index // length, np.int64)
 
 
-def _tally(texts: pa.Array) -> dict[str, int]:
+def _value_counts(texts: pa.Array) -> dict[str, int]:
     values, counts = pc.value_counts(texts.fill_null("")).flatten()
     return dict(zip(values.to_pylist(), counts.to_pylist(), strict=True))

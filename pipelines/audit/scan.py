@@ -1,60 +1,48 @@
-"""One pass over a dataset that runs every check and takes its profile."""
+"""One pass over a dataset that runs every check and computes its profile."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
-from boxscribe.pipelines.audit import drift
+from boxscribe.pipelines.audit.drift import DRIFT_CHECKS, measure_drift
 from boxscribe.pipelines.audit.minhash import sketched_keys_of
 from boxscribe.pipelines.audit.profile import Profile
-from boxscribe.pipelines.audit.registry import AUDIT_VERSION, CATALOGUE
-from boxscribe.pipelines.checks.base import RowCheck
-from boxscribe.pipelines.checks.batch import RowBatch
-from boxscribe.pipelines.checks.findings import errors_first, findings_of, passes
-from boxscribe.pipelines.checks.registry import CHECKS_VERSION, checks_of
-from boxscribe.pipelines.checks.row_hashes import Keys
+from boxscribe.pipelines.audit.registry import AUDIT_CHECKS, AUDIT_VERSION
+from boxscribe.pipelines.checks.registry import CHECKS_VERSION, resolve_thresholds
 from boxscribe.pipelines.checks.scan import Scan, scan
-from boxscribe.pipelines.checks.thresholds import resolve_thresholds
 from boxscribe.schemas.check_results import Audit
 from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.rows import Split
+
+if TYPE_CHECKING:
+    from boxscribe.pipelines.checks.gx_suite import Validation
 
 
 @dataclass(frozen=True)
-class Examination:
-    """All that a report is made from. `suite` and `validation` are Great Expectations' own documents."""
+class AuditScan:
+    """Everything that a report is made from. `older` is the profile of the dataset that was compared with."""
 
-    dataset: Dataset
     audit: Audit
     found: Scan
     profile: Profile
     older: Profile | None
-    suite: Any
-    validation: Any
+    validation: "Validation"
 
 
-def examine(
+def audit_scan(
     dataset: Dataset, against: Dataset | None = None, thresholds: Mapping[str, float] | None = None
-) -> Examination:
-    thresholds = resolve_thresholds(thresholds, {**CATALOGUE, **drift.CATALOGUE})
-    older = Profile.of(against) if against else None
-    profile = Profile(dataset)
+) -> AuditScan:
+    checks = {**AUDIT_CHECKS, **DRIFT_CHECKS}
+    thresholds = resolve_thresholds(thresholds, checks)
+    older, profile = Profile.of(against) if against else None, Profile(dataset)
+    found = scan(dataset, AUDIT_CHECKS, sketched_keys_of, profile.add)
+    measurements = found.measurements() | (measure_drift(older, profile) if older else {})
 
-    def remember(batch: RowBatch, split: Split) -> Keys:
-        keys = sketched_keys_of(batch, split)
-        profile.add(batch, keys)
-        return keys
+    from boxscribe.pipelines.checks.gx_suite import validate, within_thresholds
 
-    from boxscribe.pipelines.checks.gx_suite import Expectations  # The import takes seconds.
-
-    expectations = Expectations(checks_of(RowCheck, CATALOGUE), thresholds)
-    found = scan(dataset, expectations.validate, CATALOGUE, remember)
-    findings = findings_of(dataset, found, thresholds, CATALOGUE)
-    if older:
-        findings = errors_first([*findings, *drift.compare(older, profile, thresholds)])
+    validation = validate(within_thresholds(checks, measurements, thresholds))
     audit = Audit(
-        passed=passes(findings),
-        findings=findings,
+        passed=validation.passed,
+        findings=validation.findings,
         rows=profile.rows,
         manifest_sha256=dataset.manifest_sha256(),
         thresholds=thresholds,
@@ -63,5 +51,4 @@ def examine(
         dataset=dataset.source,
         against=against.source if against else None,
     )
-    validation = expectations.validation_json(found.rows, profile.rows)
-    return Examination(dataset, audit, found, profile, older, expectations.suite_json(), validation)
+    return AuditScan(audit, found, profile, older, validation)

@@ -1,1 +1,1 @@
-"""Checks of a finished dataset: a Great Expectations suite over its rows, and the checks that span shards."""
+"""Dataset validation: one scan measures each defect, and Great Expectations decides whether the dataset passes."""

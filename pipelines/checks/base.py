@@ -1,75 +1,56 @@
-"""The three kinds of check. Each decorator turns a function into a check that bears the function's name."""
+"""The kinds of check, and the decorators that turn a function into a check of the same name."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Generic, Self, TypeVar
 
-from boxscribe.pipelines.checks.batch import Integers, Mask, RowBatch
+from boxscribe.pipelines.checks.batch import Mask, RowBatch
 from boxscribe.pipelines.checks.row_hashes import Keys
-from boxscribe.pipelines.checks.tolerant_reader import Reading
-from boxscribe.schemas.check_results import Finding
+from boxscribe.pipelines.checks.tolerant_reader import TolerantReader
+from boxscribe.schemas.ragged import Integers
 
-EXAMPLES = 10
+MAX_EXAMPLES = 10
 
-BROKEN = 0.0
-"""The threshold of a defect that is an error wherever it occurs."""
-WIDESPREAD = 0.01
-"""The threshold of a defect that is a warning in a few rows, and an error in many."""
-NOTABLE = 1.0
-"""The threshold of a defect that is only ever a warning."""
+ERROR, ERROR_IF_COMMON, WARNING = 0.0, 0.01, 1.0
+"""The usual thresholds: a defect is an error wherever it occurs, in over 1% of the rows, or never."""
+
+Find = TypeVar("Find")
 
 
 @dataclass(frozen=True)
-class Check:
-    """One kind of defect. It is an error where its share is over `threshold`, and else a warning."""
+class Measurement:
+    """How much of a defect a check found. A `count` of 0 gives no finding."""
+
+    count: int = 0
+    share: float = 0.0
+    examples: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Check(Generic[Find]):
+    """One kind of defect, and the function that finds it. It is an error if its share is over `threshold`."""
 
     name: str
     threshold: float
     meaning: str
     remedy: str
+    find: Find
 
-    def finding(self, count: int, share: float, examples: Sequence[str], threshold: float) -> Finding:
-        return Finding(
-            name=self.name,
-            severity="error" if share > threshold else "warning",
-            count=count,
-            share=share,
-            examples=list(examples[:EXAMPLES]),
-            meaning=self.meaning,
-            remedy=self.remedy,
-        )
+    @classmethod
+    def define(cls, threshold: float, meaning: str, remedy: str) -> Callable[[Find], Self]:
+        return lambda find: cls(find.__name__, threshold, meaning, remedy, find)  # type: ignore[attr-defined]
 
 
-@dataclass(frozen=True)
-class RowCheck(Check):
-    """Measures each row by itself. A row is sound where its measure is within `bounds`, both included."""
-
-    measure: Callable[[RowBatch], Integers | Mask]
-    bounds: tuple[int, int]
+class RowCheck(Check[Callable[[RowBatch], Integers | Mask]]):
+    """A check of single rows. It marks each defective row of a batch, with True or with a count of its defects."""
 
 
-@dataclass(frozen=True)
-class SpanningCheck(Check):
-    """Compares all rows of the dataset by their keys, and marks those at fault."""
-
-    find: Callable[[Keys], Mask]
+class SpanningCheck(Check[Callable[[Keys], Mask]]):
+    """A check across shards. It compares the hashes of all rows, and marks the defective rows."""
 
 
-@dataclass(frozen=True)
-class FileCheck(Check):
-    """Names the files, or the parts of the manifest, that are at fault."""
-
-    find: Callable[[Reading], list[str]]
+class FileCheck(Check[Callable[[TolerantReader], list[str]]]):
+    """A check of files. It names the defective files, or the defective parts of the manifest."""
 
 
-def row_check(
-    threshold: float, meaning: str, remedy: str, bounds: tuple[int, int] = (0, 0)
-) -> Callable[[Callable[[RowBatch], Integers | Mask]], RowCheck]:
-    return lambda measure: RowCheck(measure.__name__, threshold, meaning, remedy, measure, bounds)
-
-
-def spanning_check(threshold: float, meaning: str, remedy: str) -> Callable[[Callable[[Keys], Mask]], SpanningCheck]:
-    return lambda find: SpanningCheck(find.__name__, threshold, meaning, remedy, find)
-
-
-def file_check(threshold: float, meaning: str, remedy: str) -> Callable[[Callable[[Reading], list[str]]], FileCheck]:
-    return lambda find: FileCheck(find.__name__, threshold, meaning, remedy, find)
+row_check, spanning_check, file_check = RowCheck.define, SpanningCheck.define, FileCheck.define

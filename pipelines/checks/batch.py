@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,44 +9,23 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.schemas.ragged import ArrowRagged, Integers
+from boxscribe.schemas.rows import Split
 
 Mask = NDArray[np.bool_]
-Integers = NDArray[np.int64]
 
 _TREEBANK_BRACKETS = {"-lrb- ?": "(", " ?-rrb-": ")", "-lsb- ?": "[", " ?-rsb-": "]", "-lcb- ?": "{", " ?-rcb-": "}"}
 
 
-class Lists:
-    """A column of lists, laid end to end: `values[i]` is item `indexes[i]` of list `owners[i]`."""
-
-    def __init__(self, column: pa.Array) -> None:
-        self.values = pc.list_flatten(column)
-        self.lengths = to_integers(pc.list_value_length(column), null=0)
-        self.starts = np.cumsum(self.lengths) - self.lengths
-        self.owners = np.repeat(np.arange(len(column)), self.lengths)
-        self.indexes = np.arange(len(self.values)) - self.starts[self.owners]
-
-    def part(self, name: str) -> pa.Array:
-        """One member of every value, in lists of structs."""
-        return pc.struct_field(self.values, name)
-
-    def sum(self, amounts: NDArray[Any]) -> Integers:
-        """Add up an amount for each value into a total for each list."""
-        return np.bincount(self.owners, amounts, len(self.lengths)).astype(np.int64)
-
-    def find(self, lists: Integers, indexes: Integers) -> Integers:
-        """Where `lists[i][indexes[i]]` stands in `values`, or -1 where there is no such list or item."""
-        lengths, starts = np.append(self.lengths, 0), np.append(self.starts, 0)
-        return np.where((indexes >= 0) & (indexes < lengths[lists]), starts[lists] + indexes, -1)
-
-
 @dataclass(frozen=True)
 class RowBatch:
-    """What a check of rows is given. Each view is made once, however many checks use it."""
+    """The input of a row check. Each view is computed once, however many checks use it."""
 
     rows: pa.RecordBatch
     pack: Pack | None
-    """None where the dataset's pack can't be read."""
+    """The dataset's language pack, or None if it can't be read."""
+    split: Split = "train"
+    first_row: int = 0
 
     @cached_property
     def sentences(self) -> pa.Array:
@@ -55,43 +33,52 @@ class RowBatch:
 
     @cached_property
     def values(self) -> pa.Array:
-        return _with_brackets(self.fields.part("value"))
+        return _with_brackets(self.fields.field("value"))
 
     @cached_property
     def field_keys(self) -> pa.Array:
-        return _with_brackets(self.fields.part("key"))
+        return _with_brackets(self.fields.field("key"))
 
     @cached_property
-    def sentence_tokens(self) -> Lists:
-        return Lists(self.rows["sentence_tokens"])
+    def sentence_tokens(self) -> ArrowRagged:
+        return ArrowRagged.from_column(self.rows["sentence_tokens"])
 
     @cached_property
-    def fields(self) -> Lists:
-        return Lists(self.rows["fields"])
+    def fields(self) -> ArrowRagged:
+        return ArrowRagged.from_column(self.rows["fields"])
 
     @cached_property
-    def field_tokens(self) -> Lists:
-        return Lists(self.fields.part("tokens"))
+    def field_tokens(self) -> ArrowRagged:
+        return ArrowRagged.from_column(self.fields.field("tokens"))
 
     @cached_property
-    def plan(self) -> Lists:
-        return Lists(self.rows["plan"])
+    def table_lengths(self) -> Integers:
+        """The number of tokens in each row's table."""
+        return self.fields.sum(self.field_tokens.length_L)
+
+    @cached_property
+    def plan(self) -> ArrowRagged:
+        return ArrowRagged.from_column(self.rows["plan"])
+
+    @cached_property
+    def flags(self) -> ArrowRagged:
+        return ArrowRagged.from_column(self.rows["flags"])
 
     @cached_property
     def planned_tokens(self) -> Integers:
-        """For each step of `plan`, its place in `field_tokens.values`, or -1."""
-        fields = self.fields.find(self.plan.owners, to_integers(self.plan.part("field"), null=-1))
-        return self.field_tokens.find(fields, to_integers(self.plan.part("token"), null=-1))
+        """For each step of `plan`, its index in `field_tokens.value_N`, or -1."""
+        fields = self.fields.find(self.plan.list_N, to_integers(self.plan.field("field"), null=-1))
+        return self.field_tokens.find(fields, to_integers(self.plan.field("token"), null=-1))
 
     @cached_property
     def planned_positions(self) -> Integers:
-        """For each step of `plan`, its place in `sentence_tokens.values`, or -1."""
-        return self.sentence_tokens.find(self.plan.owners, to_integers(self.plan.part("position"), null=-1))
+        """For each step of `plan`, its index in `sentence_tokens.value_N`, or -1."""
+        return self.sentence_tokens.find(self.plan.list_N, to_integers(self.plan.field("position"), null=-1))
 
     @cached_property
     def is_planned(self) -> Mask:
-        """For each of `sentence_tokens.values`, whether a step of the plan stands there."""
-        planned = np.zeros(len(self.sentence_tokens.values), np.bool_)
+        """For each of `sentence_tokens.value_N`, whether a step of the plan points at it."""
+        planned = np.zeros(len(self.sentence_tokens.value_N), np.bool_)
         planned[self.planned_positions[self.planned_positions >= 0]] = True
         return planned
 

@@ -1,43 +1,55 @@
 """Check a dataset, and store the verdict in it."""
 
-import json
+import logging
 
 from boxscribe.errors import InputError
 from boxscribe.options import CheckOptions
-from boxscribe.pipelines.checks.base import FileCheck, RowCheck
-from boxscribe.pipelines.checks.findings import findings_of, passes
-from boxscribe.pipelines.checks.registry import CHECKS_VERSION, checks_of
+from boxscribe.pipelines.checks.base import FileCheck
+from boxscribe.pipelines.checks.registry import CHECKS_VERSION, ROUTINE_CHECKS, checks_of, resolve_thresholds
 from boxscribe.pipelines.checks.scan import scan
-from boxscribe.pipelines.checks.thresholds import resolve_thresholds
+from boxscribe.schemas.base import fingerprint, read_text
 from boxscribe.schemas.check_results import Verdict
 from boxscribe.schemas.dataset import CHECKS, VERDICT, Dataset
+from boxscribe.storage.location import Location
+
+_log = logging.getLogger(__name__)
 
 SUITE = f"{CHECKS}/suite.json"
 VALIDATION = f"{CHECKS}/validation.json"
+USER_SUITE = f"{CHECKS}/user_suite.json"
+"""A copy of the last `--suite`. Later checks apply it too, so that leaving out the flag doesn't lift its gate."""
 
 
 def check(options: CheckOptions) -> Verdict:
-    """Run every check. A dataset that fails gives a verdict that says so, not an exception."""
-    dataset, thresholds = Dataset.open(options.dataset), resolve_thresholds(options.thresholds)
+    """Run the routine checks and the user's suite, if any. A dataset that fails gives a verdict, not an exception."""
+    dataset, thresholds = Dataset.open(options.dataset), resolve_thresholds(options.thresholds, ROUTINE_CHECKS)
     manifest_sha256 = dataset.manifest_sha256()
+    file, kept = _suite_file(options, dataset), dataset.location / USER_SUITE
 
-    from boxscribe.pipelines.checks.gx_suite import Expectations  # The import takes seconds.
+    from boxscribe.pipelines.checks.gx_suite import validate, within_thresholds
+    from boxscribe.pipelines.checks.user_suite import UserSuite
 
-    expectations = Expectations(checks_of(RowCheck), thresholds)
-    found = scan(dataset, expectations.validate)
-    findings = findings_of(dataset, found, thresholds)
+    if file and options.suite is None:
+        _log.warning(f"Applying the suite of an earlier check, {kept}. To check without it, delete that file.")
+    suite = UserSuite(file) if file else None
+    found = scan(dataset, ROUTINE_CHECKS, on_batch=(lambda batch, _: suite.add(batch)) if suite else None)
+    criteria = within_thresholds(ROUTINE_CHECKS, found.measurements(), thresholds)
+    validation = validate([*criteria, *(suite.criteria() if suite else ())])
     verdict = Verdict(
-        passed=passes(findings),
-        findings=findings,
+        passed=validation.passed,
+        findings=validation.findings,
         rows=len(found.ids),
         manifest_sha256=manifest_sha256,
         thresholds=thresholds,
         checks_version=CHECKS_VERSION,
+        suite_fingerprint=fingerprint(suite.text) if suite else None,
     )
-    reports = {SUITE: expectations.suite_json(), VALIDATION: expectations.validation_json(found.rows, verdict.rows)}
     try:
-        for path, report in reports.items():
-            (dataset.location / path).write_text(json.dumps(report, indent=2) + "\n")
+        if suite and file != kept:
+            if kept.is_file() and kept.read_bytes() != suite.text.encode():
+                _log.warning(f"{file} replaces the suite of an earlier check, which no longer counts.")
+            kept.write_text(suite.text)
+        validation.write(dataset.location / SUITE, dataset.location / VALIDATION)
         verdict.write(dataset.location / VERDICT)
     except PermissionError as error:
         raise InputError(
@@ -48,16 +60,24 @@ def check(options: CheckOptions) -> Verdict:
 
 def is_current(options: CheckOptions) -> bool:
     """Whether the stored verdict is what `check` would give again, as far as can be told without reading a shard."""
-    dataset, thresholds = Dataset.open(options.dataset), resolve_thresholds(options.thresholds)
+    dataset, thresholds = Dataset.open(options.dataset), resolve_thresholds(options.thresholds, ROUTINE_CHECKS)
     try:
-        verdict = dataset.verdict()
+        verdict, file = dataset.verdict(), _suite_file(options, dataset)
     except InputError:
         return False
-    if verdict is None or (verdict.thresholds, verdict.checks_version) != (thresholds, CHECKS_VERSION):
+    wanted = (thresholds, CHECKS_VERSION, fingerprint(read_text(file)) if file else None)
+    if verdict is None or (verdict.thresholds, verdict.checks_version, verdict.suite_fingerprint) != wanted:
         return False
-    # Files can be mended or damaged while the manifest stays the same.
+    # Files can be restored or damaged while the manifest stays the same.
     errors = {finding.name for finding in verdict.findings if finding.severity == "error"}
-    if any(check.name in errors for check in checks_of(FileCheck)):
+    if any(check.name in errors for check in checks_of(FileCheck, ROUTINE_CHECKS)):
         return False
     files = ((dataset.location / shard.path, shard.size) for shard in dataset.shards())
     return all(file.is_file() and file.size() == size for file, size in files)
+
+
+def _suite_file(options: CheckOptions, dataset: Dataset) -> Location | None:
+    """Find the suite that applies: the given one, or else the dataset's copy of an earlier one."""
+    if options.suite is not None:
+        return Location.of(options.suite)
+    return dataset.location / USER_SUITE if (dataset.location / USER_SUITE).is_file() else None

@@ -1,89 +1,92 @@
-"""The checks of rows as a Great Expectations suite. This is the only module that imports it."""
+"""The verdict, as Great Expectations decides it. Importing this module takes seconds.
 
-import os
+A dataset is too large to validate at once, and `mostly` would hold only within each batch. So the batches' counts are
+summed, and Great Expectations validates a table of one row, with one column and one expectation for each check.
+"""
+
+import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
-from boxscribe.pipelines.checks.base import RowCheck
-from boxscribe.pipelines.checks.batch import Integers
-
-# Checking a dataset must not call home, and the switch has to be set before the import.
-os.environ["GX_ANALYTICS_ENABLED"] = "false"
-
 import great_expectations as gx
-from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
-from great_expectations.data_context.types.base import (
-    DataContextConfig,
-    InMemoryStoreBackendDefaults,
-    ProgressBarsConfig,
-)
+import pandas as pd
+from great_expectations.data_context.types import base as gx_config
 
-_EVERY_INDEX = {"result_format": "COMPLETE", "partial_unexpected_count": 0, "return_unexpected_index_query": False}
+from boxscribe.pipelines.checks.base import MAX_EXAMPLES, Measurement
+from boxscribe.pipelines.checks.registry import Registry
+from boxscribe.schemas.check_results import Finding
+from boxscribe.storage.location import Location
 
 
-class Expectations:
-    """One expectation for each check, on the column that bears the check's name and holds its measure."""
+@dataclass(frozen=True)
+class Criterion:
+    """An expectation and the value that it validates. Its column names the finding, and its notes explain it."""
 
-    def __init__(self, checks: Sequence[RowCheck], thresholds: Mapping[str, float]) -> None:
-        config = DataContextConfig(
-            store_backend_defaults=InMemoryStoreBackendDefaults(),
-            progress_bars=ProgressBarsConfig(globally=False),
-            analytics_enabled=False,
+    expectation: Any
+    value: float
+    measured: Measurement
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Great Expectations' suite and its result, and the findings that follow from the result, errors first."""
+
+    suite: Any
+    result: Any
+    findings: list[Finding]
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.result.get_max_severity_failure() != "critical")
+
+    def write(self, suite_file: Location, result_file: Location) -> None:
+        for file, document in (suite_file, self.suite), (result_file, self.result):
+            file.write_text(json.dumps(document.to_json_dict(), indent=2) + "\n")
+
+
+def within_thresholds(
+    checks: Registry, measurements: Mapping[str, Measurement], thresholds: Mapping[str, float]
+) -> list[Criterion]:
+    """Expect each check's share to be at most its threshold."""
+    criteria = []
+    for name, measured in measurements.items():
+        notes = [checks[name].meaning, checks[name].remedy]
+        expectation = gx.expectations.ExpectColumnMaxToBeBetween(column=name, max_value=thresholds[name], notes=notes)
+        criteria.append(Criterion(expectation, measured.share, measured))
+    return criteria
+
+
+def validate(criteria: Sequence[Criterion]) -> Validation:
+    """Let Great Expectations decide. A finding is an error if its expectation is critical and fails."""
+    suite = gx.ExpectationSuite("boxscribe", [criterion.expectation for criterion in criteria])
+    totals = pd.DataFrame([{criterion.expectation.column: criterion.value for criterion in criteria}])
+    result = gx_batch(totals).validate(suite)
+    failed = [outcome.expectation for outcome in result.results if not outcome.success]
+    errors = {expectation.column for expectation in failed if expectation.severity == "critical"}
+    findings = [
+        Finding(
+            name=criterion.expectation.column,
+            severity="error" if criterion.expectation.column in errors else "warning",
+            count=criterion.measured.count,
+            share=criterion.measured.share,
+            examples=list(criterion.measured.examples[:MAX_EXAMPLES]),
+            meaning=criterion.expectation.notes[0],
+            remedy=criterion.expectation.notes[1],
         )
-        context = gx.get_context(mode="ephemeral", project_config=config)
-        asset = context.data_sources.add_pandas("boxscribe").add_dataframe_asset("measures")
-        self._batches = asset.add_batch_definition_whole_dataframe("rows")
-        self._thresholds = thresholds
-        self._suite = gx.ExpectationSuite("boxscribe", [_expect(check, thresholds[check.name]) for check in checks])
-
-    def validate(self, measures: pa.Table) -> dict[str, Integers]:
-        """For each check, the indexes of the rows in `measures` that aren't as expected."""
-        batch = self._batches.get_batch({"dataframe": measures.to_pandas()})
-        unexpected = {}
-        for outcome in batch.validate(self._suite, result_format=_EVERY_INDEX).results:
-            # An expectation that breaks doesn't raise: it fails with no result.
-            assert outcome.result, outcome.exception_info
-            indexes = outcome.result["unexpected_index_list"]
-            assert len(indexes) == outcome.result["unexpected_count"]
-            unexpected[outcome.expectation_config.kwargs["column"]] = np.array(indexes, np.int64)
-        return unexpected
-
-    def suite_json(self) -> Any:
-        return self._suite.to_json_dict()
-
-    def validation_json(self, hits: Mapping[str, Integers], rows: int) -> Any:
-        """The result of one validation of all rows. The batches' own verdicts won't do: `mostly` holds per batch."""
-        results = []
-        for expectation in self._suite.expectations:
-            count = len(hits[expectation.column])
-            share = count / max(rows, 1)
-            result = {"element_count": rows, "unexpected_count": count, "unexpected_percent": 100 * share}
-            success = share <= self._thresholds[expectation.column]
-            results.append(ExpectationValidationResult(success, expectation.configuration, result))
-        successes = sum(result.success for result in results)
-        statistics = {
-            "evaluated_expectations": len(results),
-            "successful_expectations": successes,
-            "unsuccessful_expectations": len(results) - successes,
-            "success_percent": 100 * successes / len(results),
-        }
-        return ExpectationSuiteValidationResult(
-            success=successes == len(results),
-            results=results,
-            suite_name=self._suite.name,
-            statistics=statistics,
-            meta={"great_expectations_version": gx.__version__},
-        ).to_json_dict()
+        for criterion in criteria
+        if criterion.measured.count
+    ]
+    return Validation(suite, result, sorted(findings, key=lambda finding: finding.severity != "error"))
 
 
-def _expect(check: RowCheck, threshold: float) -> Any:
-    return gx.expectations.ExpectColumnValuesToBeBetween(
-        column=check.name,
-        min_value=check.bounds[0],
-        max_value=check.bounds[1],
-        mostly=1 - threshold,
-        notes=[check.meaning, check.remedy],
+def gx_batch(frame: pd.DataFrame) -> Any:
+    """Wrap a data frame as a batch, in a context that writes no file, draws no progress bar and sends no analytics."""
+    config = gx_config.DataContextConfig(
+        store_backend_defaults=gx_config.InMemoryStoreBackendDefaults(),
+        progress_bars=gx_config.ProgressBarsConfig(globally=False),
+        analytics_enabled=False,
     )
+    context = gx.get_context(mode="ephemeral", project_config=config)
+    asset = context.data_sources.add_pandas("boxscribe").add_dataframe_asset("dataset")
+    return asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})

@@ -1,4 +1,4 @@
-"""A few bytes for each row: all that the checks across shards hold in memory."""
+"""Hashes of each row's id, sentence and table: all that the checks across shards hold in memory."""
 
 import hashlib
 
@@ -8,26 +8,26 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from boxscribe.pipelines.checks.batch import RowBatch, to_mask
-from boxscribe.schemas.rows import SPLITS, Split
+from boxscribe.schemas.rows import SPLITS
 
 KEY = np.dtype([("split", np.int8), ("id", np.int64), ("sentence", np.int64), ("table", np.int64)])
 """The split's index in `SPLITS`, and 64-bit hashes. Among a million rows, the odds of one collision are 3e-8."""
 
 BLANK = 0
-"""The key of what identifies no one: an empty text, or a table of one field or none."""
+"""The hash of content that is never compared: an empty text, or a table of fewer than two fields."""
 
 Keys = NDArray[np.void]
 
 
-def keys_of(batch: RowBatch, split: Split) -> Keys:
+def keys_of(batch: RowBatch) -> Keys:
     fields = batch.fields
-    cells = pc.binary_join_element_wise(fields.part("key"), fields.part("value"), "\t", null_handling="replace")
-    tables = pa.ListArray.from_arrays(np.append(fields.starts, len(cells)), cells)
+    cells = pc.binary_join_element_wise(fields.field("key"), fields.field("value"), "\t", null_handling="replace")
+    tables = pa.ListArray.from_arrays(np.append(fields.start_L, len(cells)), cells)
     keys = np.empty(len(batch.rows), KEY)
-    keys["split"] = SPLITS.index(split)
+    keys["split"] = SPLITS.index(batch.split)
     keys["id"] = _hash(batch.rows["id"].fill_null(""))
     keys["sentence"] = _hash(pc.utf8_lower(batch.sentences))
-    keys["table"] = np.where(fields.lengths > 1, _hash(pc.utf8_lower(pc.binary_join(tables, "\n"))), BLANK)
+    keys["table"] = np.where(fields.length_L > 1, _hash(pc.utf8_lower(pc.binary_join(tables, "\n"))), BLANK)
     return keys
 
 

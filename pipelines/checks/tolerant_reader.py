@@ -1,4 +1,4 @@
-"""Reading a dataset that may be damaged. What goes wrong is noted, and the reading goes on."""
+"""A reader for datasets that may be damaged. It records each problem and goes on."""
 
 from collections.abc import Iterator
 
@@ -6,15 +6,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from boxscribe.errors import InputError
+from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.dataset import PACK, Dataset, is_corruption
 from boxscribe.schemas.manifest import Shard
+from boxscribe.schemas.rows import ROW_SCHEMA
 
 BATCH_ROWS = 1024
 
 
-class Reading:
-    """One pass over a dataset's files, with the paths of the shards that met each fate."""
+class TolerantReader:
+    """One pass over a dataset's files, which lists the paths of the damaged shards by their problem."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
@@ -25,8 +27,16 @@ class Reading:
         self.wrong_schema: list[str] = []
         self.miscounted: list[str] = []
 
+    def row_batches(self) -> Iterator[RowBatch]:
+        """Yield every row that can be read, numbered in the order of the manifest's shards."""
+        first_row = 0
+        for shard in self.dataset.shards():
+            for rows in self.batches(shard, ROW_SCHEMA):
+                yield RowBatch(rows, self.pack, shard.split or "train", first_row)
+                first_row += len(rows)
+
     def batches(self, shard: Shard, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        """As many of the shard's rows as can be read."""
+        """Yield as many of the shard's rows as can be read."""
         file = self.dataset.location / shard.path
         if not file.is_file():
             self.missing.append(shard.path)

@@ -75,7 +75,7 @@ def test_an_export_stays_out_of_the_shards(dataset, out):
         boxscribe.export("jsonl", dataset, f"{dataset.location}/{out}")
 
 
-def test_an_export_is_kept_mended_or_replaced_on_request(dataset, tmp_path):
+def test_an_export_is_kept_repaired_or_replaced_on_request(dataset, tmp_path):
     boxscribe.export("jsonl", dataset, tmp_path)
     written = (tmp_path / "test.jsonl").stat()
     boxscribe.export("jsonl", dataset, tmp_path)

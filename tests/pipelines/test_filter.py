@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from boxscribe import Dataset, InputError, check, filter_dataset
 from boxscribe.cli import app
-from boxscribe.pipelines.checks import tolerant_reader as reading
+from boxscribe.pipelines.checks import tolerant_reader
 from tests.pipelines.audit.rows import dataset_of, found_in, person
 from tests.pipelines.imports.catalogue import delimited, import_table
 
@@ -26,7 +26,7 @@ def dropped(source, filtered):
 
 
 def test_the_rows_of_findings_go_to_the_rejects_and_all_else_stays(source, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "BATCH_ROWS", 2)
+    monkeypatch.setattr(tolerant_reader, "BATCH_ROWS", 2)
     clean = filter_dataset(source, tmp_path / "out", drop=list(found_in(source)))
     assert found_in(clean) == {}
     for split in ("train", "valid", "test"):
@@ -52,7 +52,7 @@ def test_the_command_keeps_a_coverage_and_infobox_types(source, tmp_path):
     assert dropped(source, filter_dataset(source, tmp_path / "high", min_coverage=0.81)) >= {ATHLETE.id, NUMBERED.id}
 
 
-def test_running_again_does_nothing_or_mends_and_other_settings_need_overwrite(source, tmp_path):
+def test_running_again_does_nothing_or_repairs_and_other_settings_need_overwrite(source, tmp_path):
     out = tmp_path / "out"
     first = filter_dataset(source, out, drop="markup_in_table")
     shard = out / first.shards()[0].path

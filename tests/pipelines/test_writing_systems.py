@@ -5,10 +5,9 @@ from functools import cache
 
 import pytest
 
-from boxscribe.pipelines.audit import faithfulness as prose
+from boxscribe.pipelines.audit import faithfulness
 from boxscribe.pipelines.checks.batch import RowBatch
-from boxscribe.pipelines.checks.rules import labels as plans
-from boxscribe.pipelines.checks.rules import text as texts
+from boxscribe.pipelines.checks.rules import labels, text
 from boxscribe.pipelines.dumps.page import Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.labels import Labeller
@@ -30,9 +29,9 @@ def made(lang):
 
 def findings(row, pack):
     batch = RowBatch(rows_to_arrow([row]).to_batches()[0], pack)
-    checks = [texts.hole_in_sentence, texts.cut_off_sentence, texts.junk_field_name, texts.broken_encoding]
-    checks += [plans.false_match, prose.several_sentences, prose.contradicted_date]
-    return [check.name for check in checks if check.measure(batch).any()]
+    checks = [text.hole_in_sentence, text.cut_off_sentence, text.junk_field_name, text.broken_encoding]
+    checks += [labels.false_match, faithfulness.several_sentences, faithfulness.contradicted_date]
+    return [check.name for check in checks if check.find(batch).any()]
 
 
 @pytest.mark.parametrize("lang", CASES)
@@ -64,7 +63,9 @@ def test_true_defects_are_still_found(lang, sentence, finding):
 def test_numbers_are_supported_in_any_digits():
     row, pack = made("hi")
     unplanned = dataclasses.replace(row, plan=[], sentence_tokens=["1950", "۴", "१९५१"])
-    assert prose.unsupported_number.measure(RowBatch(rows_to_arrow([unplanned]).to_batches()[0], pack)).tolist() == [1]
+    assert faithfulness.unsupported_number.find(
+        RowBatch(rows_to_arrow([unplanned]).to_batches()[0], pack)
+    ).tolist() == [1]
 
 
 def test_a_pack_rewrites_fields_as_their_infobox_does():

@@ -1,4 +1,4 @@
-"""The rows that a report holds: each finding's examples, their twins, and an even sample of the rest."""
+"""The rows that a report holds: each finding's examples, their duplicates, and an evenly spaced sample."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,19 +13,19 @@ from rapidfuzz.distance import LCSseq
 from boxscribe.pipelines.audit import drift
 from boxscribe.pipelines.audit.minhash import SIMILAR, closest
 from boxscribe.pipelines.audit.near_duplicates import COMPARED
-from boxscribe.pipelines.audit.scan import Examination
-from boxscribe.pipelines.checks.base import EXAMPLES
-from boxscribe.pipelines.checks.batch import Integers, RowBatch
-from boxscribe.pipelines.checks.rules import structure as shapes
-from boxscribe.pipelines.checks.rules import text as texts
-from boxscribe.pipelines.checks.tolerant_reader import Reading
+from boxscribe.pipelines.audit.scan import AuditScan
+from boxscribe.pipelines.checks.base import MAX_EXAMPLES
+from boxscribe.pipelines.checks.batch import RowBatch
+from boxscribe.pipelines.checks.rules import structure, text
+from boxscribe.pipelines.checks.tolerant_reader import TolerantReader
 from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.ragged import Integers
 from boxscribe.schemas.rows import ROW_SCHEMA
 
 EVEN_ROWS = 200
-MOST_FIELDS, MOST_FIELD_TOKENS, MOST_SENTENCE_TOKENS, MOST_CHARACTERS = 80, 60, 1000, 200
+MAX_FIELDS, MAX_FIELD_TOKENS, MAX_SENTENCE_TOKENS, MAX_CHARACTERS = 80, 60, 1000, 200
 
-_OF_FIELDS = (shapes.malformed_field, texts.markup_in_table, texts.broken_encoding, texts.junk_field_name)
+_FIELD_CHECKS = (structure.malformed_field, text.markup_in_table, text.broken_encoding, text.junk_field_name)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class ShownField:
 
 @dataclass(frozen=True)
 class ShownRow:
-    """A row, cut to a bounded size. A link holds a field's index in `fields`, a token's index, and a position."""
+    """A row, truncated for display. A link holds a field's index in `fields`, a token's index, and a position."""
 
     number: int
     id: str
@@ -62,13 +62,13 @@ class Sample:
     """For each finding about rows, the numbers of its examples."""
 
 
-def sample(examination: Examination) -> Sample:
-    found = examination.found
+def sample(scanned: AuditScan) -> Sample:
+    found = scanned.found
     hits = {name: rows for name, rows in found.rows.items() if len(rows)}
-    for finding in examination.audit.findings:
+    for finding in scanned.audit.findings:
         if finding.name in (drift.rows_added.name, drift.rows_changed.name, drift.rows_moved.name):
             hits[finding.name] = np.flatnonzero(pc.is_in(found.ids, pa.array(finding.examples)))
-    examples = {name: rows[:EXAMPLES].tolist() for name, rows in hits.items()}
+    examples = {name: rows[:MAX_EXAMPLES].tolist() for name, rows in hits.items()}
 
     twins = {}
     for name, contents in COMPARED.items():
@@ -85,44 +85,41 @@ def sample(examination: Examination) -> Sample:
             findings[number].append(name)
     shown = {
         number: _shown(number, split, record, findings[number], twins.get(number))
-        for number, split, record in _read(examination.dataset, numbers)
+        for number, split, record in _read(found.dataset, numbers)
     }
     return Sample(shown, examples)
 
 
 def _read(dataset: Dataset, numbers: Integers) -> Iterator[tuple[int, str, dict[str, Any]]]:
-    """Rows are numbered as the scan numbered them, so what it couldn't read is passed over here too."""
-    reading, first_row = Reading(dataset), 0
-    for shard in dataset.shards():
-        for batch in reading.batches(shard, ROW_SCHEMA):
-            here = numbers[(numbers >= first_row) & (numbers < first_row + len(batch))]
-            for number, record in zip(here.tolist(), batch.take(here - first_row).to_pylist(), strict=True):
-                yield number, shard.split or "", record
-            first_row += len(batch)
+    """Read the rows with these numbers. As in the scan that numbered them, unreadable rows are skipped."""
+    for batch in TolerantReader(dataset).row_batches():
+        here = numbers[(numbers >= batch.first_row) & (numbers < batch.first_row + len(batch.rows))]
+        for number, record in zip(here.tolist(), batch.rows.take(here - batch.first_row).to_pylist(), strict=True):
+            yield number, batch.split, record
 
 
 def _shown(number: int, split: str, record: dict[str, Any], findings: list[str], twin: int | None) -> ShownRow:
-    """Examples are often the broken rows, so any part may be null or point nowhere."""
+    """Prepare a row for display. Examples are often broken rows, so any part may be null or point nowhere."""
     fields = [field or {} for field in record["fields"] or ()]
-    steps = [step for step in record["plan"] or () if step and step["token"] is not None][:MOST_SENTENCE_TOKENS]
+    steps = [step for step in record["plan"] or () if step and step["token"] is not None][:MAX_SENTENCE_TOKENS]
     positions = _positions(steps, fields, record["sentence_tokens"] or ())
     mentioned = {step["field"] for step in steps}
-    faults = _faults(fields, findings)
-    kept = sorted(sorted(range(len(fields)), key=lambda at: (not faults[at], at not in mentioned))[:MOST_FIELDS])
+    defects = _field_findings(fields, findings)
+    kept = sorted(sorted(range(len(fields)), key=lambda at: (not defects[at], at not in mentioned))[:MAX_FIELDS])
     return ShownRow(
         number=number,
-        id=_cut(record["id"]),
+        id=_truncate(record["id"]),
         split=split,
-        title=_cut(record["title"]),
-        infobox=_cut(record["infobox"]),
-        sentence=_cut(record["sentence"], 3 * MOST_CHARACTERS),
-        tokens=_cut_tokens(record["sentence_tokens"], MOST_SENTENCE_TOKENS),
+        title=_truncate(record["title"]),
+        infobox=_truncate(record["infobox"]),
+        sentence=_truncate(record["sentence"], 3 * MAX_CHARACTERS),
+        tokens=_truncate_tokens(record["sentence_tokens"], MAX_SENTENCE_TOKENS),
         fields=[
             ShownField(
-                _cut(fields[index].get("key")),
-                _cut(fields[index].get("entity")),
-                _cut_tokens(fields[index].get("tokens"), MOST_FIELD_TOKENS),
-                faults[index],
+                _truncate(fields[index].get("key")),
+                _truncate(fields[index].get("entity")),
+                _truncate_tokens(fields[index].get("tokens"), MAX_FIELD_TOKENS),
+                defects[index],
             )
             for index in kept
         ],
@@ -139,7 +136,7 @@ def _shown(number: int, split: str, record: dict[str, Any], findings: list[str],
 
 
 def _positions(steps: list[dict[str, Any]], fields: list[dict[str, Any]], sentence: Sequence[str]) -> list[int | None]:
-    """A plan that came without positions is laid along the sentence by their longest common subsequence."""
+    """Return each step's position. A plan without any is aligned to the sentence by longest common subsequence."""
     positions = [step["position"] for step in steps]
     if all(position is None for position in positions):
         table = {(f, t): token for f, field in enumerate(fields) for t, token in enumerate(field.get("tokens") or ())}
@@ -149,20 +146,20 @@ def _positions(steps: list[dict[str, Any]], fields: list[dict[str, Any]], senten
     return positions
 
 
-def _faults(fields: Sequence[dict[str, Any]], findings: Sequence[str]) -> list[list[str]]:
-    """For each field, the row's findings that it would cause if it stood alone."""
-    faults: list[list[str]] = [[] for _ in fields]
-    for check in _OF_FIELDS:
+def _field_findings(fields: Sequence[dict[str, Any]], findings: Sequence[str]) -> list[list[str]]:
+    """List for each field those of the row's findings that it causes by itself."""
+    defects: list[list[str]] = [[] for _ in fields]
+    for check in _FIELD_CHECKS:
         if fields and check.name in findings:
             alone = pa.RecordBatch.from_pylist([{"fields": [field]} for field in fields], ROW_SCHEMA)
-            for index in np.flatnonzero(check.measure(RowBatch(alone, pack=None))):
-                faults[index].append(check.name)
-    return faults
+            for index in np.flatnonzero(check.find(RowBatch(alone, pack=None))):
+                defects[index].append(check.name)
+    return defects
 
 
-def _cut(text: str | None, most: int = MOST_CHARACTERS) -> str:
-    return text[:most] + "…" * (len(text) > most) if text else ""
+def _truncate(value: str | None, limit: int = MAX_CHARACTERS) -> str:
+    return value[:limit] + "…" * (len(value) > limit) if value else ""
 
 
-def _cut_tokens(tokens: Sequence[str | None] | None, most: int) -> list[str]:
-    return [_cut(token) for token in tokens[:most]] + ["…"] * (len(tokens) > most) if tokens else []
+def _truncate_tokens(tokens: Sequence[str | None] | None, limit: int) -> list[str]:
+    return [_truncate(token) for token in tokens[:limit]] + ["…"] * (len(tokens) > limit) if tokens else []

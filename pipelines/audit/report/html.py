@@ -1,4 +1,4 @@
-"""An examination as one HTML page, whose policy lets it load nothing and run no script but its own."""
+"""The audit as one HTML page, whose content security policy lets it load nothing and run no script but its own."""
 
 import base64
 import hashlib
@@ -8,13 +8,13 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from boxscribe.pipelines.audit import drift
-from boxscribe.pipelines.audit.registry import CATALOGUE
+from boxscribe.pipelines.audit.registry import AUDIT_CHECKS
 from boxscribe.pipelines.audit.report import plots
 from boxscribe.pipelines.audit.report.example_rows import sample
-from boxscribe.pipelines.audit.scan import Examination
+from boxscribe.pipelines.audit.scan import AuditScan
 
 
-def render(examination: Examination) -> str:
+def render(scanned: AuditScan) -> str:
     environment = Environment(
         loader=PackageLoader("boxscribe.pipelines.audit.report", "page"),
         autoescape=True,
@@ -23,21 +23,21 @@ def render(examination: Examination) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"number": "{:,}".format, "percent": _percent, "ranking": plots.ranking, "sha256": _sha256}
-    audit, profile, shown = examination.audit, examination.profile, sample(examination)
+    audit, profile, shown = scanned.audit, scanned.profile, sample(scanned)
     found = {finding.name for finding in audit.findings}
     folder = files("boxscribe.pipelines.audit.report") / "page"
     return environment.get_template("report.html").render(
-        name=examination.dataset.location.name,
+        name=scanned.found.dataset.location.name,
         audit=audit,
         manifest=profile.manifest,
         profile=profile,
-        older=examination.older,
-        defects=[finding for finding in audit.findings if finding.name in CATALOGUE],
-        changes=[finding for finding in audit.findings if finding.name in drift.CATALOGUE],
-        clear=[check for check in CATALOGUE.values() if check.name not in found],
-        steady=[check for check in drift.CATALOGUE.values() if check.name not in found],
-        shareless={drift.tooling_changed.name, *examination.found.files},
-        plots=plots.plots(profile, examination.older),
+        older=scanned.older,
+        defects=[finding for finding in audit.findings if finding.name in AUDIT_CHECKS],
+        changes=[finding for finding in audit.findings if finding.name in drift.DRIFT_CHECKS],
+        passed_checks=[check for check in AUDIT_CHECKS.values() if check.name not in found],
+        steady_checks=[check for check in drift.DRIFT_CHECKS.values() if check.name not in found],
+        shareless={drift.tooling_changed.name, *scanned.found.files},
+        plots=plots.plots(profile, scanned.older),
         field_uses=plots.field_uses(profile),
         sample=shown,
         browsed=[asdict(row) for row in shown.rows.values()],

@@ -1,4 +1,4 @@
-"""The report's plots as numbers. Every coordinate is a share of the plot's area, from 0 to 1."""
+"""The geometry of the report's plots. Every coordinate is a share of the plot's area, from 0 to 1."""
 
 import math
 from collections import Counter
@@ -48,8 +48,8 @@ class FieldUse:
     key: str
     present: float
     mentioned: float
-    """Of the rows that have the field."""
-    places: Sequence[float]
+    """The share of the rows with this field whose sentence mentions it."""
+    positions: Sequence[float]
 
 
 def plots(profile: Profile, older: Profile | None) -> list[Plot]:
@@ -67,27 +67,27 @@ def plots(profile: Profile, older: Profile | None) -> list[Plot]:
 
 
 def ranking(counts: Mapping[str, int], whole: int | None = None) -> list[Rank]:
-    """The largest counts, each with a bar's length: its share of `whole`, or of the largest."""
+    """Return the largest counts, each with a bar's length: its share of `whole`, or of the largest."""
     top = (+Counter(counts)).most_common(RANKED)
     return [Rank(name, count, count / (whole or top[0][1])) for name, count in top]
 
 
 def field_uses(profile: Profile) -> list[FieldUse]:
-    """The most mentioned fields, and then the most common of the others."""
+    """List the most mentioned fields, and then the most common of the others."""
     keys = dict.fromkeys(key for tally in (profile.mentions, profile.fields) for key, _ in tally.most_common(RANKED))
     return [
         FieldUse(
             key,
             present=profile.fields[key] / profile.rows,
             mentioned=profile.mentions[key] / profile.fields[key],
-            places=(profile.places[key] / max(profile.places[key].max(), 1)).tolist(),
+            positions=(profile.positions[key] / max(profile.positions[key].max(), 1)).tolist(),
         )
         for key in keys
     ]
 
 
 def _histogram(title: str, unit: str, counts: Counter[int], older: Counter[int] | None) -> Plot:
-    """The last bar also holds the tail beyond the 99th percentile."""
+    """Plot a histogram, whose last bar also holds the tail beyond the 99th percentile."""
     end = max(_quantile(side, 0.99) for side in (counts, older or counts))
     width = int(_round_up(max(end / _BARS, 1)))
     size = end // width + 1
@@ -116,7 +116,7 @@ def _histogram(title: str, unit: str, counts: Counter[int], older: Counter[int] 
 
 
 def _vocabulary(profile: Profile) -> Plot:
-    """The share of the sentences' tokens that the most common words cover, alone and with copies from the table."""
+    """Plot the share of the sentences' tokens that the most common words cover, with and without copying."""
     ranked = profile.words.most_common()
     total, copied = profile.words.total(), profile.copied_words.total()
     alone = np.cumsum([count for _, count in ranked]) / total
@@ -138,6 +138,6 @@ def _quantile(counts: Counter[int], share: float) -> int:
 
 
 def _round_up(value: float) -> float:
-    """To 1, 2 or 5 times a power of ten."""
+    """Round up to 1, 2 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(value))
     return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= value)

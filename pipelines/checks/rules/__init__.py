@@ -1,1 +1,1 @@
-"""The checks, by what they look at."""
+"""The routine checks, grouped by what they look at. A check is one decorated function in one of these modules."""

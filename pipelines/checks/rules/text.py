@@ -1,12 +1,13 @@
-"""Checks for damaged text. They see through lower-casing and tokenization, as published datasets have both."""
+"""Checks for damaged text. They also work on lower-cased and tokenized text, as published datasets have it."""
 
 import re
 
 import numpy as np
 
-from boxscribe.pipelines.checks.base import NOTABLE, WIDESPREAD, row_check
-from boxscribe.pipelines.checks.batch import Integers, Lists, Mask, RowBatch, matches
+from boxscribe.pipelines.checks.base import ERROR_IF_COMMON, WARNING, row_check
+from boxscribe.pipelines.checks.batch import Mask, RowBatch, matches
 from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
+from boxscribe.schemas.ragged import Integers
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS, FINISHED, FULL_STOPS
 
 _TOKENIZED_MARKUP = r"\[ \[|\] \]|\{ \{|\} \}|< /? ?(?:ref|br|small|span|sup)\b|< ! --|& nbsp ;"
@@ -17,7 +18,7 @@ _HOLE_IN_OTHER_MARKS = r"（[\s、，；]*）|「\s*」|『\s*』|[(（]\s*[、�
 _STRANDED_MARK = r"\pL [,.](?:[ ,]|$)"
 _UNTOKENIZED = r"\pL, |\([\pL\pN]"
 _FULL_STOP = rf"""[.!?…{FULL_STOPS}][\s\p{{Pe}}\p{{Pf}}\p{{Pi}}"'{DIRECTION_MARKS}]*$|{FINISHED}"""
-# A bracket left open long before the end is a writer's slip, in a sentence that is whole.
+# A bracket left open long before the end is the writer's typo, and the sentence is complete.
 _OPEN_BRACKET = r"[(（][^()（）]{0,50}$"
 # UTF-8 read as Windows-1252 or Latin-1: a lead byte, and then continuation bytes.
 _SIGN = r"[\x{a1}-\x{aa}\x{ac}-\x{ba}\x{bc}-\x{bf}€‚ƒ„†‡ˆ‰Š‹ŒŽ•˜™š›œžŸ]"
@@ -29,27 +30,27 @@ _JUNK_KEY = (
     r"|\[\[|[{}|=]|<[\pL/!]|''|://|&\w+;|(?:[^_]+_){12}|.{100}"
 )
 
-_MEND_PACK = "Drop these rows, or teach the language pack the templates that they use."
+_FIX_PACK = "Drop these rows, or teach the language pack the templates that they use."
 
 
-@row_check(WIDESPREAD, meaning="A value in the table holds wiki markup or HTML.", remedy=_MEND_PACK)
+@row_check(ERROR_IF_COMMON, meaning="A value in the table holds wiki markup or HTML.", remedy=_FIX_PACK)
 def markup_in_table(batch: RowBatch) -> Integers:
     return batch.fields.sum(matches(batch.values, _MARKUP))
 
 
-@row_check(WIDESPREAD, meaning="The sentence holds wiki markup or HTML.", remedy=_MEND_PACK)
+@row_check(ERROR_IF_COMMON, meaning="The sentence holds wiki markup or HTML.", remedy=_FIX_PACK)
 def markup_in_sentence(batch: RowBatch) -> Mask:
     return matches(batch.sentences, _MARKUP)
 
 
 @row_check(
-    WIDESPREAD,
+    ERROR_IF_COMMON,
     meaning="Words have dropped out of the sentence, as in 'né le à', '( ; born' or empty brackets.",
-    remedy=_MEND_PACK,
+    remedy=_FIX_PACK,
 )
 def hole_in_sentence(batch: RowBatch) -> Mask:
     holes = matches(batch.sentences, f"{_HOLE}|{_HOLE_IN_OTHER_MARKS}")
-    # In tokenized text every mark stands apart, and an ellipsis may be spaced in any.
+    # In tokenized text a space precedes every punctuation mark, and in any text an ellipsis may be spaced.
     is_stranded = matches(batch.sentences, _STRANDED_MARK) & ~matches(batch.sentences, r"\. \. \.")
     holes |= is_stranded & matches(batch.rows["sentence"], _UNTOKENIZED)
     sentences = batch.sentences.to_pylist()
@@ -59,7 +60,7 @@ def hole_in_sentence(batch: RowBatch) -> Mask:
 
 
 @row_check(
-    WIDESPREAD,
+    ERROR_IF_COMMON,
     meaning="The sentence stops without a full stop, inside brackets, or at an abbreviation such as 'Dr.'.",
     remedy="Drop these rows, or correct the language pack's abbreviations.",
 )
@@ -72,7 +73,7 @@ def cut_off_sentence(batch: RowBatch) -> Mask:
 
 
 @row_check(
-    WIDESPREAD,
+    ERROR_IF_COMMON,
     meaning="The sentence or a value was decoded wrongly, as in 'Ã©' for 'é', or holds control characters.",
     remedy="Make the dataset again from the original bytes, read in their true encoding.",
 )
@@ -82,7 +83,7 @@ def broken_encoding(batch: RowBatch) -> Integers:
 
 
 @row_check(
-    WIDESPREAD,
+    ERROR_IF_COMMON,
     meaning="A field's name is debris, such as a lone bracket, markup, a column's number or running text.",
     remedy="Drop these rows, or rename or drop the field in the source or the language pack.",
 )
@@ -91,10 +92,9 @@ def junk_field_name(batch: RowBatch) -> Integers:
 
 
 @row_check(
-    NOTABLE,
+    WARNING,
     meaning="The sentence rests on a guessed rule for a template, so its text may be wrong.",
     remedy="Drop these rows, or compare the pack's rules with the wiki and remove their `guessed = true`.",
 )
 def guessed_sentence(batch: RowBatch) -> Integers:
-    flags = Lists(batch.rows["flags"])
-    return flags.sum(matches(flags.values, "^guessed_sentence$"))
+    return batch.flags.sum(matches(batch.flags.value_N, "^guessed_sentence$"))

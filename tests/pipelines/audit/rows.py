@@ -1,6 +1,6 @@
 """Labelled rows from a sentence and a few values, and what the audit finds in them."""
 
-from boxscribe.pipelines.audit.scan import examine
+from boxscribe.pipelines.audit.scan import audit_scan
 from boxscribe.pipelines.extract.labels import Labeller
 from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.languages.pack import Pack
@@ -16,18 +16,18 @@ def row(name, sentence, infobox="person", **values):
 
 
 def person(number, ending="", **changes):
-    """A sound row that is far from that of any other number."""
+    """A valid row that is far from that of any other number."""
     name, town = f"Mara{number} Quill{number}", f"Leeds{number}"
     values = {"birth_place": town, "occupation": "poet"} | changes
     return row(name, f"{name} is a poet from {town}{ending}.", **values)
 
 
-def dataset_of(folder, train=(), valid=(), test=(), sound=5):
-    """`sound` people from number 1000 on, and then the given rows."""
-    people = [person(1000 + number) for number in range(sound)]
+def dataset_of(folder, train=(), valid=(), test=(), size=5):
+    """`size` valid people from number 1000 on, and then the given rows."""
+    people = [person(1000 + number) for number in range(size)]
     shards = [("train", [*people[2:], *train]), ("valid", [people[0], *valid]), ("test", [people[1], *test])]
     return write_dataset(folder, shards, PACK.text)
 
 
 def found_in(dataset):
-    return {finding.name: finding.examples for finding in examine(dataset).audit.findings}
+    return {finding.name: finding.examples for finding in audit_scan(dataset).audit.findings}

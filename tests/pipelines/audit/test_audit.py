@@ -11,9 +11,9 @@ import boxscribe
 from boxscribe.cli import app
 from boxscribe.pipelines.audit import drift
 from boxscribe.pipelines.audit.profile import Profile
-from boxscribe.pipelines.audit.registry import CATALOGUE
-from boxscribe.pipelines.audit.report import example_rows as sample
-from boxscribe.pipelines.checks import registry as routine
+from boxscribe.pipelines.audit.registry import AUDIT_CHECKS
+from boxscribe.pipelines.audit.report import example_rows
+from boxscribe.pipelines.checks.registry import ROUTINE_CHECKS
 from boxscribe.schemas.rows import Field, Mention
 from boxscribe.storage.location import Location
 from tests.pipelines.audit.rows import PACK, dataset_of, person
@@ -45,9 +45,11 @@ def test_the_command_prints_the_stored_findings_and_exits_by_them(tmp_path):
 
 
 def test_drift_fails_an_audit(tmp_path):
-    older, newer = dataset_of(tmp_path / "older", sound=9), dataset_of(tmp_path / "newer")
+    older, newer = dataset_of(tmp_path / "older", size=9), dataset_of(tmp_path / "newer")
     audit = boxscribe.audit(newer, tmp_path / "report.html", against=older)
     assert (audit.passed, audit.against, audit.findings) == (False, older.source, drift.drift(older, newer))
+    results = json.loads((tmp_path / "report.validation.json").read_text())["results"]
+    assert [one["expectation_config"]["kwargs"]["column"] for one in results if not one["success"]] == ["rows_removed"]
     assert "Mara1008 Quill1008" in lxml.html.parse(tmp_path / "report.html").find(".//*[@id='changes']").text_content()
 
 
@@ -66,24 +68,24 @@ def test_a_file_that_is_no_report_is_replaced_only_when_asked(tmp_path, name):
     ("out", "message"),
     [("report.json", "ends in .html"), ("folder.html", "is a folder"), ("data/data/report.html", "only shards")],
 )
-def test_a_report_needs_a_fit_name(tmp_path, out, message):
+def test_a_report_needs_a_valid_name(tmp_path, out, message):
     (tmp_path / "folder.html").mkdir()
     with pytest.raises(boxscribe.InputError, match=message):
         boxscribe.audit(dataset_of(tmp_path / "data"), tmp_path / out, overwrite=True)
 
 
-def test_the_sample_is_bounded_and_holds_examples_with_their_twins_and_faulty_fields(tmp_path, monkeypatch):
-    monkeypatch.setattr(sample, "EVEN_ROWS", 2)
+def test_the_sample_is_bounded_and_holds_examples_with_their_twins_and_defective_fields(tmp_path, monkeypatch):
+    monkeypatch.setattr(example_rows, "EVEN_ROWS", 2)
     fields = [*MARKED_UP.fields[:3], *[Field("note", "a", ["a"])] * 500, MARKED_UP.fields[3]]
     dataset = dataset_of(
-        tmp_path / "data", [replace(MARKED_UP, fields=fields)], [replace(person(1007), id="x")], sound=50
+        tmp_path / "data", [replace(MARKED_UP, fields=fields)], [replace(person(1007), id="x")], size=50
     )
     boxscribe.audit(dataset, tmp_path / "report.html")
     rows = {row["id"]: row for row in browsed(tmp_path / "report.html")}
     assert len(rows) == 5
     assert rows["x"]["twin"] == rows["Mara1007 Quill1007"]["number"]
     shown = rows[MARKED_UP.id]["fields"]
-    assert (len(shown), shown[-1]["findings"]) == (sample.MOST_FIELDS, ["markup_in_table"])
+    assert (len(shown), shown[-1]["findings"]) == (example_rows.MAX_FIELDS, ["markup_in_table"])
 
 
 def test_a_plan_without_positions_is_shown_along_its_sentence(tmp_path):
@@ -112,12 +114,12 @@ def test_the_profile_says_how_often_and_where_a_field_is_mentioned(tmp_path):
     given = replace(person(1), plan=[Mention(2, 0, None, "given"), Mention(0, 0, None, "given")])
     profile = Profile.of(dataset_of(tmp_path, [given, person(2, occupation="critic")]))
     assert (profile.fields["occupation"], profile.mentions["occupation"]) == (7, 6)
-    assert profile.places["occupation"].tolist() == [1, 0, 0, 0, 0, 5, 0, 0, 0, 0]
+    assert profile.positions["occupation"].tolist() == [1, 0, 0, 0, 0, 5, 0, 0, 0, 0]
     assert (profile.words["poet"], profile.copied_words["poet"]) == (7, 5)
 
 
 def test_the_manual_lists_every_deeper_check_with_its_threshold():
     manual = (Path(__file__).parents[3] / "docs/audit.md").read_text(encoding="utf-8")
     listed = {name: float(share) for name, share in re.findall(r"^\| `(\w+)` \| ([\d.]+) \| [A-Za-z]", manual, re.M)}
-    checks = (CATALOGUE | drift.CATALOGUE).values()
-    assert listed == {check.name: check.threshold for check in checks if check.name not in routine.CATALOGUE}
+    checks = (AUDIT_CHECKS | drift.DRIFT_CHECKS).values()
+    assert listed == {check.name: check.threshold for check in checks if check.name not in ROUTINE_CHECKS}

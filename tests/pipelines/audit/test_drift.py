@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.audit.distances import categorical_shift, ordinal_shift
-from boxscribe.pipelines.audit.drift import CATALOGUE, drift
+from boxscribe.pipelines.audit.distances import ks_distance, tv_distance
+from boxscribe.pipelines.audit.drift import DRIFT_CHECKS, drift
 from tests.pipelines.audit.rows import dataset_of, person, row
 from tests.schemas.datasets import edit_manifest
 
@@ -43,12 +43,12 @@ def test_rows_that_changed_split_are_found(older, tmp_path):
 
 def test_every_check_fails_on_a_wholly_different_dataset(older, tmp_path):
     rows = [row(old.title, "Fish swim.", "animal", diet="fish", size="1 m", swim="yes") for old in PEOPLE[:150]]
-    newer = dataset_of(tmp_path / "newer", [*rows[9:], replace(rows[0], id="new")], rows[:9], sound=2)
+    newer = dataset_of(tmp_path / "newer", [*rows[9:], replace(rows[0], id="new")], rows[:9], size=2)
     counts = newer.manifest.counts.model_copy(update={"rejects": {"unrendered_template": 100}})
     changes = {"counts": counts, "versions": {"extractor": 2}, "settings": {"pack_sha256": "other"}}
     findings = by_name(drift(older, edit_manifest(newer, **changes)))
     assert {name: finding.severity for name, finding in findings.items()} == {
-        name: "warning" if check.threshold == 1 else "error" for name, check in CATALOGUE.items()
+        name: "warning" if check.threshold == 1 else "error" for name, check in DRIFT_CHECKS.items()
     }
     assert findings["tooling_changed"].examples == ["extractor: None → 2", "the language pack"]
     assert findings["fields_vanished"].examples == ["birth_place", "occupation"]
@@ -58,14 +58,14 @@ def test_every_check_fails_on_a_wholly_different_dataset(older, tmp_path):
 def test_two_samples_of_one_distribution_have_not_shifted():
     chance = Random(0)
     before, after = (Counter(int(chance.gauss(25, 8)) for _ in range(200)) for _ in range(2))
-    assert ordinal_shift(before, after).share == 0
-    assert categorical_shift(before, after).share < 0.01
+    assert ks_distance(before, after).share == 0
+    assert tv_distance(before, after).share < 0.01
 
 
 def test_among_many_rows_a_shift_is_the_share_that_moved():
     before, after = Counter({1: 500_000, 2: 500_000}), Counter({1: 300_000, 2: 700_000})
-    assert ordinal_shift(before, after).share == pytest.approx(0.2, abs=0.003)
-    assert categorical_shift(before, after).share == pytest.approx(0.2, abs=0.003)
+    assert ks_distance(before, after).share == pytest.approx(0.2, abs=0.003)
+    assert tv_distance(before, after).share == pytest.approx(0.2, abs=0.003)
 
 
 def test_an_unknown_threshold_gets_a_suggestion(older):

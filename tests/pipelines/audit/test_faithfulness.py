@@ -1,6 +1,6 @@
 import pytest
 
-from boxscribe.pipelines.audit.scan import examine
+from boxscribe.pipelines.audit.scan import audit_scan
 from tests.pipelines.audit.rows import dataset_of, row
 
 CASES = [
@@ -41,10 +41,10 @@ CASES = [
 def hits(tmp_path_factory):
     """All cases share a batch, so a number in one row's table must not support another's sentence."""
     rows = [row("Ada Lind", sentence, occupation="poet", **values) for _, sentence, values in CASES]
-    return examine(dataset_of(tmp_path_factory.mktemp("prose"), rows, sound=2)).found.rows
+    return audit_scan(dataset_of(tmp_path_factory.mktemp("prose"), rows, size=2)).found.rows
 
 
 @pytest.mark.parametrize("number", range(len(CASES)), ids=[sentence for _, sentence, _ in CASES])
-def test_a_sentence_has_just_its_faults(hits, number):
+def test_a_sentence_has_just_its_defects(hits, number):
     names = ("low_coverage", "unsupported_number", "contradicted_date", "several_sentences")
     assert {name for name in names if number in hits[name]} == set(CASES[number][0].split())

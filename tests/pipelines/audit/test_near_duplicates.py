@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from boxscribe.pipelines.audit import minhash as sketches
-from boxscribe.pipelines.checks import tolerant_reader as reading
+from boxscribe.pipelines.audit import minhash
+from boxscribe.pipelines.checks import tolerant_reader
 from tests.pipelines.audit.rows import dataset_of, found_in, person, row
 
 SENTENCE = "Ada Lind is a Swedish poet, critic and translator who lives in Visby and writes about the sea."
@@ -32,15 +32,15 @@ COPIES = {
     ],
 )
 def test_the_later_copy_is_found_across_batches(tmp_path, monkeypatch, copy, split, name):
-    monkeypatch.setattr(reading, "BATCH_ROWS", 4)
-    monkeypatch.setattr(sketches, "_PAIRS_AT_ONCE", 1)
+    monkeypatch.setattr(tolerant_reader, "BATCH_ROWS", 4)
+    monkeypatch.setattr(minhash, "_PAIRS_AT_ONCE", 1)
     rows = {"train": [ORIGINAL]}
     rows.setdefault(split, []).append(COPIES[copy])
     assert found_in(dataset_of(tmp_path, **rows)) == {name: ["Copy"]}
 
 
 def test_rows_that_only_follow_one_formula_are_no_duplicates(tmp_path):
-    assert found_in(dataset_of(tmp_path, sound=500)) == {}
+    assert found_in(dataset_of(tmp_path, size=500)) == {}
 
 
 def test_a_long_value_that_all_rows_share_makes_no_duplicates(tmp_path):

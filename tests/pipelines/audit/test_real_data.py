@@ -3,7 +3,7 @@
 import pytest
 
 import boxscribe
-from boxscribe.pipelines.audit.scan import examine
+from boxscribe.pipelines.audit.scan import audit_scan
 from tests.real import SHARED, needs_real_data
 
 pytestmark = [needs_real_data, pytest.mark.slow]
@@ -11,7 +11,7 @@ pytestmark = [needs_real_data, pytest.mark.slow]
 
 def audited(format, corpus, lang, out):
     dataset = boxscribe.import_dataset(format, SHARED / "data/corpora" / corpus, out, lang=lang)
-    return dataset, {finding.name: finding for finding in examine(dataset).audit.findings}
+    return dataset, {finding.name: finding for finding in audit_scan(dataset).audit.findings}
 
 
 def test_the_german_corpus_of_nema_et_al(tmp_path):
@@ -33,4 +33,4 @@ def test_rotowire_has_leakage_and_its_long_texts_are_no_error(tmp_path):
 @pytest.mark.parametrize("dump", ["enwiki-leads-multistream", "frwiki-leads"])
 def test_our_builds_pass(tmp_path, dump):
     dataset = boxscribe.build(SHARED / f"data/dumps/{dump}.xml.bz2", tmp_path, limit=500, workers=1)
-    assert examine(dataset).audit.passed
+    assert audit_scan(dataset).audit.passed

@@ -31,7 +31,7 @@ def test_the_copy_in_the_later_split_is_the_leak(tmp_path, copy, earlier, later)
 
 
 def test_widespread_leakage_is_an_error(tmp_path):
-    assert not check(dataset_with(tmp_path, train=[ORIGINAL], test=[COPY], sound=50)).passed
+    assert not check(dataset_with(tmp_path, train=[ORIGINAL], test=[COPY], size=50)).passed
 
 
 def test_a_copy_within_a_split_is_no_leak(tmp_path):

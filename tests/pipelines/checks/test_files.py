@@ -16,7 +16,7 @@ REJECTS = "rejects/part-0.parquet"
 
 @pytest.fixture
 def dataset(tmp_path):
-    return dataset_with(tmp_path, sound=5)
+    return dataset_with(tmp_path, size=5)
 
 
 def edit_first_shard(dataset, **changes):

@@ -6,7 +6,7 @@ import pytest
 
 from boxscribe import check
 from boxscribe.pipelines.checks.base import RowCheck
-from boxscribe.pipelines.checks.registry import checks_of
+from boxscribe.pipelines.checks.registry import ROUTINE_CHECKS, checks_of
 from boxscribe.schemas.rows import Field, Mention, rows_to_arrow
 from boxscribe.schemas.tokenizer import tokenize
 from tests.pipelines.checks.valid import dataset_with, found
@@ -16,7 +16,7 @@ ROW = invented_row(1)
 OPENING = "Mara Quill1 (born 1920) is a poet"
 
 
-def saying(ending):
+def ending_with(ending):
     return replace(ROW, sentence=OPENING + ending, sentence_tokens=tokenize(OPENING + ending))
 
 
@@ -54,7 +54,7 @@ DAMAGED = [
     ("malformed_field", with_field("a b", item_starts=[0, 0])),
     ("malformed_field", with_field("a b", item_starts=[0, 2])),
     ("odd_sentence_length", unlabelled(sentence="Mara.", sentence_tokens=["Mara", "."])),
-    ("odd_sentence_length", saying(" and so on" * 400 + ".")),
+    ("odd_sentence_length", ending_with(" and so on" * 400 + ".")),
     ("oversized_table", with_field("word " * 5000)),
     ("dangling_plan", with_step(3, 0, None, "given")),
     ("dangling_plan", with_step(1, 1, None, "given")),
@@ -81,26 +81,26 @@ DAMAGED = [
     ("markup_in_table", with_field("-lsb- -lsb- leeds")),
     ("markup_in_table", with_field("-LCB- -LCB- 0 -RCB- -RCB-")),
     ("markup_in_table", with_field("leeds < br > york")),
-    ("markup_in_sentence", saying(" of {{lang|cy|Cymru}}.")),
-    ("markup_in_sentence", saying("<ref>Hale</ref> from Leeds.")),
-    ("markup_in_sentence", saying(" of '''Leeds'''.")),
-    ("hole_in_sentence", saying(" ().")),
-    ("hole_in_sentence", saying(", née le à Lyon.")),
-    ("hole_in_sentence", saying(" ( ; born in Leeds).")),
-    ("hole_in_sentence", saying(" -lrb- ; born in leeds -rrb- .")),
-    ("hole_in_sentence", saying(", , and critic.")),
-    ("hole_in_sentence", saying(" who lives in , England.")),
-    ("hole_in_sentence", saying(' known as "" to all.')),
-    ("markup_in_sentence", saying(" of ''Leeds''.")),
+    ("markup_in_sentence", ending_with(" of {{lang|cy|Cymru}}.")),
+    ("markup_in_sentence", ending_with("<ref>Hale</ref> from Leeds.")),
+    ("markup_in_sentence", ending_with(" of '''Leeds'''.")),
+    ("hole_in_sentence", ending_with(" ().")),
+    ("hole_in_sentence", ending_with(", née le à Lyon.")),
+    ("hole_in_sentence", ending_with(" ( ; born in Leeds).")),
+    ("hole_in_sentence", ending_with(" -lrb- ; born in leeds -rrb- .")),
+    ("hole_in_sentence", ending_with(", , and critic.")),
+    ("hole_in_sentence", ending_with(" who lives in , England.")),
+    ("hole_in_sentence", ending_with(' known as "" to all.')),
+    ("markup_in_sentence", ending_with(" of ''Leeds''.")),
     ("markup_in_table", with_field("<em>Leeds</em>")),
     ("markup_in_table", with_field("[http://example.org Leeds]")),
-    ("cut_off_sentence", saying(" who")),
-    ("cut_off_sentence", saying(" (fl.")),
-    ("cut_off_sentence", saying(" who married Dr.")),
-    ("cut_off_sentence", saying(" -lrb- * 20 .")),
-    ("broken_encoding", saying(" from OrlÃ©ans.")),
-    ("broken_encoding", saying(" from orlã©ans.")),
-    ("broken_encoding", saying(" of Kingâ€™s Lynn.")),
+    ("cut_off_sentence", ending_with(" who")),
+    ("cut_off_sentence", ending_with(" (fl.")),
+    ("cut_off_sentence", ending_with(" who married Dr.")),
+    ("cut_off_sentence", ending_with(" -lrb- * 20 .")),
+    ("broken_encoding", ending_with(" from OrlÃ©ans.")),
+    ("broken_encoding", ending_with(" from orlã©ans.")),
+    ("broken_encoding", ending_with(" of Kingâ€™s Lynn.")),
     ("broken_encoding", with_field("Orl\ufffdans")),
     ("broken_encoding", with_field("Москва".encode().decode("latin-1"))),
     ("broken_encoding", with_field(r"Orl\u00e9ans")),
@@ -115,12 +115,12 @@ UNUSUAL = {
     "accents beside punctuation": with_field("„groß“ «\xa0été…\xa0» SÃO “irmã” Å"),
     "a unit in a field's name": with_field("12", key="weight_(kg)"),
     "a year as a field's name": with_field("12", key="2019"),
-    "ends in a quotation": saying(' known as "the Wren."'),
-    "a bracket that the writer left open": saying(" (of Leeds who is best known for three long poems on the sea."),
-    "ends in an abbreviation": saying(" in Washington, D.C."),
+    "ends in a quotation": ending_with(' known as "the Wren."'),
+    "a bracket that the writer left open": ending_with(" (of Leeds who is best known for three long poems on the sea."),
+    "ends in an abbreviation": ending_with(" in Washington, D.C."),
     "lower-cased and tokenized": replace(ROW, sentence="mara , a poet -lrb- `` the wren '' -rrb- -lsb- sic -rsb- ."),
-    "a spaced ellipsis": saying(" who wrote And . . . So On."),
-    "many sentences": saying(". She scored 12 points (4-9 FG, 2-2 FT)" * 50 + "."),
+    "a spaced ellipsis": ending_with(" who wrote And . . . So On."),
+    "many sentences": ending_with(". She scored 12 points (4-9 FG, 2-2 FT)" * 50 + "."),
     "600 fields": unlabelled(fields=[Field("points", "12", ["12"], [0], f"Player {n}", "home") for n in range(600)]),
     "no provenance": replace(ROW, page_id=None, revision_id=None, revised=None),
     "a given match": with_last_step(position=7, match="given"),
@@ -129,18 +129,20 @@ UNUSUAL = {
 
 
 def test_every_check_has_a_case():
-    assert {name for names, _ in DAMAGED for name in names.split()} == {check.name for check in checks_of(RowCheck)}
+    assert {name for names, _ in DAMAGED for name in names.split()} == {
+        check.name for check in checks_of(RowCheck, ROUTINE_CHECKS)
+    }
 
 
 @pytest.mark.parametrize(("names", "row"), DAMAGED, ids=[names for names, _ in DAMAGED])
-def test_a_damaged_row_is_found_between_sound_ones(tmp_path, names, row):
-    verdict = check(dataset_with(tmp_path, [invented_row(2), row, invented_row(3)], sound=3))
+def test_a_damaged_row_is_found_between_valid_ones(tmp_path, names, row):
+    verdict = check(dataset_with(tmp_path, [invented_row(2), row, invented_row(3)], size=3))
     assert found(verdict) == {name: ["enwiki:1"] for name in names.split()}
 
 
 @pytest.mark.parametrize("row", UNUSUAL.values(), ids=UNUSUAL)
-def test_an_unusual_row_is_sound(tmp_path, row):
-    assert found(check(dataset_with(tmp_path, [row], sound=3))) == {}
+def test_an_unusual_row_is_valid(tmp_path, row):
+    assert found(check(dataset_with(tmp_path, [row], size=3))) == {}
 
 
 def test_a_null_at_any_depth_is_a_finding(tmp_path):
@@ -153,8 +155,8 @@ def test_a_null_at_any_depth_is_a_finding(tmp_path):
         elif isinstance(value, list) and value:
             yield from ([nulled, *value[1:]] for nulled in with_one_null(value[0], (*path, 0)))
 
-    sound = rows_to_arrow([ROW])
-    damaged = sound.from_pylist(list(with_one_null(sound.to_pylist()[0])), sound.schema)
-    findings = {finding.name: finding for finding in check(dataset_with(tmp_path, damaged, sound=3)).findings}
+    valid = rows_to_arrow([ROW])
+    damaged = valid.from_pylist(list(with_one_null(valid.to_pylist()[0])), valid.schema)
+    findings = {finding.name: finding for finding in check(dataset_with(tmp_path, damaged, size=3)).findings}
     assert findings["missing_value"].count == len(damaged) > 20
     assert findings["missing_value"].examples[0] == "row 3"
