@@ -77,7 +77,7 @@ class UserSuite:
             self._validate_frames()
         for number, tally in enumerate(self._tallies, start=1):
             given, considered = tally.expectation.configuration, max(tally.considered, 1)
-            arguments = ", ".join(f"{key}={value!r}" for key, value in given.kwargs.items())
+            arguments = ", ".join(f"{key}={getattr(tally.expectation, key)!r}" for key in given.kwargs)
             meaning = given.description or f"The row doesn't meet {given.type}({arguments})."
             expectation = gx.expectations.ExpectColumnMinToBeBetween(
                 column=f"suite:{number}:{given.type}",

@@ -12,7 +12,7 @@ from boxscribe.schemas.rows import SPLITS
 @spanning_check(
     ERROR,
     meaning="A row has the id of an earlier row.",
-    remedy="Make the dataset again from input in which each id occurs once.",
+    remedy="Make the dataset again from input in which each id stands once.",
 )
 def duplicate_id(keys: Keys) -> Mask:
     return is_repeat(keys["id"])
@@ -20,7 +20,7 @@ def duplicate_id(keys: Keys) -> Mask:
 
 @spanning_check(
     ERROR_IF_COMMON,
-    meaning="A row's sentence or whole table also occurs in an earlier split (train, valid, test).",
+    meaning="A row's sentence or whole table also stands in an earlier split (train, valid, test).",
     remedy="Drop these rows, or make new splits with `import --resplit`. Else scores reward what a model memorised.",
 )
 def split_leakage(keys: Keys) -> Mask:
