@@ -5,7 +5,7 @@ summed, and Great Expectations validates a table of one row, with one column and
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,7 +61,7 @@ def validate(criteria: Sequence[Criterion]) -> Validation:
     """Let Great Expectations decide. A finding is an error if its expectation is critical and fails."""
     suite = gx.ExpectationSuite("boxscribe", [criterion.expectation for criterion in criteria])
     totals = pd.DataFrame([{criterion.expectation.column: criterion.value for criterion in criteria}])
-    result = gx_batch(totals).validate(suite)
+    result = batch_loader()(totals).validate(suite)
     failed = [outcome.expectation for outcome in result.results if not outcome.success]
     errors = {expectation.column for expectation in failed if expectation.severity == "critical"}
     findings = [
@@ -80,8 +80,8 @@ def validate(criteria: Sequence[Criterion]) -> Validation:
     return Validation(suite, result, sorted(findings, key=lambda finding: finding.severity != "error"))
 
 
-def gx_batch(frame: pd.DataFrame) -> Any:
-    """Wrap a data frame as a batch, in a context that writes no file, draws no progress bar and sends no analytics."""
+def batch_loader() -> Callable[[pd.DataFrame], Any]:
+    """Return a function that loads a data frame as a batch, in place of the one before, whose memory is then freed."""
     config = gx_config.DataContextConfig(
         store_backend_defaults=gx_config.InMemoryStoreBackendDefaults(),
         progress_bars=gx_config.ProgressBarsConfig(globally=False),
@@ -89,4 +89,5 @@ def gx_batch(frame: pd.DataFrame) -> Any:
     )
     context = gx.get_context(mode="ephemeral", project_config=config)
     asset = context.data_sources.add_pandas("boxscribe").add_dataframe_asset("dataset")
-    return asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})
+    definition = asset.add_batch_definition_whole_dataframe("all")
+    return lambda frame: definition.get_batch({"dataframe": frame})

@@ -18,7 +18,7 @@ from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.pipelines.checks.base import MAX_EXAMPLES, Measurement
 from boxscribe.pipelines.checks.batch import RowBatch
-from boxscribe.pipelines.checks.gx_suite import Criterion, gx_batch
+from boxscribe.pipelines.checks.gx_suite import Criterion, batch_loader
 from boxscribe.pipelines.checks.suite_columns import frame_of, trial_frame
 from boxscribe.schemas.base import read_text
 from boxscribe.storage.location import Location
@@ -58,7 +58,7 @@ class UserSuite:
     """A suite file, and its counts of the rows that are added. A file that can't be used raises `InputError`."""
 
     def __init__(self, file: Location) -> None:
-        self.file, self.text = file, read_text(file)
+        self.file, self.text, self._load = file, read_text(file), batch_loader()
         self._frames: list[pd.DataFrame] = []
         self._tallies: list[_Tally] = []
         suite = _parse(self.text, file)
@@ -91,7 +91,7 @@ class UserSuite:
 
     def _validate_frames(self) -> None:
         frame, self._frames = pd.concat(self._frames), []
-        batch, ids = gx_batch(frame), frame["id"].fillna("")
+        batch, ids = self._load(frame), frame["id"].fillna("")
         for number, tally in enumerate(self._tallies, start=1):
             with self._naming(number, tally.expectation.expectation_type):
                 tally.add(batch, ids)
@@ -132,9 +132,10 @@ def _load_expectation(entry: Any, parameters: Any) -> Any:
     for column in (*columns, *given.kwargs.get("column_list", ()), *(_columns_in(condition) if condition else ())):
         if column not in trial.columns:
             raise InputError(f"there is no column '{column}'. {suggest(column, trial.columns)}")
-    _evaluate(expectation, gx_batch(trial))
+    batch = batch_loader()(trial)
+    _evaluate(expectation, batch)
     if condition:  # It may have left out the trial's row.
-        _evaluate(expectation.copy(update={"row_condition": None}), gx_batch(trial))
+        _evaluate(expectation.copy(update={"row_condition": None}), batch)
     return expectation
 
 

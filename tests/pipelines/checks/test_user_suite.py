@@ -18,7 +18,7 @@ from boxscribe.cli import app
 from boxscribe.options import CheckOptions
 from boxscribe.pipelines.checks import tolerant_reader, user_suite
 from boxscribe.pipelines.checks.check import USER_SUITE, VALIDATION, is_current
-from boxscribe.pipelines.checks.gx_suite import gx_batch
+from boxscribe.pipelines.checks.gx_suite import batch_loader
 from boxscribe.pipelines.checks.suite_columns import frame_of, trial_frame
 from boxscribe.schemas.dataset import VERDICT
 from tests.pipelines.checks.valid import SMALL_PACK, found
@@ -114,9 +114,9 @@ ROWWISE = [
 def test_batches_add_up_to_one_validation_of_all_rows(dataset, save, condition):
     entries = [entry(one["type"], **one["kwargs"], row_condition=condition) for one in ROWWISE]
     findings = {finding.name: finding for finding in check(dataset, suite=save(*entries)).findings}
-    whole = pd.concat(map(frame_of, tolerant_reader.TolerantReader(dataset).row_batches()))
+    whole = batch_loader()(pd.concat(map(frame_of, tolerant_reader.TolerantReader(dataset).row_batches())))
     for number, expectation in enumerate(gx.ExpectationSuite("whole", entries).expectations, start=1):
-        outcome = gx_batch(whole).validate(expectation, result_format="COMPLETE")
+        outcome = whole.validate(expectation, result_format="COMPLETE")
         rows = outcome.result["unexpected_index_list"]
         finding = findings.get(f"suite:{number}:{expectation.expectation_type}")
         assert (finding and (finding.count, finding.examples, finding.severity)) == (
