@@ -6,10 +6,10 @@ from pathlib import Path
 
 from boxscribe.storage.location import Location
 
-_PAGES_A_STREAM = 100
+_PAGES_PER_STREAM = 100
 _PAGE = re.compile(rb"[ \t]*<page>.*?</page>\n?", re.DOTALL)
 _ID = re.compile(rb"(?<=<id>)\d+")
-"""A page's first id is its own. Those of its revision and contributor come later."""
+"""Matches ids. A page's first is its own; those of its revision and contributor come later."""
 
 
 def repeated(dump: Path, copies: int, folder: Path) -> Path:
@@ -23,8 +23,8 @@ def repeated(dump: Path, copies: int, folder: Path) -> Path:
     with Location.of(target).create() as file:
         file.write(bz2.compress(xml[: xml.index(pages[0])]))
         for copy in range(copies):
-            for start in range(0, len(pages), _PAGES_A_STREAM):
-                stream = pages[start : start + _PAGES_A_STREAM]
+            for start in range(0, len(pages), _PAGES_PER_STREAM):
+                stream = pages[start : start + _PAGES_PER_STREAM]
                 file.write(bz2.compress(b"".join(_renumbered(page, copy * stride) for page in stream)))
         file.write(bz2.compress(b"</mediawiki>\n"))
     return target

@@ -35,7 +35,7 @@ def main(
     ] = "all",
 ) -> None:
     """Time `boxscribe build` against bz2 decompression alone, and against other extractors."""
-    _say(f"Repeating {dump.name}")
+    _report(f"Repeating {dump.name}")
     single, whole = repeated(dump, 1, work), repeated(dump, copies, work)
     ours: dict[str, Contender] = {FLOOR: _decompress, ONE_WORKER: partial(_build, 1), TWO_WORKERS: partial(_build, 2)}
     on_single = {name: _run(name, contender, single, work) for name, contender in ours.items()}
@@ -67,7 +67,7 @@ def _parse_whole_pages(dump: Path, out: Path) -> Command:
 
 
 def _wikiextractor(python: Path, dump: Path, out: Path) -> Command:
-    """Without templates, which spares it a first pass over the dump."""
+    """wikiextractor's command, without templates, which spares it a first pass over the dump."""
     return [python, "-m", "wikiextractor.WikiExtractor", dump, "-o", out, "--processes=1", "--no-templates", "--quiet"]
 
 
@@ -95,10 +95,10 @@ def _install(requirement: str, environment: Path) -> Path:
 
 
 def _run(name: str, contender: Contender, dump: Path, work: Path) -> Usage:
-    _say(f"{name}, on {dump.name}")
+    _report(f"{name}, on {dump.name}")
     with tempfile.TemporaryDirectory(dir=work) as out:
         usage = measure(contender(dump, Path(out)))
-    _say(f"  {usage.wall_seconds:.1f} s, {usage.cpu_seconds:.1f} s of CPU")
+    _report(f"  {usage.wall_seconds:.1f} s, {usage.cpu_seconds:.1f} s of CPU")
     return usage
 
 
@@ -123,7 +123,7 @@ def _table(on_whole: Mapping[str, Usage], on_single: Mapping[str, Usage], copies
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _say(message: str) -> None:
+def _report(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 

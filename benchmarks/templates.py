@@ -1,4 +1,4 @@
-"""What template pages cost a build, as ratios of CPU time within one run. Prints Markdown."""
+"""Measure what template pages cost a build, as ratios of CPU time within one run. Prints Markdown."""
 
 import subprocess
 import sys
@@ -34,7 +34,7 @@ def build(
     pack: Annotated[Path | None, typer.Option(help="So that no run spends time on drafting one.")] = None,
     work: Annotated[Path, typer.Option(help="Where to keep what can be used again.")] = Path("out/benchmarks"),
 ) -> None:
-    """Build with no table of templates, with the cached one, and with an empty one that stands for none."""
+    """Build with no template cache, with the cache, and with an empty cache that makes it ignore template pages."""
     whole = repeated(dump, copies, work)
     decompress = "import bz2, sys\nfile = bz2.open(sys.argv[1])\nwhile file.read(1 << 20): pass"
     usages = {"bz2 decompression alone": measure([sys.executable, "-c", decompress, whole])}
@@ -44,7 +44,7 @@ def build(
         cache = TemplateCache(Location.of(out) / CACHE)
         usages["A first build"] = measure(command)
         if cache.exists():
-            usages["A build with the cached table"] = measure(command)
+            usages["A build with the cache"] = measure(command)
         cache.remove()
         cache.store([], templates_fingerprint(Dataset.open(out).manifest.inputs), "")
         usages[BASELINE] = measure(command)
@@ -54,7 +54,7 @@ def build(
 
 @app.command()
 def table(dump: Dump, pages: Annotated[int, typer.Option(min=1)] = 1_000_000) -> None:
-    """Store a table of so many pages, which are the dump's own template pages under new names."""
+    """Fill a template cache with this many pages, which are the dump's own template pages under new names."""
     with tempfile.TemporaryDirectory() as out:
         usage = measure([sys.executable, "-m", "benchmarks.templates", "store", dump, str(pages), out])
         size = TemplateCache(Location.of(out)).file.size()
@@ -65,12 +65,12 @@ def table(dump: Dump, pages: Annotated[int, typer.Option(min=1)] = 1_000_000) ->
 @app.command(hidden=True)
 def store(dump: Path, pages: int, out: Path) -> None:
     read = Reader().read(Unit(find_dumps([dump])[0]))
-    entries = [
+    templates = [
         TemplatePage.of(page) for page in read if isinstance(page, Page) and page.namespace == TEMPLATE_NAMESPACE
     ]
-    if not entries:
+    if not templates:
         sys.exit(f"{dump} has no template pages.")
-    renamed = (entry._replace(name=f"{entry.name} {number}") for number, entry in enumerate(cycle(entries)))
+    renamed = (page._replace(name=f"{page.name} {number}") for number, page in enumerate(cycle(templates)))
     TemplateCache(Location.of(out)).store(islice(renamed, pages), "", "")
 
 

@@ -1,1 +1,1 @@
-"""The job that turns dumps into a dataset. `job.build` is the way in, and `graph` the Beam pipeline."""
+"""The Beam job that turns dumps into a dataset. `build.py` is the entry point, and `pipeline.py` the pipeline."""

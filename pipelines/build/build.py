@@ -1,25 +1,22 @@
-"""Build a dataset from dumps: check the request, run what is left to do, and say what stood in the way."""
+"""Build a dataset from dumps: validate the options, run what is left of the pipeline, and explain a failure."""
 
 import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-
-import fsspec.config
+from dataclasses import replace
 
 from boxscribe.errors import InputError
 from boxscribe.option_types import listed
 from boxscribe.options import BuildOptions
 from boxscribe.pipelines.build.inputs import CHECKSUMS, Checksums, choose_language, describe_inputs
-from boxscribe.pipelines.build.limit import Scope
-from boxscribe.pipelines.build.progress import showing_units
-from boxscribe.pipelines.build.runners.subprocess_driver import Request, describe_failure, stopped, supervise
-from boxscribe.pipelines.build.spec import Plan
-from boxscribe.pipelines.build.steps.collect_templates import keep_if_sound, settle
-from boxscribe.pipelines.build.steps.read_pages import Shelf
-from boxscribe.pipelines.build.workspace import WORK, Workspace
+from boxscribe.pipelines.build.limit import HEAD_BYTES, Scope
+from boxscribe.pipelines.build.progress import showing_progress
+from boxscribe.pipelines.build.runners.subprocess_driver import build_error, describe_failure, run_in_subprocess
+from boxscribe.pipelines.build.spec import BuildSpec, templates_fingerprint
+from boxscribe.pipelines.build.workspace import WORK
 from boxscribe.pipelines.dumps.files import find_dumps
-from boxscribe.pipelines.dumps.reader import plan_units
+from boxscribe.pipelines.dumps.reader import split_into_units
 from boxscribe.pipelines.writer.shards import DATASET_FILES, finished
 from boxscribe.schemas.dataset import MANIFEST, Dataset
 from boxscribe.schemas.manifest import Damage
@@ -29,44 +26,33 @@ from boxscribe.storage.location import Location
 _log = logging.getLogger(__name__)
 
 SMALL_INPUT_BYTES = 4 << 20
-"""Up to here, starting processes takes longer than they save."""
+"""Input up to this size is built in the calling process, as starting workers takes longer than they save."""
 
 
 def build(options: BuildOptions) -> Dataset:
     """Make the dataset, finish it if it was begun, or just open it if it is complete."""
-    out, pack = Location.of(options.out), None if options.pack is None else Location.of(options.pack)
-    allow_damaged, overwrite, beam_options = options.allow_damaged, options.overwrite, options.beam_options
+    out, pack_file = Location.of(options.out), None if options.pack is None else Location.of(options.pack)
     try:
-        found = find_dumps(listed(options.dumps))
-        site, language_pack = choose_language(found, options.lang, pack)
-        is_local = _chooses_local_runner(beam_options)
-        plan = Plan(
-            out,
-            describe_inputs(found, out),
-            site,
-            language_pack.text,
-            pack is not None,
-            options.entities,
-            options.limit,
-            allow_damaged,
-        )
-        if overwrite or not finished(out, plan.fingerprint, plan.fingerprint_as_of):
-            units = plan_units(found)
-            workers = min(options.workers or _available_cores(), len(units)) if is_local else 1
-            _complete(Request(plan, units, beam_options, workers, fsspec.config.conf), overwrite)
+        dumps = find_dumps(listed(options.dumps))
+        site, pack = choose_language(dumps, options.lang, pack_file)
+        workers = (options.workers or _available_cores()) if _is_local_runner(options.beam_options) else 1
+        options = replace(options, dumps=[dump.location for dump in dumps], out=out, pack=pack_file)
+        spec = BuildSpec(options, describe_inputs(dumps, out), split_into_units(dumps), site, pack.text)
+        if options.overwrite or not finished(out, spec.fingerprint, spec.fingerprint_as_of):
+            _complete(spec, min(workers, len(spec.units)))
         dataset = Dataset.open(out)
         if (out / WORK).exists():
             (out / WORK).remove()
     except OSError as error:
-        raise stopped(out, describe_failure(error)) from error
-    if dataset.manifest.damage and not allow_damaged:
-        raise _refusal(dataset.manifest.damage[0])
+        raise build_error(out, describe_failure(error)) from error
+    if dataset.manifest.damage and not options.allow_damaged:
+        raise _damage_error(dataset.manifest.damage[0])
     return dataset
 
 
 @contextmanager
-def _logging_left_alone() -> Iterator[None]:
-    """From its import on, Beam sets up a root logger that has no handler, and then talks through it."""
+def _preserving_root_logger() -> Iterator[None]:
+    """Keep Beam from configuring the root logger, as it does from its import on if that has no handler."""
     root, placeholder = logging.getLogger(), logging.NullHandler()
     level = root.level
     root.addHandler(placeholder)
@@ -77,8 +63,8 @@ def _logging_left_alone() -> Iterator[None]:
         root.setLevel(level)
 
 
-@_logging_left_alone()
-def _chooses_local_runner(beam_options: Sequence[str]) -> bool:
+@_preserving_root_logger()
+def _is_local_runner(beam_options: Sequence[str]) -> bool:
     if not beam_options:
         return True
     from boxscribe.pipelines.build.runners.options import LOCAL_RUNNER, check_options
@@ -90,50 +76,60 @@ def _available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _complete(request: Request, overwrite: bool) -> None:
-    plan, workspace = request.plan, Workspace.of(request.plan.out, request.units)
-    claim(plan.out, "dataset", plan.fingerprint, (*DATASET_FILES, WORK), overwrite)
-    (plan.out / MANIFEST).remove()  # If there is one, a shard of it has gone missing.
-    Checksums(inputs=list(plan.inputs)).write(plan.out / CHECKSUMS)
-    shelf, was_cached = Shelf.within(workspace), keep_if_sound(plan)
-    workspace.forget_stops()
-    shelf.forget_stops()
-    with showing_units([shelf, workspace], request.units):
-        if _fits_this_process(request):
-            _run_here(request)
+def _complete(spec: BuildSpec, workers: int) -> None:
+    _prepare_folder(spec)
+    cached = spec.templates.sound_label()
+    was_cached = cached is not None and cached.fingerprint == templates_fingerprint(spec.inputs)
+    if not was_cached:
+        spec.templates.remove()  # Workers use whatever they find.
+    with showing_progress(spec):
+        if _fits_this_process(spec):
+            _run_in_process(spec)
         else:
-            supervise(request)
-    if (plan.out / MANIFEST).is_file():
-        if report := settle(plan, workspace, was_cached):
-            _log.info(report)
-        return
-    for phase in (shelf, workspace):
-        if obstacle := Scope.of(phase, phase.receipts(), plan.limit).obstacle(plan.allow_damaged):
-            raise _refusal(obstacle.damage, obstacle.fatal)
-    raise stopped(plan.out, "the runner ended without writing the manifest")
+            run_in_subprocess(spec, workers)
+    if not (spec.out / MANIFEST).is_file():
+        for workspace in (spec.read_workspace, spec.workspace):
+            scope = Scope.of(workspace, workspace.results(), spec.options.limit)
+            if found := scope.blocking_damage(spec.options.allow_damaged):
+                raise _damage_error(found.damage, found.fatal)
+        raise build_error(spec.out, "the runner ended without writing the manifest")
+    if not (pages := spec.templates.metadata().pages):
+        spec.templates.remove()
+    elif spec.options.limit and sum(file.size for file in spec.inputs) > HEAD_BYTES:
+        _log.info(f"Template pages: {pages:,} from the first {HEAD_BYTES >> 20} MiB, as --limit is set.")
+    else:
+        _log.info(f"Template pages: {pages:,}{', from the cache' if was_cached else ''}.")
 
 
-def _fits_this_process(request: Request) -> bool:
+def _prepare_folder(spec: BuildSpec) -> None:
+    """Claim the output folder, and remove what an earlier attempt left there that this one can't use."""
+    claim(spec.out, "dataset", spec.fingerprint, (*DATASET_FILES, WORK), spec.options.overwrite)
+    (spec.out / MANIFEST).remove()  # If there is one, a shard of it has gone missing.
+    Checksums(inputs=list(spec.inputs)).write(spec.out / CHECKSUMS)
+    workspaces = {path.partition("/")[0] for path in (spec.out / WORK).files() if "/" in path}
+    for stale in workspaces - {spec.workspace.folder.name}:
+        (spec.out / WORK / stale).remove()
+    spec.workspace.clear_stops()
+    spec.read_workspace.clear_stops()
+
+
+def _fits_this_process(spec: BuildSpec) -> bool:
     """Whether the input is small, or some file exists only in this process's memory."""
-    locations = [request.plan.out, *(unit.dump.location for unit in request.units)]
-    is_small = sum(file.size for file in request.plan.inputs) <= SMALL_INPUT_BYTES
+    locations = [spec.out, *(unit.dump.location for unit in spec.units)]
+    is_small = sum(file.size for file in spec.inputs) <= SMALL_INPUT_BYTES
     return is_small or any("memory://" in location.url for location in locations)
 
 
-@_logging_left_alone()
-def _run_here(request: Request) -> None:
+@_preserving_root_logger()
+def _run_in_process(spec: BuildSpec) -> None:
     from boxscribe.pipelines.build.runners.options import run_pipeline
 
     try:
-        run_pipeline(request.plan, request.units, request.flags)
+        run_pipeline(spec)
     except Exception as error:
-        raise stopped(request.plan.out, describe_failure(error)) from error
+        raise build_error(spec.out, describe_failure(error)) from error
 
 
-def _refusal(damage: Damage, fatal: bool = False) -> InputError:
-    remedy = (
-        "Get a sound copy, and pass --overwrite."
-        if fatal
-        else "Pass --allow-damaged to keep every whole page, or get a sound copy and pass --overwrite."
-    )
-    return InputError(f"{damage}. {remedy}")
+def _damage_error(damage: Damage, fatal: bool = False) -> InputError:
+    remedy = "Get" if fatal else "Pass --allow-damaged to keep every whole page, or get"
+    return InputError(f"{damage}. {remedy} an intact copy and pass --overwrite.")

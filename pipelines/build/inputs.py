@@ -9,7 +9,7 @@ from functools import partial
 from boxscribe.errors import InputError
 from boxscribe.pipelines.build.progress import progress_bar
 from boxscribe.pipelines.build.workspace import WORK
-from boxscribe.pipelines.dumps.files import Dump, reading
+from boxscribe.pipelines.dumps.files import Dump, translating_errors
 from boxscribe.pipelines.dumps.language import language_of, same_language, stated_language
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.lang_init.init import draft_for_build
@@ -25,7 +25,7 @@ _STAMP_KEYS = ("ino", "mtime", "created", "ETag", "etag", "generation")
 
 
 class Checksums(VersionedJson):
-    """Kept while a build is unfinished, so that resuming it doesn't begin by reading every dump."""
+    """The inputs of an unfinished build, stored so that resuming it doesn't begin by reading every dump."""
 
     inputs: list[InputFile]
 
@@ -53,34 +53,33 @@ def choose_language(
 
 
 def describe_inputs(dumps: Sequence[Dump], out: Location) -> list[InputFile]:
-    """Each dump with its checksum, which is taken from an earlier build into `out` if the file hasn't changed."""
+    """Each dump with its checksum, which is reused from an earlier build into `out` if the file hasn't changed."""
     known = {(file.url, file.stamp): file for file in _earlier_inputs(out) if file.stamp}
     inputs = []
     with progress_bar() as bar:
         task = bar.add_task("Taking checksums", total=sum(dump.size for dump in dumps), note="")
         advance = partial(bar.advance, task)
         for dump in dumps:
-            with reading(dump.location):
+            with translating_errors(dump.location):
                 stamp = _stamp(dump.location)
                 inputs.append(known.get((str(dump.location), stamp)) or _describe(dump, stamp, advance))
     return inputs
 
 
 def _earlier_inputs(out: Location) -> list[InputFile]:
-    if not out.exists():  # Unlike what follows, this tells of a store that is out of reach.
+    if not out.exists():  # This raises if the store can't be reached, which the reads below would hide.
         return []
-    with suppress(OSError, InputError):
-        return Manifest.read(out / MANIFEST).inputs
-    with suppress(OSError, InputError):
-        return Checksums.read(out / CHECKSUMS).inputs
+    for document, name in ((Manifest, MANIFEST), (Checksums, CHECKSUMS)):
+        with suppress(OSError, InputError):
+            return document.read(out / name).inputs
     return []
 
 
 def _stamp(file: Location) -> str:
-    """Empty where the file system tells nothing that is sure to change with the content."""
+    """The file's metadata that is sure to change with its content, or "" if the file system has none."""
     info = file.info()
-    signs = [str(info[key]) for key in _STAMP_KEYS if info.get(key)]
-    return " ".join([str(info["size"]), *signs]) if signs else ""
+    values = [str(info[key]) for key in _STAMP_KEYS if info.get(key)]
+    return " ".join([str(info["size"]), *values]) if values else ""
 
 
 def _describe(dump: Dump, stamp: str, advance: Callable[[int], None]) -> InputFile:

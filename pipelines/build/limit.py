@@ -1,13 +1,17 @@
-"""Which of the pages that were read count: all of them, or those up to `--limit`, unless damage forbids a dataset."""
+"""Which of the pages that were read go into the dataset: all of them, or those up to `--limit`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
 from boxscribe.pipelines.build.page_log import ROW
-from boxscribe.pipelines.build.workspace import Receipt, UnitDamage, Workspace
-from boxscribe.pipelines.writer.shards import read_tables
+from boxscribe.pipelines.build.workspace import UnitDamage, UnitResult, Workspace
+from boxscribe.pipelines.dumps.reader import Unit
+from boxscribe.pipelines.writer.shards import read_row_groups
+
+HEAD_BYTES = 8 << 20
+"""A build with a limit mustn't read the whole input, and takes the template pages of only this much."""
 
 
 @dataclass(frozen=True)
@@ -18,13 +22,13 @@ class Extent:
     pages: int
     rows: int
 
-    def ledger(self, workspace: Workspace, columns: Sequence[str] | None = None) -> Iterator[tuple[int, pa.Table]]:
-        """These pages' lines in pieces, each with the position of its first."""
+    def page_log(self, workspace: Workspace, columns: Sequence[str] | None = None) -> Iterator[tuple[int, pa.Table]]:
+        """The log of these pages in row groups, each with the position of its first page."""
         position = 0
-        for lines in read_tables(workspace.ledger(self.unit), columns):
+        for log in read_row_groups(workspace.page_log(self.unit), columns):
             if position < self.pages:
-                yield position, lines[: self.pages - position]
-            position += len(lines)
+                yield position, log[: self.pages - position]
+            position += len(log)
 
 
 @dataclass(frozen=True)
@@ -35,44 +39,52 @@ class Scope:
     damage: Sequence[UnitDamage]
 
     @classmethod
-    def of(cls, workspace: Workspace, receipts: Iterable[Receipt], limit: int | None) -> "Scope":
-        """The same whichever units beyond the limit happen to be finished."""
-        ordered = sorted(receipts, key=lambda receipt: receipt.unit)
+    def of(cls, workspace: Workspace, results: Iterable[UnitResult], limit: int | None) -> "Scope":
+        """The scope of these results. It doesn't depend on which units beyond the limit happen to be finished."""
+        ordered = sorted(results, key=lambda result: result.unit)
         last = find_limit(workspace, ordered, limit) if limit else None
         extents: list[Extent] = []
         damage: list[UnitDamage] = []
-        for receipt in ordered:
-            if last and last.unit == receipt.unit:
-                return cls([*extents, last], damage + [found for found in receipt.damage if found.pages < last.pages])
-            extents.append(Extent(receipt.unit, receipt.pages, receipt.rows))
-            damage += receipt.damage
+        for result in ordered:
+            if last and last.unit == result.unit:
+                return cls([*extents, last], damage + [found for found in result.damage if found.pages < last.pages])
+            extents.append(Extent(result.unit, result.pages, result.rows))
+            damage += result.damage
         return cls(extents, damage)
 
     @property
     def pages(self) -> int:
         return sum(extent.pages for extent in self.extents)
 
-    def obstacle(self, allow_damaged: bool) -> UnitDamage | None:
+    def blocking_damage(self, allow_damaged: bool) -> UnitDamage | None:
         """The first damage that rules out a dataset."""
-        return next((found for found in self.damage if found.fatal or not allow_damaged), None)
+        return next((found for found in self.damage if found.stops_build(allow_damaged)), None)
 
 
-def find_limit(workspace: Workspace, receipts: Sequence[Receipt], limit: int) -> Extent | None:
+def find_limit(workspace: Workspace, results: Sequence[UnitResult], limit: int) -> Extent | None:
     """The unit, up to the page, at which `limit` different pages have given a row.
 
     While earlier units are unfinished, the true end can only be earlier than this.
     """
-    if sum(receipt.rows for receipt in receipts) < limit:
+    if sum(result.rows for result in results) < limit:
         return None
     with_row: set[int] = set()
-    for receipt in receipts:
+    for result in results:
         pages = rows = 0
-        for lines in read_tables(workspace.ledger(receipt.unit), ["page_id", "fate"]):
-            for page_id, fate in zip(lines["page_id"].to_pylist(), lines["fate"].to_pylist(), strict=True):
+        for log in read_row_groups(workspace.page_log(result.unit), ["page_id", "status"]):
+            for page_id, status in zip(log["page_id"].to_pylist(), log["status"].to_pylist(), strict=True):
                 pages += 1
-                if fate == ROW:
+                if status == ROW:
                     rows += 1
                     with_row.add(page_id)
                     if len(with_row) == limit:
-                        return Extent(receipt.unit, pages, rows)
+                        return Extent(result.unit, pages, rows)
     return None
+
+
+def within_head(units: Sequence[Unit], number: int) -> Unit | None:
+    """The part of a unit that lies in the input's first `HEAD_BYTES`, if any. A size of 0 is an unknown size."""
+    unit, left = units[number], HEAD_BYTES - sum(earlier.size or HEAD_BYTES for earlier in units[:number])
+    if left <= 0:
+        return None
+    return unit if 0 < unit.size <= left else replace(unit, stop=unit.start + left)

@@ -1,15 +1,16 @@
 """Progress bars on standard error, where that is a terminal."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.build.workspace import Receipt, Workspace
-from boxscribe.pipelines.dumps.reader import Unit
+from boxscribe.pipelines.build.spec import BuildSpec
+from boxscribe.pipelines.build.workspace import Workspace
 
 _POLL_SECONDS = 0.5
 
@@ -29,32 +30,28 @@ def progress_bar() -> Progress:
 
 
 @contextmanager
-def showing_units(phases: Sequence[Workspace], units: Sequence[Unit]) -> Iterator[None]:
-    """Follow the receipts, as they are the one sign of progress that every runner gives."""
+def showing_progress(spec: BuildSpec) -> Iterator[None]:
+    """Show a build's progress by polling the units' results, the one sign of progress that every runner gives."""
     bar = progress_bar()
-    if bar.disable:
-        yield
-        return
-    task = bar.add_task("Reading pages", total=sum(unit.size for unit in units), note="")
-    by_phase: dict[Workspace, dict[int, Receipt]] = {phase: {} for phase in phases}
+    task = bar.add_task("Reading pages", total=sum(unit.size for unit in spec.units), note="")
+    result_of = cache(Workspace.result)
     over = threading.Event()
 
     def update() -> None:
-        phase = next((phase for phase in reversed(phases) if phase.finished_units()), phases[0])
-        receipts = by_phase[phase]
-        for unit in set(phase.finished_units()) - set(receipts):
-            receipts[unit] = Receipt.read(phase.receipt(unit))
-        doing, next_up = ("Reading pages", "Extracting") if phase is phases[0] else ("Extracting", "Writing shards")
-        pages, rows = (sum(getattr(receipt, name) for receipt in receipts.values()) for name in ("pages", "rows"))
+        workspace, doing, next_up = spec.workspace, "Extracting", "Writing shards"
+        if not workspace.finished_units():
+            workspace, doing, next_up = spec.read_workspace, "Reading pages", "Extracting"
+        results = [result_of(workspace, unit) for unit in workspace.finished_units()]
+        pages, rows = sum(result.pages for result in results), sum(result.rows for result in results)
         bar.update(
             task,
-            description=doing if len(receipts) < len(units) else next_up,
-            completed=sum(units[unit].size for unit in receipts),
+            description=doing if len(results) < len(spec.units) else next_up,
+            completed=sum(spec.units[result.unit].size for result in results),
             note=f"{rows:,} rows from {pages:,} pages" if rows else f"{pages:,} pages",
         )
 
     def follow() -> None:
-        while not over.wait(_POLL_SECONDS):
+        while not (bar.disable or over.wait(_POLL_SECONDS)):
             with suppress(OSError, InputError):  # If the storage is failing, the build itself will say so.
                 update()
 

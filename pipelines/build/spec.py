@@ -1,13 +1,15 @@
-"""Everything that decides what a build makes. It travels to every worker."""
+"""The specification of a build, which every worker gets, and the fingerprint that identifies its dataset."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from boxscribe.options import Entities
-from boxscribe.pipelines.build.workspace import WORK
+from boxscribe.options import BuildOptions
+from boxscribe.pipelines.build.workspace import WORK, WORK_FORMAT, ReadWorkspace, Workspace
 from boxscribe.pipelines.dumps.page import Site
+from boxscribe.pipelines.dumps.reader import Unit
 from boxscribe.pipelines.extract.extractor import EXTRACTOR_VERSION
 from boxscribe.pipelines.extract.labels import LABELLER_VERSION
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
@@ -18,7 +20,7 @@ from boxscribe.schemas.tokenizer import TOKENIZER_VERSION
 from boxscribe.storage.location import Location
 
 READER_VERSION = 1
-"""Raise it when the same dump gives other pages, or the work folder's files change."""
+"""Raise it when the same dump gives other pages."""
 
 VERSIONS = {
     "reader": READER_VERSION,
@@ -35,29 +37,49 @@ _FIRST_PACKS = {
     "ru": "4bbd9b3c37e1f43ccac72ff7fce2be1c52ed5b898bfd67a51771195cac3d782d",
 }
 """The checksums of the packs that shipped with the first release."""
+_NOT_SETTINGS = {"dumps", "lang", "pack", "out", "workers", "allow_damaged", "overwrite", "beam_options"}
+"""Options that don't change the rows, or that enter the fingerprint by the content that they name."""
 
 
 @dataclass(frozen=True)
-class Plan:
-    out: Location
+class BuildSpec:
+    """A build's options, with what the driver found out about its inputs. Paths in `options` are `Location`s."""
+
+    options: BuildOptions
     inputs: Sequence[InputFile]
+    units: Sequence[Unit]
     site: Site
     pack_text: str
-    custom_pack: bool
-    entities: Entities
-    limit: int | None
-    allow_damaged: bool
-    """Decides whether there is a dataset, and not what is in it. So it is no part of the fingerprint."""
+
+    @property
+    def out(self) -> Location:
+        return Location.of(self.options.out)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        """The work folder. Its files go by their unit's number, so each way of splitting the input has its own."""
+        ranges = fingerprint([(unit.start, unit.stop) for unit in self.units])
+        return Workspace(self.out / WORK / f"v{WORK_FORMAT}_{ranges[:12]}")
+
+    @property
+    def read_workspace(self) -> ReadWorkspace:
+        return ReadWorkspace(self.workspace.folder / "read")
+
+    @property
+    def templates(self) -> TemplateCache:
+        """The cache of template pages. With a limit it is partial, so it is removed with the work files."""
+        return TemplateCache(self.out / (WORK if self.options.limit else CACHE))
 
     @property
     def settings(self) -> dict[str, Any]:
-        """A setting that is added here must be left out while it has its default, or stored datasets won't match."""
-        return {
-            "wiki": self.site.wiki,
-            "entities": self.entities,
-            "limit": self.limit,
-            "pack_sha256": hashlib.sha256(self.pack_text.encode()).hexdigest(),
+        """The manifest's settings. A new option is one only while it isn't at its default, so old datasets match."""
+        defaults = vars(type(self.options)(self.options.dumps, self.out))
+        chosen = {
+            name: value
+            for name, value in vars(self.options).items()
+            if name in ("entities", "limit") or (name not in _NOT_SETTINGS and value != defaults[name])
         }
+        return {"wiki": self.site.wiki, **chosen, "pack_sha256": hashlib.sha256(self.pack_text.encode()).hexdigest()}
 
     @property
     def fingerprint(self) -> str:
@@ -68,19 +90,14 @@ class Plan:
         pack_sha256, was_custom = stored.settings.get("pack_sha256"), stored.custom_pack
         if was_custom is None:
             was_custom = _FIRST_PACKS.get(stored.lang, pack_sha256) != pack_sha256
-        is_our_pack = not (self.custom_pack or was_custom) and stored.lang == self.site.lang
+        is_our_pack = not (self.options.pack or was_custom) and stored.lang == self.site.lang
         return self._hash(self.settings | ({"pack_sha256": pack_sha256} if is_our_pack else {}), stored.versions)
 
     def _hash(self, settings: Mapping[str, Any], versions: Mapping[str, int]) -> str:
         checksums = [file.sha256 for file in self.inputs]
         return fingerprint({"inputs": checksums, "settings": settings, "versions": versions})
 
-    @property
-    def templates(self) -> TemplateCache:
-        """Where the table of template pages is. That of a build with a limit is partial, and isn't kept."""
-        return TemplateCache(self.out / (WORK if self.limit else CACHE))
-
 
 def templates_fingerprint(inputs: Sequence[InputFile]) -> str:
-    """The table depends on no pack or setting, so it serves every build of these dumps."""
+    """The key of the template cache. It depends on no pack or setting, so it serves every build of these dumps."""
     return fingerprint({"inputs": [file.sha256 for file in inputs], "reader": READER_VERSION})

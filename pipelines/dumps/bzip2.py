@@ -3,7 +3,7 @@
     stream = "BZh9"  block...  END_MARK  crc  padding to a byte
     block  = BLOCK_MARK  crc  data
 
-Blocks don't depend on each other, but their 48-bit marks aren't aligned to bytes. So we cut the file at every mark,
+Blocks don't depend on each other, but their 48-bit marks aren't aligned to bytes. So we split the file at every mark,
 at any bit, and wrap each block as a stream of its own, which lets the standard library decompress and verify it.
 """
 
@@ -24,7 +24,7 @@ _MARK_BITS = 48
 _CRC_BITS = 32
 _BETWEEN_STREAMS_BITS = _MARK_BITS + _CRC_BITS + 7 + 32
 _MAX_BLOCK_BYTES = 1 << 20
-"""bzip2 puts at most 900 kB into a block, and inflates the worst input by 1%."""
+"""The largest compressed block: bzip2 puts at most 900 kB into one, and inflates the worst input by 1%."""
 _READ_BYTES = 1 << 20
 
 
@@ -43,7 +43,7 @@ class _Span:
         return self.length >= _MARK_BITS and self.bits >> (self.length - _MARK_BITS) == mark
 
     def decompress(self) -> bytes | None:
-        """The content, if this is exactly one sound block."""
+        """The content, if this is exactly one valid block."""
         if self.length < _MARK_BITS + _CRC_BITS or not self.opens_with(BLOCK_MARK):
             return None
         crc = self.bits >> (self.length - _MARK_BITS - _CRC_BITS) & 0xFFFFFFFF
@@ -59,7 +59,7 @@ class _Span:
 
 
 def bzip2_chunks(file: BinaryIO, start: int = 0) -> Chunks:
-    """A chunk for each block whose mark begins at byte `start` or later. A corrupt block is a gap, and no end."""
+    """A chunk for each block whose mark begins at byte `start` or later. A corrupt block gives a `Gap`."""
     spans = _spans(file, max(start - _MAX_BLOCK_BYTES, 0))
     previous, span = None, next(spans, None)
     for following in chain(spans, [None]):
@@ -72,7 +72,7 @@ def _read(previous: _Span | None, span: _Span, following: _Span | None) -> Chunk
     offset = span.start // 8
     if span.opens_with(END_MARK) and (span.length <= _BETWEEN_STREAMS_BITS or following is None):
         return
-    # Compressed data spells a mark by chance once in 16 TB. The block is then in two spans, and belongs to the first.
+    # Compressed data holds a mark by chance once in 16 TB. The block is then in two spans, and belongs to the first.
     if content := span.decompress() or (following and (span + following).decompress()):
         yield Chunk(offset, content)
     elif not (previous and (previous + span).decompress()):
@@ -80,7 +80,7 @@ def _read(previous: _Span | None, span: _Span, following: _Span | None) -> Chunk
 
 
 def _spans(file: BinaryIO, offset: int) -> Iterator[_Span]:
-    """Cut the file at every mark from byte `offset` on. A span too long to be a block is cut off."""
+    """Split the file at every mark from byte `offset` on. A span too long to be a block is truncated."""
     if offset:
         file.seek(offset)
     window = b""
@@ -100,15 +100,15 @@ def _spans(file: BinaryIO, offset: int) -> Iterator[_Span]:
         if opened is not None and len(window) - opened // 8 > 2 * _MAX_BLOCK_BYTES:
             yield span(opened, len(window) * 8)
             opened = None
-        spent = max(len(window) - _MARK_BITS // 8, 0) if opened is None else opened // 8
-        window, offset = window[spent:], offset + spent
+        consumed = max(len(window) - _MARK_BITS // 8, 0) if opened is None else opened // 8
+        window, offset = window[consumed:], offset + consumed
         opened = None if opened is None else opened % 8
     if opened is not None:
         yield span(opened, len(window) * 8)
 
 
 def _pairs_within_marks() -> dict[int, list[tuple[int, int]]]:
-    """For the two bytes that stand `distance` bits into a mark, that mark and distance.
+    """Map each pair of bytes that occurs `distance` bits into a mark to that mark and distance.
 
     Wherever a mark begins, an even byte of the file begins less than 16 bits into it.
     """

@@ -1,4 +1,4 @@
-"""A dump's XML in pieces, each tied to its place in the file, from plain, gzip and xz files."""
+"""Read the XML of plain, gzip and xz files in chunks, each with its offset in the file."""
 
 import gzip
 import lzma
@@ -9,16 +9,16 @@ from typing import BinaryIO
 
 CUT_SHORT = "the file is cut short"
 MAX_XZ_MEMORY = 256 << 20
-"""Four times what `xz -9` needs."""
+"""The most memory that an xz file may ask for: four times what `xz -9` needs."""
 
 _CHUNK_BYTES = 1 << 20
 _XZ_READ_BYTES = 1 << 12
-"""Small, because the decompressor keeps nothing of a piece in which it meets an error."""
+"""Reads are small, because the decompressor returns nothing of an input in which it meets an error."""
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """XML that was stored at `offset`. Unless it was stored `verbatim`, all its bytes share that place."""
+    """XML that was stored at `offset`. Unless it was stored `verbatim`, all its bytes share that offset."""
 
     offset: int
     xml: bytes
@@ -30,10 +30,11 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Gap:
-    """A place at which the XML can't be had."""
+    """An offset at which the file can't be decompressed."""
 
     offset: int
     problem: str
+    xml: bytes = b""
 
 
 Chunks = Iterator[Chunk | Gap]

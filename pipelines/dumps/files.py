@@ -1,23 +1,23 @@
 """Find dump files, and tell from their first bytes what they hold."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, BinaryIO, Literal, cast
+from typing import Any, BinaryIO, cast
 
-from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.errors import InputError
 from boxscribe.option_types import PathLike
 from boxscribe.pipelines.dumps.bzip2 import bzip2_chunks
-from boxscribe.pipelines.dumps.decompress import CUT_SHORT, Chunk, Chunks, gzip_chunks, plain_chunks, xz_chunks
+from boxscribe.pipelines.dumps.decompress import CUT_SHORT, Chunks, gzip_chunks, plain_chunks, xz_chunks
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.dumps.xml_elements import MalformedError, parse_site
 from boxscribe.pipelines.dumps.xml_splitter import Kind, find_tags
 from boxscribe.storage.location import Location
 
-Container = Literal["bz2", "gz", "xz", "xml"]
+ChunkReader = Callable[..., Chunks]
 
-_SIGNATURES: dict[bytes, Container] = {b"BZh": "bz2", b"\x1f\x8b": "gz", b"\xfd7zXZ\0": "xz"}
+_SIGNATURES: dict[bytes, ChunkReader] = {b"BZh": bzip2_chunks, b"\x1f\x8b": gzip_chunks, b"\xfd7zXZ\0": xz_chunks}
 _OTHER_SIGNATURES = {
     b"7z\xbc\xaf": "a 7z archive. Unpack it first",
     b"PK\3\4": "a zip archive. Unpack it first",
@@ -31,7 +31,7 @@ _WANTED = "Give a MediaWiki XML export, such as enwiki-latest-pages-articles.xml
 
 
 class NoDumpError(InputError):
-    """A file holds something else than a dump."""
+    """A file holds something other than a dump."""
 
 
 class IndexFileError(NoDumpError):
@@ -44,24 +44,24 @@ class Dump:
 
     location: Location
     size: int
-    container: Container
+    reader: ChunkReader
     seekable: bool
     site: Site
 
     @classmethod
     def inspect(cls, location: Location) -> "Dump":
-        with reading(location):
+        with translating_errors(location):
             size = int(location.info()["size"] or 0)
             seekable = size > 0 and _serves_ranges(location)
             with _open(location, seekable) as file:
-                container = _container(file.read(8), location)
+                reader = _reader_for(file.read(8), location)
             with _open(location, seekable) as file:
-                return cls(location, size, container, seekable, _site(_chunks(file, container), location))
+                return cls(location, size, reader, seekable, _site(reader(file), location))
 
     @property
     def random_access(self) -> bool:
         """Whether reading can begin at any byte."""
-        return self.seekable and self.container in ("bz2", "xml")
+        return self.seekable and self.reader in (bzip2_chunks, plain_chunks)
 
     def open(self) -> BinaryIO:
         return _open(self.location, self.seekable)
@@ -69,30 +69,30 @@ class Dump:
     def chunks(self, start: int = 0) -> Chunks:
         assert start == 0 or self.random_access
         with self.open() as file:
-            yield from _chunks(file, self.container, start)
+            yield from self.reader(file, start) if start else self.reader(file)
 
 
 def find_dumps(sources: Iterable[PathLike]) -> list[Dump]:
     """The dumps that these files, folders and globs name, each once, in the order given."""
     dumps: dict[Location, Dump] = {}
-    if_none = InputError(f"No dump was given. {_WANTED}")
+    no_dumps = InputError(f"No dump was given. {_WANTED}")
     for source in sources:
         try:
             dumps |= {dump.location: dump for dump in _dumps_at(Location.of(source))}
         except IndexFileError as error:  # A shell's glob catches indexes too.
-            if_none = error
+            no_dumps = error
     if not dumps:
-        raise if_none
+        raise no_dumps
     return list(dumps.values())
 
 
 def _dumps_at(source: Location) -> list[Dump]:
-    with reading(source):
+    with translating_errors(source):
         if source.is_file():
             return [Dump.inspect(source)]
         files = _files_at(source)
     dumps = []
-    for file in sorted(files, key=_part_order):
+    for file in sorted(files, key=lambda file: natural_order(file.url)):
         try:
             dumps.append(Dump.inspect(file))
         except NoDumpError:
@@ -116,35 +116,28 @@ def _files_at(source: Location) -> list[Location]:
     return [Location.of(match if source.is_local else source.filesystem.unstrip_protocol(match)) for match in matches]
 
 
-def _part_order(file: Location) -> list[str]:
-    """Part 2 comes before part 10."""
-    return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", file.url)]
+def natural_order(name: str) -> list[str]:
+    """The sort key under which part 2 comes before part 10."""
+    return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", name)]
 
 
 @contextmanager
-def reading(location: Location) -> Iterator[None]:
-    """Say what is wrong with a file in our words. A web client's would give away the URL's signature."""
+def translating_errors(location: Location) -> Iterator[None]:
+    """Report a file that is missing or unreadable as bad input."""
     try:
         yield
     except FileNotFoundError as error:
         raise InputError(f"{location}: no such file. Check the path.") from error
     except PermissionError as error:
         raise InputError(f"{location} can't be read: permission denied. Check its permissions.") from error
-    except Exception as error:
-        status = getattr(error, "status", None)
-        if not isinstance(status, int):
-            raise
-        if status in (408, 429) or status >= 500:
-            raise InfrastructureError(f"{location}: the server answered {status}. Try again later.") from None
-        raise InputError(f"{location}: the server answered {status}. Check the URL and its credentials.") from None
 
 
-def _is_on_the_web(location: Location) -> bool:
+def _is_http(location: Location) -> bool:
     return location.url.startswith(("http://", "https://"))
 
 
 def _serves_ranges(location: Location) -> bool:
-    if not _is_on_the_web(location):
+    if not _is_http(location):
         return True
 
     def probe(filesystem: Any, path: str) -> bool:
@@ -160,30 +153,18 @@ def _serves_ranges(location: Location) -> bool:
 
 
 def _open(location: Location, seekable: bool) -> BinaryIO:
-    if _is_on_the_web(location) and not seekable:
-        return cast(BinaryIO, location.filesystem.open(location.path, "rb", block_size=0))
+    if _is_http(location) and not seekable:
+        return location.attempt(lambda filesystem, path: cast(BinaryIO, filesystem.open(path, "rb", block_size=0)))
     return location.open()
 
 
-def _container(signature: bytes, location: Location) -> Container:
+def _reader_for(signature: bytes, location: Location) -> ChunkReader:
     if not signature:
         raise NoDumpError(f"{location} is empty. Download it again.")
     for other, description in _OTHER_SIGNATURES.items():
         if signature.startswith(other):
             raise NoDumpError(f"{location} is {description}.")
-    return next((container for known, container in _SIGNATURES.items() if signature.startswith(known)), "xml")
-
-
-def _chunks(file: BinaryIO, container: Container, start: int = 0) -> Chunks:
-    match container:
-        case "bz2":
-            return bzip2_chunks(file, start)
-        case "gz":
-            return gzip_chunks(file)
-        case "xz":
-            return xz_chunks(file)
-        case "xml":
-            return plain_chunks(file, start)
+    return next((reader for known, reader in _SIGNATURES.items() if signature.startswith(known)), plain_chunks)
 
 
 def _site(chunks: Chunks, location: Location) -> Site:
@@ -202,10 +183,10 @@ def _site(chunks: Chunks, location: Location) -> Site:
 
 
 def _beginning(chunks: Chunks) -> Chunks:
-    """Enough for any header, so that a large file of another kind isn't read to its end."""
+    """The first chunks, enough for any header, so that a large file of another kind isn't read to its end."""
     size = 0
     for chunk in chunks:
         yield chunk
-        size += len(chunk.xml) if isinstance(chunk, Chunk) else 0
+        size += len(chunk.xml)
         if size > 1 << 20:
             return

@@ -14,6 +14,7 @@ def language_of(dumps: Sequence[Dump], lang: str | None) -> str:
 
 
 def stated_language(dumps: Sequence[Dump], lang: str | None) -> str:
+    """The language that `lang` or the dumps state, if any. They must agree, and the dumps must be of one wiki."""
     first = dumps[0]
     for dump in dumps:
         if (dump.site.wiki, dump.site.lang) != (first.site.wiki, first.site.lang):
@@ -28,7 +29,7 @@ def stated_language(dumps: Sequence[Dump], lang: str | None) -> str:
 
 
 def _without_variant(lang: str) -> str:
-    """A variant such as en-GB or de-formal takes its language's pack. zh-min-nan, a language of its own, doesn't."""
+    """The language of a variant such as en-GB or de-formal. zh-min-nan is a language of its own, and stays."""
     base, _, variant = lang.partition("-")
     return base if variant.isupper() or variant.endswith(("formal", "simple")) else lang
 

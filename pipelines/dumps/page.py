@@ -10,7 +10,7 @@ TEMPLATE_NAMESPACE = 10
 CATEGORY_NAMESPACE = 14
 
 MAX_PAGE_BYTES = 8 << 20
-"""Four times what Wikipedia lets an editor save."""
+"""The largest page that is read: four times what Wikipedia lets an editor save."""
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from boxscribe.pipelines.dumps import xml_elements
 from boxscribe.pipelines.dumps.decompress import CUT_SHORT
 from boxscribe.pipelines.dumps.page import Page, Site
-from boxscribe.pipelines.dumps.xml_elements import (
-    MalformedError,
-    Revision,
-    parse_page,
-    parse_revision,
-    parse_site,
-    title_in,
-)
+from boxscribe.pipelines.dumps.xml_elements import MalformedError, Revision
 from boxscribe.pipelines.dumps.xml_splitter import MAX_STRETCH_BYTES, Kind, Tag
+from boxscribe.schemas.manifest import Damage
+from boxscribe.storage.location import Location
 
 _MAY_FOLLOW: dict[Kind | None, set[Kind]] = {
     None: {Kind.PAGE, Kind.DUMP_END},
@@ -30,34 +26,37 @@ _BOMB = f"over {MAX_STRETCH_BYTES >> 20} MiB follow with no page or revision, as
 
 @dataclass(frozen=True)
 class Corruption:
-    """Damage to a dump. Reading goes on at the next page, unless the fault is `fatal`."""
+    """Damage to a dump. Reading goes on at the next page, unless it is `fatal`."""
 
     place: str
     problem: str
     fatal: bool = False
 
+    def in_file(self, file: Location) -> Damage:
+        return Damage(url=str(file), place=self.place, problem=self.problem)
+
 
 def assemble_pages(tags: Iterable[Tag], site: Site, from_start: bool, stop: float) -> Iterator[Page | Corruption]:
     """The pages that open before offset `stop`, each at its newest revision.
 
-    A fault is reported by whoever reads the `<page>` before it. So ranges that tile a file report each fault once,
-    and a range that isn't `from_start` ignores all that precedes its first page.
+    Corruption is reported by the range that holds the `<page>` before it. So ranges that tile a file report each
+    once, and a range that isn't `from_start` ignores all that precedes its first page.
     """
-    page = _Assembly(site)
-    responsible = from_start
-    in_step = from_start
+    page = _PageBuilder(site)
+    reporting = from_start
+    in_sync = from_start
     for tag in tags:
-        if in_step and (problem := page.objection_to(tag)):
-            yield page.fault(tag, problem)
-            in_step = False
-        if responsible and (problem := _fatal_problem(tag, page.last, site)):
-            yield page.fault(tag, problem, fatal=True)
+        if in_sync and (problem := page.problem_with(tag)):
+            yield page.corruption(tag, problem)
+            in_sync = False
+        if reporting and (problem := _fatal_problem(tag, page.last, site)):
+            yield page.corruption(tag, problem, fatal=True)
             return
-        if tag.offset >= stop and (tag.kind is Kind.PAGE or not responsible):
+        if tag.offset >= stop and (tag.kind is Kind.PAGE or not reporting):
             return
         if tag.kind is Kind.PAGE:
-            responsible = in_step = True
-        if in_step:
+            reporting = in_sync = True
+        if in_sync:
             yield from page.advance(tag)
 
 
@@ -66,7 +65,7 @@ def _fatal_problem(tag: Tag, last: Kind | None, site: Site) -> str:
         return _BOMB
     if last is Kind.DUMP_END and tag.kind is Kind.PAGE:
         try:
-            joined = parse_site(tag.before).wiki
+            joined = xml_elements.parse_site(tag.before).wiki
         except MalformedError:
             return ""
         if joined and joined != site.wiki:
@@ -74,7 +73,7 @@ def _fatal_problem(tag: Tag, last: Kind | None, site: Site) -> str:
     return ""
 
 
-class _Assembly:
+class _PageBuilder:
     """The page being read. Of its history, only the newest revision is held."""
 
     def __init__(self, site: Site) -> None:
@@ -84,7 +83,7 @@ class _Assembly:
         self._reported = False
         self.last: Kind | None = None
 
-    def objection_to(self, tag: Tag) -> str:
+    def problem_with(self, tag: Tag) -> str:
         """Why this tag can't come next, if it can't."""
         if tag.kind is Kind.BOMB:
             return ""
@@ -103,20 +102,20 @@ class _Assembly:
         if tag.kind is Kind.PAGE:
             self._head, self._newest, self._reported = b"", None, False
         elif tag.kind is Kind.REVISION_END:
-            revision = parse_revision(tag.before)
-            if revision.fault and not self._reported:
+            revision = xml_elements.parse_revision(tag.before)
+            if revision.problem and not self._reported:
                 self._reported = True
-                yield self.fault(tag, revision.fault)
+                yield self.corruption(tag, revision.problem)
             if self._newest is None or revision.recency >= self._newest.recency:
                 self._newest = revision
-        elif tag.kind is Kind.PAGE_END and not (self._newest and self._newest.fault):
+        elif tag.kind is Kind.PAGE_END and not (self._newest and self._newest.problem):
             try:
-                yield parse_page(self._head, self._newest or Revision(), self._site)
+                yield xml_elements.parse_page(self._head, self._newest or Revision(), self._site)
             except MalformedError as error:
-                yield self.fault(tag, str(error))
+                yield self.corruption(tag, str(error))
 
-    def fault(self, tag: Tag, problem: str, fatal: bool = False) -> Corruption:
+    def corruption(self, tag: Tag, problem: str, fatal: bool = False) -> Corruption:
         between_pages = self.last in (Kind.PAGE_END, Kind.DUMP_END) and tag.kind is not Kind.PAGE_END
-        title = title_in(self._head)
+        title = xml_elements.title_in(self._head)
         page = f", {'after' if between_pages else 'in'} page '{title}'" if title else ""
         return Corruption(f"near byte {tag.offset:,}{page}", problem, fatal)

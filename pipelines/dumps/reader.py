@@ -1,4 +1,4 @@
-"""Cut dumps into work units, and read a unit's pages. However a dump is cut, its units give the same pages."""
+"""Split dumps into work units, and read a unit's pages. However a dump is split, its units give the same pages."""
 
 import math
 from collections import deque
@@ -13,11 +13,11 @@ from boxscribe.pipelines.dumps.page_parser import Corruption, assemble_pages
 from boxscribe.pipelines.dumps.xml_splitter import find_tags
 
 MIN_UNIT_BYTES = 3 << 20
-"""Two units both decompress the bzip2 block at their border, which is about 250 kB."""
+"""Smaller units would waste time, as two units both decompress the 250 kB bzip2 block at their border."""
 MAX_UNIT_BYTES = 32 << 20
 _WANTED_UNITS = 32
 _MAX_SEQUENTIAL_UNITS = 64
-"""A worker that gets the units of a gzip or xz file out of order has to start at its beginning for each."""
+"""The most units of a gzip or xz file. A worker that gets them out of order reads from the start for each."""
 _REWIND_BYTES = 16 << 20
 
 
@@ -34,13 +34,13 @@ class Unit:
         return (self.dump.size if self.stop is None else self.stop) - self.start
 
 
-def plan_units(dumps: Sequence[Dump]) -> list[Unit]:
-    """Units in dump order. They depend on the files alone, so a build can resume with other workers."""
+def split_into_units(dumps: Sequence[Dump]) -> list[Unit]:
+    """The work units, in dump order. They depend on the files alone, so a build can resume with other workers."""
     size = min(max(sum(dump.size for dump in dumps) // _WANTED_UNITS, MIN_UNIT_BYTES), MAX_UNIT_BYTES)
-    return [unit for dump in dumps for unit in cut(dump, _borders(dump, size))]
+    return [unit for dump in dumps for unit in split_at(dump, _borders(dump, size))]
 
 
-def cut(dump: Dump, borders: Sequence[int]) -> list[Unit]:
+def split_at(dump: Dump, borders: Sequence[int]) -> list[Unit]:
     return [Unit(dump, start or 0, stop) for start, stop in pairwise([None, *borders, None])]
 
 
@@ -57,7 +57,7 @@ class Reader:
     """Reads units one after another, and keeps its place in a file that can only be read from the beginning."""
 
     def __init__(self) -> None:
-        self._tape: _Tape | None = None
+        self._file: _SequentialFile | None = None
 
     def read(self, unit: Unit) -> Iterator[Page | Corruption]:
         stop = math.inf if unit.stop is None else unit.stop
@@ -66,44 +66,40 @@ class Reader:
     def _chunks(self, unit: Unit) -> Chunks:
         if unit.dump.random_access or (unit.start == 0 and unit.stop is None):
             return unit.dump.chunks(unit.start)
-        if not (self._tape and self._tape.can_play(unit)):
-            self._tape = _Tape(unit.dump)
-        return self._tape.play(unit.start)
+        if not (self._file and self._file.can_read(unit)):
+            self._file = _SequentialFile(unit.dump)
+        return self._file.read_from(unit.start)
 
 
-class _Tape:
-    """A file's chunks in order. It rewinds a little, as a unit's last page reaches into the next unit."""
+class _SequentialFile:
+    """The chunks of a file that can't seek. It keeps the latest, as a unit's last page reaches into the next unit."""
 
     def __init__(self, dump: Dump) -> None:
         self._dump = dump
         self._ahead = dump.chunks()
         self._recent: deque[Chunk | Gap] = deque()
         self._recent_bytes = 0
-        self._forgotten = -1
+        self._evicted_offset = -1
         self._failed = False
 
-    def can_play(self, unit: Unit) -> bool:
-        return unit.dump == self._dump and unit.start > self._forgotten and not self._failed
+    def can_read(self, unit: Unit) -> bool:
+        return unit.dump == self._dump and unit.start > self._evicted_offset and not self._failed
 
-    def play(self, start: int) -> Chunks:
+    def read_from(self, start: int) -> Chunks:
         yield from [chunk for chunk in self._recent if chunk.offset >= start]
         try:
             for chunk in self._ahead:
-                self._remember(chunk)
+                self._keep(chunk)
                 if chunk.offset >= start:
                     yield chunk
         except Exception:
-            self._failed = True  # To a second try, the tape would seem to have ended.
+            self._failed = True  # To a retry, the file would seem to have ended.
             raise
 
-    def _remember(self, chunk: Chunk | Gap) -> None:
+    def _keep(self, chunk: Chunk | Gap) -> None:
         self._recent.append(chunk)
-        self._recent_bytes += _size(chunk)
+        self._recent_bytes += len(chunk.xml)
         while self._recent_bytes > _REWIND_BYTES:
             oldest = self._recent.popleft()
-            self._recent_bytes -= _size(oldest)
-            self._forgotten = oldest.offset
-
-
-def _size(chunk: Chunk | Gap) -> int:
-    return len(chunk.xml) if isinstance(chunk, Chunk) else 0
+            self._recent_bytes -= len(oldest.xml)
+            self._evicted_offset = oldest.offset

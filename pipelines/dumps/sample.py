@@ -1,14 +1,13 @@
-"""Pages from all over some dumps, in bounded time and memory. The same files always give the same pages."""
+"""Sample pages from all over some dumps, in bounded time and memory. The same files always give the same pages."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.dumps.files import Dump, reading
+from boxscribe.pipelines.dumps.files import Dump, translating_errors
 from boxscribe.pipelines.dumps.page import ARTICLE_NAMESPACE, Page
 from boxscribe.pipelines.dumps.page_parser import Corruption
-from boxscribe.pipelines.dumps.reader import Reader, Unit, cut
-from boxscribe.schemas.manifest import Damage
+from boxscribe.pipelines.dumps.reader import Reader, Unit, split_at
 
 ARTICLES = 12_000
 
@@ -20,7 +19,7 @@ _MIN_COST = 1 / 16
 
 @dataclass
 class Sample:
-    """Iterate over it for the pages, of every namespace.
+    """An iterable of sampled pages, of every namespace.
 
     It reads a window of pages at even steps through the files, or their beginning where they can't be read from
     elsewhere. That gives at most about `articles` articles, and fewer where they are long. The pages that a window
@@ -31,7 +30,7 @@ class Sample:
     allow_damaged: bool = False
     articles: int = ARTICLES
     is_whole: bool = field(default=True, init=False)
-    """Once the pages have been read: whether they were all that the dumps hold."""
+    """Whether the sample was all that the dumps hold. It is known once the pages have been read."""
 
     def __iter__(self) -> Iterator[Page]:
         windows = _windows(self.dumps)
@@ -41,7 +40,7 @@ class Sample:
         for window in windows:
             reserved = budget * (1 - window.size / bytes_left) if bytes_left else 0
             bytes_left -= window.size
-            with reading(window.dump.location):
+            with translating_errors(window.dump.location):
                 for item in Reader().read(window):
                     if budget <= reserved:
                         self.is_whole = False
@@ -50,7 +49,8 @@ class Sample:
                     if isinstance(item, Page):
                         yield item
                     elif not self.allow_damaged:
-                        raise _refusal(window.dump, item)
+                        remedy = "Pass --allow-damaged to use every whole page, or get an intact copy."
+                        raise InputError(f"{item.in_file(window.dump.location)}. {remedy}")
 
 
 def _windows(dumps: Sequence[Dump]) -> list[Unit]:
@@ -58,18 +58,13 @@ def _windows(dumps: Sequence[Dump]) -> list[Unit]:
     windows = []
     for dump in dumps[:: len(dumps) // (_WINDOWS + 1) + 1]:
         count = dump.size // step if dump.random_access else 1
-        windows += cut(dump, [dump.size * index // count for index in range(1, count)])
+        windows += split_at(dump, [dump.size * index // count for index in range(1, count)])
     return windows
 
 
 def _cost(item: Page | Corruption) -> float:
-    """In articles. Redirects and the like are passed over quickly, and long pages take long to decompress."""
+    """The cost of reading a page, in articles. Redirects and the like are quick, and long pages slow to decompress."""
     if isinstance(item, Corruption) or item.oversized:
         return 1
     is_article = item.namespace == ARTICLE_NAMESPACE and not item.redirect
     return max(len(item.text) / _ARTICLE_CHARACTERS, 1 if is_article else _MIN_COST)
-
-
-def _refusal(dump: Dump, fault: Corruption) -> InputError:
-    damage = Damage(url=str(dump.location), place=fault.place, problem=fault.problem)
-    return InputError(f"{damage}. Pass --allow-damaged to use every whole page, or get a sound copy.")

@@ -17,7 +17,7 @@ _TITLE = re.compile(rb"<title>([^<]{1,300})")
 _REVISION_ID = re.compile(rb"\s*<id>\s*(\d{1,18})\s*</id>")
 _TIMESTAMP = re.compile(rb"<timestamp>\s*([^<\s]+)")
 _MAX_HEAD_BYTES = 8192
-"""MediaWiki allows a title 255."""
+"""The most that a page's title and attributes may take. MediaWiki allows a title 255 bytes."""
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
 
@@ -28,13 +28,13 @@ class MalformedError(Exception):
 
 @dataclass(frozen=True)
 class Revision:
-    """`fault` says why the text couldn't be read. The id and the time are known even then."""
+    """A page's revision. `problem` says why its text couldn't be read; its id and time are known even then."""
 
     revision_id: int | None = None
     revised: datetime | None = None
     text: str = ""
     oversized: bool = False
-    fault: str = ""
+    problem: str = ""
 
     @property
     def recency(self) -> tuple[datetime, int]:
@@ -42,7 +42,7 @@ class Revision:
 
 
 def parse_site(header: bytes) -> Site:
-    """`header` is all that precedes the first page. What it doesn't tell is left empty."""
+    """Parse all that precedes the first page. What it doesn't state is left empty."""
     opening = _ROOT.match(header)
     if not opening:
         raise MalformedError("it doesn't begin with <mediawiki>")
@@ -72,11 +72,11 @@ def parse_revision(xml: bytes) -> Revision:
     try:
         return Revision(revision_id, revised, _parse(b"<revision>%b</revision>" % xml).findtext("text", ""))
     except MalformedError as error:
-        return Revision(revision_id, revised, fault=str(error))
+        return Revision(revision_id, revised, problem=str(error))
 
 
 def parse_page(head: bytes, revision: Revision, site: Site) -> Page:
-    """`head` is what stands between `<page>` and the first revision."""
+    """Make a page from its newest revision and its `head`, the XML between `<page>` and the first revision."""
     if len(head) > _MAX_HEAD_BYTES:
         raise MalformedError(f"a page's title and attributes take over {_MAX_HEAD_BYTES:,} bytes")
     values = {child.tag: child.text or "" for child in _parse(b"<page>%b</page>" % head)}
@@ -102,7 +102,7 @@ def title_in(head: bytes) -> str:
 
 
 def _parse(xml: bytes) -> Any:
-    """No DTD ever reaches the parser, so any entity beyond XML's own five is an error."""
+    """Parse one element. No DTD ever reaches the parser, so any entity beyond XML's own five is an error."""
     try:
         return etree.fromstring(xml, _PARSER)
     except etree.XMLSyntaxError as error:

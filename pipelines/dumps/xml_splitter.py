@@ -1,4 +1,4 @@
-"""Cut XML at the tags that frame pages and revisions.
+"""Split XML at the tags that frame pages and revisions.
 
 A dump escapes every `<` in its text, so these tags can be found without parsing, from any place in the file.
 """
@@ -31,7 +31,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Tag:
-    """A tag at `offset` in the file, or what stands in the way of the next one.
+    """A tag at `offset` in the file, or the gap, bomb or end of file that comes in place of one.
 
     `before` is the XML since the last tag. Of more than `MAX_PAGE_BYTES`, only the beginning is kept.
     """

@@ -11,7 +11,7 @@ from boxscribe.schemas.rows import SPLITS
 
 WIKIPEDIA_LICENCE = "CC-BY-SA-4.0"
 UNKNOWN_LICENCE = "unknown"
-"""That of an import: a file's layout doesn't say whose data is in it."""
+"""The licence of an import, as a file's format doesn't say whose data is in it."""
 
 _HUB_SPLITS = {"train": "train", "valid": "validation", "test": "test"}
 _LICENCE_HEADING = "## Licence and attribution"
@@ -34,7 +34,7 @@ def dataset_card(manifest: Manifest) -> str:
 
 
 def owners_terms(dataset: Dataset) -> dict[str, str]:
-    """What a copy's card must keep: the licence `keys` and the `text`, each where it isn't as boxscribe wrote it."""
+    """The licence terms that the owner wrote into the card, which a copy must keep: front matter `keys` and `text`."""
     file, manifest = dataset.location / CARD, dataset.manifest
     if not file.is_file():
         return _inherited(manifest)
@@ -45,7 +45,7 @@ def owners_terms(dataset: Dataset) -> dict[str, str]:
 
 
 def _terms(card: str, generated: str) -> dict[str, str]:
-    """A credit may stand anywhere, so the text also takes each line that was added to another section."""
+    """A card's licence keys and text. A credit may be anywhere, so the text includes lines added to other sections."""
     known = set(filter(None, generated.splitlines()))
     body = _FRONT_MATTER.sub("", card)
     added = "\n".join(line for line in _LICENCE_SECTION.sub("", body).splitlines() if line not in known)

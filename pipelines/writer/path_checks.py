@@ -8,7 +8,7 @@ from boxscribe.storage.location import Location
 
 
 def is_within(inner: Location, outer: Location) -> bool:
-    """Also where they are the same, and through symbolic links."""
+    """Whether `inner` is `outer` or lies below it, with symbolic links resolved."""
     path, folder = (f"{os.path.realpath(at.url) if at.is_local else at.url}/" for at in (inner, outer))
     return path.startswith(folder)
 

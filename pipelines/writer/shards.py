@@ -1,4 +1,4 @@
-"""Write a dataset: its Parquet shards, and then the files that make them one."""
+"""Write a dataset: its Parquet shards, and then its pack, card and manifest."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ from boxscribe.schemas.rows import REJECT_SCHEMA, ROW_SCHEMA, SPLITS, Split, spl
 from boxscribe.storage.location import Location, is_partial
 
 DATASET_FILES = (MANIFEST, CARD, PACK, DATA, REJECTS, CHECKS)
-"""What a dataset consists of, the completion marker first."""
+"""The files and folders of a dataset. The first marks it as complete."""
 PART_ROWS = 50_000
 ROW_GROUP_ROWS = 2048
 
@@ -45,15 +45,14 @@ class TableWriter:
 
 @contextmanager
 def parquet_file(file: Location, schema: pa.Schema, group_rows: int = ROW_GROUP_ROWS) -> Iterator[TableWriter]:
-    """A Parquet file that appears whole or not at all."""
+    """Write a Parquet file that appears whole or not at all."""
     with file.create() as stream, pq.ParquetWriter(stream, schema, compression="zstd") as parquet:
         writer = TableWriter(parquet, group_rows)
         yield writer
         writer.flush()
 
 
-def read_tables(file: Location, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
-    """A Parquet file's row groups."""
+def read_row_groups(file: Location, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
     with file.open() as stream:
         parquet = pq.ParquetFile(stream)
         for group in range(parquet.num_row_groups):
@@ -104,7 +103,7 @@ def finished(dataset: Location, fingerprint: str, as_of: Callable[[Manifest], st
     """The dataset, if it is what was asked for and has all its shards.
 
     `as_of` gives the fingerprint that the request would have had under the code and the shipped packs that made a
-    manifest. So a dataset isn't disowned by an upgrade.
+    manifest. So an upgrade doesn't invalidate a dataset.
     """
     try:
         found = Dataset.open(dataset)
@@ -122,7 +121,7 @@ def finished(dataset: Location, fingerprint: str, as_of: Callable[[Manifest], st
 
 
 def publish(dataset: Location, manifest: Manifest, pack_text: str) -> Dataset:
-    """Make written shards a dataset. What an interrupted attempt left among them goes, and the manifest comes last."""
+    """Complete a dataset whose shards are written: remove what an interrupted attempt left, and write the manifest."""
     listed = {shard.path for shard in (*manifest.shards, *manifest.reject_shards)}
     for path in dataset.files():
         if path not in listed and (is_partial(path) or path.startswith((f"{DATA}/", f"{REJECTS}/"))):

@@ -1,1 +1,1 @@
-"""Running the pipeline: Beam's options, local worker processes, and Dask."""
+"""Running the pipeline: Beam's options, the driver's subprocess, local worker processes, and Dask."""

@@ -2,54 +2,46 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
 import apache_beam as beam
-from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.dask.dask_runner import DaskOptions
 from distributed import KilledWorker
+from tenacity import RetryError, Retrying, retry_if_not_result, stop_after_delay, wait_fixed
 
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.storage.retries import TIMEOUT_VARIABLE, retry_timeout
 
 MAX_PARTITIONS = 128
-"""Dask's shuffles take ever more tasks for each partition. Beam's default, 128 units a partition, idles workers."""
+"""More partitions make Dask's shuffles costly. Beam's default, 128 units a partition, leaves workers idle."""
 
 _POLL_SECONDS = 0.25
 
 
-def require_scheduler(flags: Sequence[str]) -> None:
-    """Without one, Dask would start a cluster here, with a dashboard that is open to the network."""
-    options = DaskOptions(flags)
-    if not (options.address or options.scheduler_file):
-        raise InputError(
-            "The Dask runner needs --dask_client_address or --dask_scheduler_file. "
-            "To build on this machine, leave --runner out."
-        )
-
-
-def spread_evenly(options: PipelineOptions, units: int) -> None:
-    dask = options.view_as(DaskOptions)
+def run_on_dask(pipeline: beam.Pipeline, units: int) -> None:
+    dask = pipeline.options.view_as(DaskOptions)
     if not (dask.npartitions or dask.partition_size):
         dask.partition_size = math.ceil(units / MAX_PARTITIONS)
-
-
-def run_on_dask(pipeline: beam.Pipeline, options: PipelineOptions) -> None:
-    dask = options.view_as(DaskOptions)
     scheduler = f"Dask scheduler at {dask.address}" if dask.address else f"Dask scheduler of {dask.scheduler_file}"
     if dask.scheduler_file:
-        _await_file(Path(dask.scheduler_file))
+        _wait_until(Path(dask.scheduler_file).exists, f"no Dask scheduler wrote {dask.scheduler_file} in")
     try:
         result = pipeline.run()
     except OSError as error:
         raise InfrastructureError(f"the {scheduler} can't be reached") from error
-    # Closing the client frees its results, which the next build with the same plan would otherwise get as its own.
+
+    def is_done() -> bool:
+        return all(future.done() for future in result.futures)
+
+    # Closing the client frees its results, which the next build with the same spec would otherwise get as its own.
     with result.client as client:
         try:
-            _await_futures(client, result.futures, scheduler)
+            while not is_done():
+                _wait_until(lambda: is_done() or _has_workers(client), f"the {scheduler} had no worker for")
+                time.sleep(_POLL_SECONDS)
             client.gather(result.futures)
         except CancelledError as error:
             raise InfrastructureError(f"the {scheduler} dropped the job, or went away") from error
@@ -63,23 +55,17 @@ def run_on_dask(pipeline: beam.Pipeline, options: PipelineOptions) -> None:
             raise
 
 
-def _await_file(file: Path) -> None:
-    deadline = time.monotonic() + retry_timeout()
-    while not file.exists():
-        if time.monotonic() >= deadline:
-            raise InfrastructureError(f"no Dask scheduler wrote {file} in {retry_timeout():g} s")
-        time.sleep(_POLL_SECONDS)
+def _wait_until(condition: Callable[[], bool], failure: str) -> None:
+    timeout = retry_timeout()
+    poll = Retrying(retry=retry_if_not_result(bool), wait=wait_fixed(_POLL_SECONDS), stop=stop_after_delay(timeout))
+    try:
+        poll(condition)
+    except RetryError:
+        raise InfrastructureError(f"{failure} {timeout:g} s ({TIMEOUT_VARIABLE})") from None
 
 
-def _await_futures(client: Any, futures: Sequence[Any], scheduler: str) -> None:
-    last_staffed = time.monotonic()
-    while not all(future.done() for future in futures):
-        try:
-            has_workers = bool(client.nthreads())
-        except OSError as error:
-            raise CancelledError from error
-        if has_workers:
-            last_staffed = time.monotonic()
-        elif time.monotonic() - last_staffed >= retry_timeout():
-            raise InfrastructureError(f"the {scheduler} had no worker for {retry_timeout():g} s ({TIMEOUT_VARIABLE})")
-        time.sleep(_POLL_SECONDS)
+def _has_workers(client: Any) -> bool:
+    try:
+        return bool(client.nthreads())
+    except OSError as error:
+        raise CancelledError from error

@@ -1,8 +1,9 @@
 """The process in which Beam's driver runs, with the workers of the local runner as its children.
 
-Left to itself, that runner listens on every interface, imports Beam anew in each worker, and waits for ever on one
-that has died. This process is ours alone, so it can change all that, and simply end when something goes wrong.
-`supervisor` starts it, with the request on standard input, and reads the reason for a failure from standard output.
+By default that runner listens on every interface, imports Beam again in each worker, and waits for ever on one that
+has died. This process is ours alone, so it patches all that, and exits when something goes wrong. No other file
+touches Beam's internals. `subprocess_driver.py` starts it, sends the spec to its standard input, and reads the reason
+for a failure from its standard output.
 """
 
 import gc
@@ -26,17 +27,17 @@ from apache_beam.runners.portability.fn_api_runner.worker_handlers import GrpcWo
 from apache_beam.runners.worker.sdk_worker import SdkHarness
 
 from boxscribe.pipelines.build.runners.options import run_pipeline
-from boxscribe.pipelines.build.runners.subprocess_driver import Request, describe_exit, describe_failure
+from boxscribe.pipelines.build.runners.subprocess_driver import describe_exit, describe_failure
 
 
 def main() -> None:
-    request: Request = pickle.load(sys.stdin.buffer)
-    fsspec.config.conf.update(request.storage_options)
+    spec, workers, storage_options = pickle.load(sys.stdin.buffer)
+    fsspec.config.conf.update(storage_options)
     gc.freeze()
     sys.stdout = sys.stderr  # Standard output is for `_fail` alone.
-    with _failing_at_once(), _workers(request.workers) as flags:
-        _end_all_after(lambda: os.read(0, 1))  # Standard input closes when the supervisor ends, however it does.
-        run_pipeline(request.plan, request.units, [*request.flags, *flags])
+    with _exiting_on_error(), _workers(workers) as flags:
+        _in_background(_kill_group_after, lambda: os.read(0, 1))  # Standard input closes however the parent ends.
+        run_pipeline(spec, flags)
 
 
 @contextmanager
@@ -52,29 +53,31 @@ def _workers(count: int) -> Iterator[list[str]]:
     for process in processes:
         process.start()
     _listen_on_loopback()
-    _hand_to_beam([ours for ours, _ in pipes])
-    _in_background(lambda: _fail_if_one_dies(list(processes)))
+    _register_workers([ours for ours, _ in pipes])
+    _in_background(_fail_if_one_dies, processes)
     yield ["--direct_running_mode=multi_processing", f"--direct_num_workers={count}"]
     for process in processes:
         process.join()
 
 
-def _work(orders: Connection, storage_options: dict[str, Any]) -> None:
+def _work(pipe: Connection, storage_options: dict[str, Any]) -> None:
     fsspec.config.conf.update(storage_options)
     if driver := multiprocessing.parent_process():
-        _end_all_after(driver.join)
-    control_address, worker_id = orders.recv()
+        _in_background(_kill_group_after, driver.join)
+    control_address, worker_id = pipe.recv()
     _Harness(control_address, worker_id=worker_id).run()
 
 
 class _Harness(SdkHarness):  # type: ignore[misc]
-    """The runner would notice a worker's error only when the workers before it had done all their units."""
+    """A worker that exits at its first error. The runner would notice it only after the earlier workers were done."""
 
     def _execute(self, task: Callable[[], Any], request: Any) -> None:
-        super()._execute(_failing_at_once()(task), request)
+        super()._execute(_exiting_on_error()(task), request)
 
 
-def _hand_to_beam(idle: list[Connection]) -> None:
+def _register_workers(idle: list[Connection]) -> None:
+    """Make the runner use the processes at the other ends of these pipes, in place of starting its own."""
+
     class WaitingWorker(GrpcWorkerHandler):  # type: ignore[misc]
         def __init__(self, command: bytes, *arguments: Any) -> None:
             super().__init__(*arguments)
@@ -92,7 +95,7 @@ def _hand_to_beam(idle: list[Connection]) -> None:
 
 
 def _listen_on_loopback() -> None:
-    """Beam's servers take no credentials, and it has no option for their address."""
+    """Bind Beam's gRPC servers to loopback. They take no credentials, and Beam has no option for their address."""
     create = grpc.server
 
     def server(*arguments: Any, **options: Any) -> Any:
@@ -114,18 +117,14 @@ def _fail_if_one_dies(processes: list[BaseProcess]) -> None:
                 _fail(f"a worker {describe_exit(process.exitcode)}")
 
 
-def _end_all_after(waiting: Callable[[], object]) -> None:
-    """Kill this process group, which the supervisor made for the build, once `waiting` returns."""
-
-    def end_all() -> None:
-        waiting()
-        os.killpg(0, signal.SIGKILL)
-
-    _in_background(end_all)
+def _kill_group_after(waiting: Callable[[], object]) -> None:
+    """Kill this process group, which the parent process made for the build, once `waiting` returns."""
+    waiting()
+    os.killpg(0, signal.SIGKILL)
 
 
 @contextmanager
-def _failing_at_once() -> Iterator[None]:
+def _exiting_on_error() -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -134,13 +133,13 @@ def _failing_at_once() -> Iterator[None]:
 
 
 def _fail(reason: str) -> NoReturn:
-    """Give the supervisor a line, and end without waiting for Beam's threads. The first such line is the cause."""
+    """Write the reason, and exit without waiting for Beam's threads. The parent takes the first line as the cause."""
     os.write(1, f"{reason:.500}\n".encode(errors="replace"))
     os._exit(1)
 
 
-def _in_background(task: Callable[[], None]) -> None:
-    threading.Thread(target=task, daemon=True).start()
+def _in_background(task: Callable[..., None], *arguments: object) -> None:
+    threading.Thread(target=task, args=arguments, daemon=True).start()
 
 
 if __name__ == "__main__":

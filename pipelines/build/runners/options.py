@@ -7,12 +7,11 @@ from typing import NoReturn
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
-from apache_beam.runners.runner import create_runner
+from apache_beam.runners import create_runner
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.build.pipeline import add_build
-from boxscribe.pipelines.build.spec import Plan
-from boxscribe.pipelines.dumps.reader import Unit
+from boxscribe.pipelines.build.spec import BuildSpec
 
 LOCAL_RUNNER = "FnApiRunner"
 DASK_RUNNER = "apache_beam.runners.dask.dask_runner.DaskRunner"
@@ -25,11 +24,11 @@ _ALIASES = {
 }
 _OUR_OPTIONS = ("direct_num_workers", "direct_running_mode")
 _STORAGE_OPTIONS = ("--s3_", "--azure_", "--blob_")
-"""For Beam's own file systems, which the job doesn't use. A runner would show their secrets in its console."""
+"""The options of Beam's own file systems, which the job doesn't use. A runner's console would show their secrets."""
 
 
 def check_options(flags: Sequence[str]) -> str:
-    """The runner that these flags choose. Beam would ignore a flag that it doesn't know; we refuse it."""
+    """Validate Beam's flags, and return the runner that they choose. Beam itself would ignore an unknown flag."""
     runner = _runner_name(flags)
     try:
         create_runner(runner)  # Importing a runner registers its options.
@@ -37,10 +36,9 @@ def check_options(flags: Sequence[str]) -> str:
         raise InputError(
             f"Beam's runner {runner} isn't available ({error}). Check --runner, and install what it needs."
         ) from None
-    parser = _Parser(allow_abbrev=False, add_help=False, conflict_handler="resolve")
-    for options in PipelineOptions.__subclasses__():
-        options._add_argparse_args(parser)
-    values, unknown = parser.parse_known_args(flags)
+    beam_parsers: list[argparse.ArgumentParser] = []
+    PipelineOptions([]).get_all_options(add_extra_args_fn=beam_parsers.append)
+    values, unknown = _Parser(parents=beam_parsers, allow_abbrev=False, add_help=False).parse_known_args(flags)
     if unknown:
         known = [f"--{name}" for name in vars(values)]
         name = unknown[0].partition("=")[0]  # Its value may be a secret.
@@ -55,32 +53,30 @@ def check_options(flags: Sequence[str]) -> str:
                 f"Beam's {name} doesn't reach boxscribe's storage. "
                 "Put the endpoint and the credentials in the environment, here and on the workers."
             )
-    if runner == DASK_RUNNER:
-        from boxscribe.pipelines.build.runners.dask import require_scheduler
-
-        require_scheduler(flags)
+    # With no scheduler, Dask would start a cluster here, with a dashboard that is open to the network.
+    if runner == DASK_RUNNER and not (values.address or values.scheduler_file):
+        raise InputError(
+            "The Dask runner needs --dask_client_address or --dask_scheduler_file. "
+            "To build on this machine, leave --runner out."
+        )
     return runner
 
 
-def make_pipeline(plan: Plan, units: Sequence[Unit], options: PipelineOptions) -> beam.Pipeline:
+def run_pipeline(spec: BuildSpec, worker_flags: Sequence[str] = ()) -> None:
+    """Run the build to its end, on the runner that its Beam options choose."""
+    runner = _runner_name(spec.options.beam_options)
+    options = PipelineOptions([*spec.options.beam_options, *worker_flags, f"--runner={runner}"])
     try:
         pipeline = beam.Pipeline(options=options)
     except ValueError as error:
         raise InputError(f"Beam refuses its options. {' '.join(str(error).splitlines()[1:]) or error}") from None
-    add_build(pipeline, plan, units)
-    return pipeline
-
-
-def run_pipeline(plan: Plan, units: Sequence[Unit], flags: Sequence[str]) -> None:
-    runner = _runner_name(flags)
-    options = PipelineOptions([*flags, f"--runner={runner}"])
+    add_build(pipeline, spec)
     if runner == DASK_RUNNER:
-        from boxscribe.pipelines.build.runners.dask import run_on_dask, spread_evenly
+        from boxscribe.pipelines.build.runners.dask import run_on_dask
 
-        spread_evenly(options, len(units))
-        run_on_dask(make_pipeline(plan, units, options), options)
+        run_on_dask(pipeline, len(spec.units))
     else:
-        make_pipeline(plan, units, options).run().wait_until_finish()
+        pipeline.run().wait_until_finish()
 
 
 def _runner_name(flags: Sequence[str]) -> str:
@@ -91,7 +87,10 @@ def _runner_name(flags: Sequence[str]) -> str:
 
 
 class _Parser(argparse.ArgumentParser):
-    add_value_provider_argument = argparse.ArgumentParser.add_argument
+    """A parser that raises `InputError` where argparse would print and exit."""
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"Beam options: {message}. Correct the options after `--`.")
+
+    def print_help(self, file: object = None) -> NoReturn:
+        self.error("--help isn't accepted here")

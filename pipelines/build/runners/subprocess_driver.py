@@ -6,15 +6,13 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from subprocess import PIPE, Popen
-from typing import Any
+
+import fsspec.config
 
 from boxscribe.errors import AccessError, BoxscribeError, InfrastructureError, InputError, StorageError
-from boxscribe.pipelines.build.spec import Plan
-from boxscribe.pipelines.dumps.reader import Unit
+from boxscribe.pipelines.build.spec import BuildSpec
 from boxscribe.redaction import redact
 from boxscribe.storage.location import Location
 
@@ -29,18 +27,8 @@ _EXPLAINED = {kind.__name__: kind for kind in (InputError, AccessError, StorageE
 """The errors that carry their own remedy."""
 
 
-@dataclass(frozen=True)
-class Request:
-    plan: Plan
-    units: Sequence[Unit]
-    flags: Sequence[str]
-    workers: int
-    storage_options: dict[str, Any]
-    """fsspec's configuration, in case the caller set it in code."""
-
-
-def supervise(request: Request) -> None:
-    """Run `local` to its end. No process of it outlives this call, or this process."""
+def run_in_subprocess(spec: BuildSpec, workers: int) -> None:
+    """Run `local.py` to its end. None of its processes outlives this call, or this process."""
     # -P and our own path: the child imports what we did, whatever lies in the working directory.
     command = [sys.executable, "-P", "-m", "boxscribe.pipelines.build.runners.local"]
     environment = os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
@@ -53,7 +41,7 @@ def supervise(request: Request) -> None:
         listener.start()
         try:
             with suppress(BrokenPipeError):
-                pickle.dump(request, driver.stdin)
+                pickle.dump((spec, workers, fsspec.config.conf), driver.stdin)  # The caller may have set fsspec up.
             driver.wait()
         finally:
             with suppress(ProcessLookupError, PermissionError):
@@ -61,13 +49,13 @@ def supervise(request: Request) -> None:
             listener.join()
         if driver.returncode:
             cause = driver.stdout.readline().decode(errors="replace").strip()
-            error = stopped(request.plan.out, cause or f"Beam's driver {describe_exit(driver.returncode)}")
+            error = build_error(spec.out, cause or f"Beam's driver {describe_exit(driver.returncode)}")
             error.add_note(redact(b"".join(log).decode(errors="replace")))
             raise error
 
 
-def stopped(out: Location, reason: str) -> BoxscribeError:
-    """The error for what `describe_failure` gave. A worker's bad input is bad input still, which no retry mends."""
+def build_error(out: Location, reason: str) -> BoxscribeError:
+    """The error for a reason from `describe_failure`. A worker's `InputError` stays one, as no retry would fix it."""
     kind, _, message = reason.removeprefix("boxscribe.errors.").partition(": ")
     if kind in _EXPLAINED:
         return _EXPLAINED[kind](f"The build of {out} stopped: {message}.")
@@ -75,7 +63,7 @@ def stopped(out: Location, reason: str) -> BoxscribeError:
 
 
 def describe_failure(error: Exception) -> str:
-    """Beam puts a worker's whole traceback into the message. Its last line is the cause."""
+    """The cause of an error in one line. Beam puts a worker's whole traceback into the message, with the cause last."""
     lines = str(error).strip().splitlines() or [type(error).__name__]
     cause = lines[-1].partition(" [while running")[0].rstrip(".")
     return f"{type(error).__name__}: {cause}" if type(error) in _EXPLAINED.values() else cause

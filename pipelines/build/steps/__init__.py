@@ -1,1 +1,1 @@
-"""The work of each of the pipeline's five transforms, as plain functions and classes."""
+"""The pipeline's five transforms, one a file."""

@@ -1,91 +1,84 @@
-"""The second phase: extract and label a unit's pages, and store the result.
+"""Step 3: extract and label each unit's pages, and store its rows and its page log.
 
-They come from the first phase's excerpts, or from the dump where the table of templates was known without those.
+The pages come from the excerpts of `ReadPages`. With a limit or cached templates there are none, and the dump is read.
 """
 
-import time
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+import apache_beam as beam
+from apache_beam.metrics import Metrics
 
 from boxscribe.pipelines.build.limit import find_limit
-from boxscribe.pipelines.build.page_log import LEDGER_SCHEMA, ledger_of
-from boxscribe.pipelines.build.spec import Plan
-from boxscribe.pipelines.build.steps.read_pages import Shelf, batches, read_pages
-from boxscribe.pipelines.build.workspace import Receipt, UnitDamage, Workspace
+from boxscribe.pipelines.build.page_log import PAGE_LOG_SCHEMA, page_log_of
+from boxscribe.pipelines.build.steps.base import BuildStep, Scatter, UnitFn
+from boxscribe.pipelines.build.steps.read_pages import batches, read_excerpts, read_pages
+from boxscribe.pipelines.build.workspace import UnitDamage, UnitResult
 from boxscribe.pipelines.dumps.page import Page
-from boxscribe.pipelines.dumps.reader import Reader, Unit
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.labels import Labeller
 from boxscribe.pipelines.extract.results import Excerpt, Outcome
-from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.wikitext.templates.stopwatch import Stopwatch
 from boxscribe.pipelines.writer.shards import parquet_file
 from boxscribe.schemas.rows import ROW_SCHEMA, rows_to_arrow
 
-_LEDGER_GROUP_PAGES = 1 << 15
+_LOG_GROUP_PAGES = 1 << 15
 
 
-class UnitWorker:
-    """Works through units, in any order. A unit that was finished before costs nothing."""
+class ExtractRows(BuildStep):
+    """Extract the listed units, and emit a `UnitResult` for each that the dataset needs."""
 
-    def __init__(self, plan: Plan, workspace: Workspace) -> None:
-        pack = Pack.load(plan.pack_text, "the language pack")
-        self._plan = plan
-        self._workspace = workspace
-        self._reader = Reader()
-        self._extractor = Extractor(pack, plan.site, plan.entities, plan.templates.open())
-        self._labeller = Labeller(pack)
+    def expand(self, units: Any) -> Any:
+        return units | Scatter() | beam.ParDo(ExtractUnit(self.spec))
 
-    def finish(self, number: int, unit: Unit) -> Receipt | None:
-        """The unit's receipt, or None if the build ends before this unit."""
-        workspace = self._workspace
-        if not workspace.is_needed(number):
-            return None
-        if not workspace.is_finished(number):
-            self._convert(number, unit).write(workspace.receipt(number))
-        receipt = Receipt.read(workspace.receipt(number))
-        if any(found.fatal or not self._plan.allow_damaged for found in receipt.damage):
-            workspace.stop_after(number)
-        if self._plan.limit and (last := find_limit(workspace, workspace.receipts(), self._plan.limit)):
-            workspace.stop_after(last.unit)
-        return receipt
 
-    def _convert(self, number: int, unit: Unit) -> Receipt:
-        library = self._extractor.dialect.library
-        for_templates = library.stopwatch if library else Stopwatch()
-        start, for_templates.seconds = time.thread_time(), 0
+class ExtractUnit(UnitFn):
+    """Extract a unit, unless that was done before or the build stops at an earlier unit."""
+
+    def setup(self) -> None:
+        super().setup()
+        self._labeller = Labeller(self._pack)
+
+    @cached_property
+    def _extractor(self) -> Extractor:
+        """The extractor, made on first use, as a runner may call `setup` before the template pages are stored."""
+        return Extractor(self._pack, self._spec.site, self._spec.options.entities, self._spec.templates.open())
+
+    def process(self, number: int) -> Iterator[UnitResult]:
+        workspace, options = self._spec.workspace, self._spec.options
+        if result := workspace.finish(number, lambda: self._extract(number), options.allow_damaged):
+            if options.limit and (last := find_limit(workspace, workspace.results(), options.limit)):
+                workspace.stop_after(last.unit)
+            Metrics.counter("boxscribe", "pages").inc(result.pages)
+            Metrics.counter("boxscribe", "rows").inc(result.rows)
+            yield result
+
+    def _extract(self, number: int) -> UnitResult:
         damage: list[UnitDamage] = []
-        excerpts = self._excerpts(number, unit, damage, for_templates)
         with (
-            parquet_file(self._workspace.rows(number), ROW_SCHEMA) as rows,
-            parquet_file(self._workspace.ledger(number), LEDGER_SCHEMA, _LEDGER_GROUP_PAGES) as ledger,
+            parquet_file(self._spec.workspace.rows(number), ROW_SCHEMA) as rows,
+            parquet_file(self._spec.workspace.page_log(number), PAGE_LOG_SCHEMA, _LOG_GROUP_PAGES) as log,
         ):
-            for batch in batches(self._extract(excerpts)):
+            for batch in batches(self._outcomes(self._excerpts(number, damage))):
                 examples = [outcome.example for _, outcome in batch if outcome.example]
                 rows.write(rows_to_arrow(map(self._labeller.label, examples)))
-                ledger.write(ledger_of(batch))
-        return Receipt(
-            unit=number,
-            pages=ledger.rows,
-            rows=rows.rows,
-            damage=damage,
-            seconds=time.thread_time() - start,
-            template_seconds=for_templates.seconds,
-        )
+                log.write(page_log_of(batch))
+        return UnitResult(unit=number, pages=log.rows, rows=rows.rows, damage=damage)
 
-    def _excerpts(self, number: int, unit: Unit, damage: list[UnitDamage], loading: Stopwatch) -> Iterator[Excerpt]:
-        shelf = Shelf.within(self._workspace)
-        if self._plan.limit or not shelf.is_finished(number):
-            return map(self._extractor.excerpt, read_pages(self._reader, unit, damage))
-        damage += Receipt.read(shelf.receipt(number)).damage
-        return shelf.read_excerpts(number, loading)
+    def _excerpts(self, number: int, damage: list[UnitDamage]) -> Iterator[Excerpt]:
+        stored = self._spec.read_workspace
+        if self._spec.options.limit or not stored.is_finished(number):
+            return map(self._extractor.excerpt, read_pages(self._reader, self._spec.units[number], damage))
+        damage += stored.result(number).damage
+        return read_excerpts(stored.excerpts(number))
 
-    def _extract(self, excerpts: Iterable[Excerpt]) -> Iterator[tuple[Page, Outcome]]:
-        """Each page, less its text, with its outcome. One unit never needs to give more than the limit's rows."""
+    def _outcomes(self, excerpts: Iterable[Excerpt]) -> Iterator[tuple[Page, Outcome]]:
+        """Each page, without its text, and its outcome. One unit never needs to give more than the limit's rows."""
         with_row: set[int] = set()
         for excerpt in excerpts:
             outcome = self._extractor.complete(excerpt)
             yield excerpt.page, outcome
-            if self._plan.limit and outcome.example:
+            if self._spec.options.limit and outcome.example:
                 with_row.add(excerpt.page.page_id)
-                if len(with_row) == self._plan.limit:
+                if len(with_row) == self._spec.options.limit:
                     return

@@ -1,154 +1,92 @@
-"""The first phase: read a unit, and put aside its template pages and what extraction needs of the others.
+"""Step 1: read the dumps, and store their template pages and what extraction needs of the other pages.
 
-An article may call a template that stands anywhere in the dumps. With the excerpts kept until all templates are
-known, nothing is decompressed or parsed twice.
+An article may call a template from anywhere in the dumps. With the excerpts kept until all templates are known,
+nothing is decompressed or parsed twice.
 """
 
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
+import apache_beam as beam
 import pyarrow as pa
 
-from boxscribe.pipelines.build.spec import Plan
-from boxscribe.pipelines.build.workspace import Receipt, UnitDamage, Workspace
+from boxscribe.pipelines.build.limit import within_head
+from boxscribe.pipelines.build.steps.base import BuildStep, UnitFn
+from boxscribe.pipelines.build.workspace import UnitDamage, UnitResult
 from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page
 from boxscribe.pipelines.dumps.page_parser import Corruption
 from boxscribe.pipelines.dumps.reader import Reader, Unit
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.results import Excerpt, Outcome
-from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.wikitext.templates.stopwatch import Stopwatch
 from boxscribe.pipelines.wikitext.templates.store import TemplatePage
-from boxscribe.pipelines.writer.shards import parquet_file, read_tables
-from boxscribe.schemas.manifest import Damage
+from boxscribe.pipelines.writer.shards import parquet_file, read_row_groups
 from boxscribe.schemas.rows import ROW_SCHEMA, Reject
 from boxscribe.storage.location import Location
 
 T = TypeVar("T")
 
 MAX_DAMAGE = 1000
-"""A unit that is damaged in more places than this is given up."""
-HEAD_BYTES = 8 << 20
-"""A build with a limit mustn't read the whole input, and takes the template pages of only this much."""
+"""A unit that is damaged in more places than this stops the build."""
 
 _BATCH_PAGES = 256
-_EXCERPTS = pa.schema(
+_EXCERPT_SCHEMA = pa.schema(
     [
         *map(ROW_SCHEMA.field, ("page_id", "revision_id", "revised", "title")),
         *((name, pa.string()) for name in ("skipped", "reason", "detail", "lead", "appendix")),
         ("is_wanted", pa.bool_()),
     ]
 )
-_ENTRIES = pa.schema(
+_TEMPLATE_SCHEMA = pa.schema(
     zip(TemplatePage._fields, (pa.string(), pa.int64(), pa.int64(), pa.string(), pa.binary()), strict=True)
 )
 
 
-@dataclass(frozen=True)
-class Task:
-    """A unit, with the count of the input's bytes that come before it."""
+class ReadPages(BuildStep):
+    """Read every unit, and emit a `UnitResult` for each."""
 
-    number: int
-    unit: Unit
-    offset: int
-
-
-def plan_tasks(units: Sequence[Unit]) -> list[Task]:
-    tasks, offset = [], 0
-    for number, unit in enumerate(units):
-        tasks.append(Task(number, unit, offset))
-        offset += unit.size or HEAD_BYTES  # A web server may not tell the size.
-    return tasks
+    def expand(self, pipeline: Any) -> Any:
+        units = pipeline | beam.Create(range(len(self.spec.units)), reshuffle=False) | beam.Reshuffle()
+        return units | beam.ParDo(ReadUnit(self.spec))
 
 
-class Shelf(Workspace):
-    """The first phase's own folder in the workspace, with receipts and stops of its own."""
+class ReadUnit(UnitFn):
+    """Read a unit, unless it was read before or the template pages are cached."""
 
-    @classmethod
-    def within(cls, workspace: Workspace) -> "Shelf":
-        return cls(workspace.folder / "shelf")
+    def setup(self) -> None:
+        super().setup()
+        self._extractor = Extractor(self._pack, self._spec.site, self._spec.options.entities)
 
-    def excerpts(self, unit: int) -> Location:
-        return self.folder / f"excerpts/{unit:05d}.parquet"
+    def process(self, number: int) -> Iterator[UnitResult]:
+        spec, result = self._spec, None
+        unit = within_head(spec.units, number) if spec.options.limit else spec.units[number]
+        if unit and not spec.templates.exists():
+            result = spec.read_workspace.finish(number, lambda: self._read(number, unit), spec.options.allow_damaged)
+        yield result or UnitResult(unit=number)
 
-    def templates(self, unit: int) -> Location:
-        return self.folder / f"templates/{unit:05d}.parquet"
-
-    def is_finished(self, unit: int) -> bool:
-        return all(file.is_file() for file in (self.receipt(unit), self.excerpts(unit), self.templates(unit)))
-
-    def read_excerpts(self, unit: int, stopwatch: Stopwatch) -> Iterator[Excerpt]:
-        tables = read_tables(self.excerpts(unit))
-        while True:
-            with stopwatch:
-                if (table := next(tables, None)) is None:
-                    return
-                excerpts = list(map(_excerpt, *table.to_pydict().values()))
-            yield from excerpts
-
-    def read_entries(self, unit: int) -> Iterator[TemplatePage]:
-        for table in read_tables(self.templates(unit)):
-            yield from map(TemplatePage, *table.to_pydict().values())
-
-
-class ExcerptWorker:
-    """Works through units, in any order. A unit that was finished before costs nothing, and so does a known table."""
-
-    def __init__(self, plan: Plan, workspace: Workspace) -> None:
-        self._plan, self._shelf = plan, Shelf.within(workspace)
-        self._reader = Reader()
-        self._extractor = Extractor(Pack.load(plan.pack_text, "the language pack"), plan.site, plan.entities)
-
-    def finish(self, task: Task) -> Receipt:
-        plan, shelf, number = self._plan, self._shelf, task.number
-        if (plan.limit and task.offset >= HEAD_BYTES) or plan.templates.exists() or not shelf.is_needed(number):
-            return Receipt(unit=number, pages=0, rows=0, damage=[])
-        if not shelf.is_finished(number):
-            self._put_aside(task).write(shelf.receipt(number))
-        receipt = Receipt.read(shelf.receipt(number))
-        if any(found.fatal or not plan.allow_damaged for found in receipt.damage):
-            shelf.stop_after(number)
-        return receipt
-
-    def _put_aside(self, task: Task) -> Receipt:
-        """With a limit, only templates. The second phase then reads the dumps, and finds what damage matters."""
-        start, storing, count = time.thread_time(), Stopwatch(), 0
-        is_limited = bool(self._plan.limit)
+    def _read(self, number: int, unit: Unit) -> UnitResult:
+        """Store a unit's pages. With a limit, only templates: `ExtractRows` reads it again, and finds damage."""
+        workspace, count = self._spec.read_workspace, 0
         damage: list[UnitDamage] = []
-        pages = read_pages(self._reader, _head(task) if is_limited else task.unit, damage)
         with (
-            parquet_file(self._shelf.excerpts(task.number), _EXCERPTS, _BATCH_PAGES) as excerpts,
-            parquet_file(self._shelf.templates(task.number), _ENTRIES, _BATCH_PAGES) as templates,
+            parquet_file(workspace.excerpts(number), _EXCERPT_SCHEMA, _BATCH_PAGES) as excerpts,
+            parquet_file(workspace.templates(number), _TEMPLATE_SCHEMA, _BATCH_PAGES) as templates,
         ):
-            for batch in batches(self._cut(page, storing) for page in pages):
+            for batch in batches(map(self._reduce, read_pages(self._reader, unit, damage))):
                 count += len(batch)
-                with storing:
-                    if entries := [entry._asdict() for _, entry in batch if entry]:
-                        templates.write(pa.Table.from_pylist(entries, _ENTRIES))
-                    if lines := [_line(excerpt) for excerpt, _ in batch if excerpt]:
-                        excerpts.write(pa.Table.from_pylist(lines, _EXCERPTS))
-        seconds = time.thread_time() - start
-        return Receipt(
-            unit=task.number,
-            pages=count,
-            rows=0,
-            damage=[] if is_limited else damage,
-            seconds=seconds,
-            template_seconds=seconds if is_limited else storing.seconds,
-        )
+                if records := [template._asdict() for _, template in batch if template]:
+                    templates.write(pa.Table.from_pylist(records, _TEMPLATE_SCHEMA))
+                if records := [_to_record(excerpt) for excerpt, _ in batch if excerpt]:
+                    excerpts.write(pa.Table.from_pylist(records, _EXCERPT_SCHEMA))
+        return UnitResult(unit=number, pages=count, damage=[] if self._spec.options.limit else damage)
 
-    def _cut(self, page: Page, storing: Stopwatch) -> tuple[Excerpt | None, TemplatePage | None]:
-        excerpt = None if self._plan.limit else self._extractor.excerpt(page)
-        if page.namespace != TEMPLATE_NAMESPACE:
-            return excerpt, None
-        with storing:
-            return excerpt, TemplatePage.of(page)
+    def _reduce(self, page: Page) -> tuple[Excerpt | None, TemplatePage | None]:
+        excerpt = None if self._spec.options.limit else self._extractor.excerpt(page)
+        return excerpt, TemplatePage.of(page) if page.namespace == TEMPLATE_NAMESPACE else None
 
 
 def read_pages(reader: Reader, unit: Unit, damage: list[UnitDamage]) -> Iterator[Page]:
+    """Yield a unit's pages, and append the damage between them to `damage`."""
     pages = 0
     for item in reader.read(unit):
         if isinstance(item, Page):
@@ -157,10 +95,14 @@ def read_pages(reader: Reader, unit: Unit, damage: list[UnitDamage]) -> Iterator
             continue
         if len(damage) == MAX_DAMAGE:
             item = Corruption(item.place, f"this follows {MAX_DAMAGE:,} other damaged places", fatal=True)
-        found = Damage(url=str(unit.dump.location), place=item.place, problem=item.problem)
-        damage.append(UnitDamage(pages=pages, damage=found, fatal=item.fatal))
+        damage.append(UnitDamage(pages=pages, damage=item.in_file(unit.dump.location), fatal=item.fatal))
         if item.fatal:
             return
+
+
+def read_excerpts(file: Location) -> Iterator[Excerpt]:
+    for table in read_row_groups(file):
+        yield from map(_from_record, *table.to_pydict().values())
 
 
 def batches(items: Iterable[T]) -> Iterator[list[T]]:
@@ -169,21 +111,16 @@ def batches(items: Iterable[T]) -> Iterator[list[T]]:
         yield batch
 
 
-def _head(task: Task) -> Unit:
-    unit, room = task.unit, HEAD_BYTES - task.offset
-    return unit if 0 < unit.size <= room else replace(unit, stop=unit.start + room)
-
-
-def _line(excerpt: Excerpt) -> dict[str, Any]:
+def _to_record(excerpt: Excerpt) -> dict[str, Any]:
     page, outcome = excerpt.page, excerpt.outcome
-    line = {"page_id": page.page_id, "revision_id": page.revision_id, "revised": page.revised}
+    record = {"page_id": page.page_id, "revision_id": page.revision_id, "revised": page.revised}
     if outcome is None:
-        return line | vars(excerpt) | {"title": page.title}
-    return line | (vars(outcome.reject) if outcome.reject else {"skipped": outcome.skipped})
+        return record | vars(excerpt) | {"title": page.title}
+    return record | (vars(outcome.reject) if outcome.reject else {"skipped": outcome.skipped})
 
 
-def _excerpt(*line: Any) -> Excerpt:
-    page_id, revision_id, revised, title, skipped, reason, detail, *texts = line
+def _from_record(*values: Any) -> Excerpt:
+    page_id, revision_id, revised, title, skipped, reason, detail, *texts = values
     page = Page(page_id, revision_id, revised, title or "", "")
     if skipped or reason:
         return Excerpt(page, Outcome(skipped=skipped, reject=reason and Reject(page_id, title, reason, detail)))

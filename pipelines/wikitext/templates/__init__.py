@@ -1,1 +1,1 @@
-"""A wiki's own template pages: the table that holds them, and their expansion."""
+"""A wiki's own template pages: the store that holds them, and their expansion."""

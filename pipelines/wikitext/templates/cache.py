@@ -1,4 +1,4 @@
-"""A table of template pages in a folder on any file system, bound to the dumps that it was gathered from."""
+"""A `TemplateStore` in a folder on any file system, with the fingerprint of the dumps that it was collected from."""
 
 import shutil
 import tempfile
@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import ClassVar
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.wikitext.templates.store import TABLE_FORMAT, TemplatePage, TemplateStore
+from boxscribe.pipelines.wikitext.templates.store import STORE_FORMAT, TemplatePage, TemplateStore
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.storage.location import Location
 
 CACHE = ".cache"
-"""The folder in a dataset. It is no part of the dataset, so `--overwrite` leaves it, and it can be deleted."""
+"""The cache's folder in a dataset. It is no part of the data, so `--overwrite` leaves it, and it can be deleted."""
 
 
-class Label(VersionedJson):
-    """Written after the table, which doesn't exist if there are no `pages`."""
+class CacheMetadata(VersionedJson):
+    """The description of a cached store, written after the SQLite file. With no `pages` there is no such file."""
 
-    newest_format: ClassVar[int] = TABLE_FORMAT
-    format_version: int = TABLE_FORMAT
+    newest_format: ClassVar[int] = STORE_FORMAT
+    format_version: int = STORE_FORMAT
     fingerprint: str
     wiki: str
     pages: int
@@ -38,42 +38,43 @@ class TemplateCache:
         return self.folder / "templates.sqlite"
 
     @property
-    def _label_file(self) -> Location:
+    def _metadata_file(self) -> Location:
         return self.folder / "templates.json"
 
     def exists(self) -> bool:
-        return self._label_file.is_file()
+        return self._metadata_file.is_file()
 
-    def label(self) -> Label:
-        return Label.read(self._label_file)
+    def metadata(self) -> CacheMetadata:
+        return CacheMetadata.read(self._metadata_file)
 
-    def sound_label(self) -> Label | None:
-        """None if the table is missing, damaged, or of another format."""
+    def sound_label(self) -> CacheMetadata | None:
+        """The metadata, or None if the store is missing, damaged, or of another format."""
         with suppress(FileNotFoundError, NotADirectoryError, InputError):
-            label = self.label()
-            if label.format_version == TABLE_FORMAT and (not label.pages or self.file.sha256() == label.sha256):
-                return label
+            metadata = self.metadata()
+            is_intact = not metadata.pages or self.file.sha256() == metadata.sha256
+            if is_intact and metadata.format_version == STORE_FORMAT:
+                return metadata
         return None
 
-    def store(self, entries: Iterable[TemplatePage], fingerprint: str, wiki: str) -> None:
+    def store(self, pages: Iterable[TemplatePage], fingerprint: str, wiki: str) -> None:
         with tempfile.TemporaryDirectory(prefix="boxscribe-") as folder:
             draft = Path(folder, self.file.name)
-            with closing(TemplateStore.create(entries, draft)) as table:
-                pages = len(table)
-            if pages:
+            with closing(TemplateStore.create(pages, draft)) as store:
+                count = len(store)
+            if count:
                 with draft.open("rb") as source, self.file.create() as target:
                     shutil.copyfileobj(source, target, 1 << 22)
-            sha256 = Location.of(draft).sha256() if pages else ""
-        Label(fingerprint=fingerprint, wiki=wiki, pages=pages, sha256=sha256).write(self._label_file)
+            sha256 = Location.of(draft).sha256() if count else ""
+        CacheMetadata(fingerprint=fingerprint, wiki=wiki, pages=count, sha256=sha256).write(self._metadata_file)
 
     def open(self) -> TemplateStore | None:
-        label = self.label()
-        if not label.pages:
+        metadata = self.metadata()
+        if not metadata.pages:
             return None
-        return TemplateStore.open(Path(self.file.path)) if self.file.is_local else _download(self.file, label.sha256)
+        return TemplateStore.open(Path(self.file.path)) if self.file.is_local else _download(self.file, metadata.sha256)
 
     def remove(self) -> None:
-        self._label_file.remove()
+        self._metadata_file.remove()
         self.file.remove()
         if self.folder.is_local:
             with suppress(OSError):
@@ -82,7 +83,7 @@ class TemplateCache:
 
 @lru_cache(maxsize=1)
 def _download(file: Location, sha256: str) -> TemplateStore:
-    """Once for each process. The copy has no name once it is open, so not even a killed worker leaves it behind."""
+    """Open a local copy, made once a process. It is unlinked at once, so not even a killed worker leaves it behind."""
     with tempfile.NamedTemporaryFile(prefix="boxscribe-") as copy:
         with file.open() as source:
             shutil.copyfileobj(source, copy, 1 << 22)

@@ -14,7 +14,7 @@ from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.wikitext import limits
 from boxscribe.pipelines.wikitext.preprocess import strip_hidden
 from boxscribe.pipelines.wikitext.rules.apply import Rules
-from boxscribe.pipelines.wikitext.templates import output_kind as layout
+from boxscribe.pipelines.wikitext.templates import output_kind
 from boxscribe.pipelines.wikitext.templates.parser import Braces, Node, Part, parse
 from boxscribe.pipelines.wikitext.templates.parser_functions import (
     FUNCTIONS,
@@ -26,7 +26,6 @@ from boxscribe.pipelines.wikitext.templates.parser_functions import (
     trim,
     variable,
 )
-from boxscribe.pipelines.wikitext.templates.stopwatch import Stopwatch
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 
 EXPANDER_VERSION = 1
@@ -34,7 +33,7 @@ EXPANDER_VERSION = 1
 
 _NAME = re.compile(r"\{\{([^{}|]*+)")
 _SAFE_SUBST = re.compile(r"^safesubst:\s*", re.I)
-_DRAWN = re.compile(
+_DRAWING_TAG = re.compile(
     r"<(table|gallery|imagemap|timeline|score|hiero|mapframe|maplink|graph|syntaxhighlight|source|inputbox|categorytree)"
     r"(?=[\s/>{])",
     re.I,
@@ -43,12 +42,14 @@ _TODAY = re.compile(r"(?:CURRENT|LOCAL)[A-Z]+\d?|#time[lf]*:.*", re.S)
 _BLOCK_STARTS = ("{|", ":", ";", "#", "*")
 _LINK_OR_BAR = re.compile(r"(\[\[(?:[^\[\]]|\[(?!\[)|\](?!\]))*+\]\])|\|")
 _AS_WIKITEXT = str.maketrans({"{": "&#123;", "}": "&#125;", RULE_START: "{{", RULE_BAR: "|", RULE_END: "}}"})
-_CHARACTERS_A_STEP = 32
-_KEPT_CHARACTERS = 2_000_000
-"""Of parsed pages, which take some forty times that in memory."""
+_CHARACTERS_PER_STEP = 32
+_CACHED_CHARACTERS = 2_000_000
+"""The most wikitext whose parse trees are cached. They take some forty times as many bytes of memory."""
 
 
 class Wiki(Protocol):
+    """What the expander needs of `WikiSyntax`."""
+
     rules: Rules
 
     def template_name(self, written: str) -> str: ...
@@ -62,18 +63,18 @@ class TemplatePages:
     """A wiki's template pages, each parsed when it is first called."""
 
     def __init__(self, table: TemplateStore, site: Site) -> None:
-        self.table, self.site = table, site
-        self.stopwatch = Stopwatch()
+        self.table = table
+        self.namespaces = {str(key): name for key, name in site.namespaces.items()} | {"": "", "0": ""}
         self._parsed: dict[str, list[Node] | None] = {}
         self._characters = 0
 
     def page(self, name: str) -> list[Node] | None:
         if name not in self._parsed:
-            if self._characters > _KEPT_CHARACTERS:
+            if self._characters > _CACHED_CHARACTERS:
                 self._parsed, self._characters = {}, 0
             body = self.table.body(name)
             # `strip_hidden` would drop a table or a map unnoticed. As a call of `#tag`, it fails if it is reached.
-            self._parsed[name] = None if body is None else parse(strip_hidden(_DRAWN.sub(r"{{#tag:\1}}", body)))
+            self._parsed[name] = None if body is None else parse(strip_hidden(_DRAWING_TAG.sub(r"{{#tag:\1}}", body)))
             self._characters += len(name) + len(body or "")
         return self._parsed[name]
 
@@ -95,15 +96,15 @@ class _Frame:
 class Expander:
     """Expands the calls of one article. Its limits count steps and not seconds, so every machine gives the same."""
 
-    def __init__(self, library: TemplatePages, wiki: Wiki, title: str) -> None:
-        self._library, self._wiki, self._title = library, wiki, title
+    def __init__(self, pages: TemplatePages, wiki: Wiki, title: str) -> None:
+        self._pages, self._wiki, self._title = pages, wiki, title
         self._steps = self._last_step = self._depth = 0
         self.obstacles: dict[str, str] = {}
         """For each template that stayed unexpanded, why."""
 
     def expand(self, wikitext: str, in_prose: bool = False) -> str:
-        """`wikitext` has been through `strip_hidden`. A block can stand in a value, but not `in_prose`."""
-        if all(self._is_settled(self._wiki.template_name(name)) for name in _NAME.findall(wikitext)):
+        """Expand the calls in wikitext that has been through `strip_hidden`. Blocks are refused only `in_prose`."""
+        if all(self._pack_decides(self._wiki.template_name(name)) for name in _NAME.findall(wikitext)):
             return wikitext
         return self._article(parse(wikitext), _Frame(source=wikitext), in_prose, 0)
 
@@ -124,23 +125,23 @@ class Expander:
         if call.is_parameter or depth > limits.MAX_NESTING:
             return source
         name = self._name_in(source)
-        if not self._is_settled(name):
+        if not self._pack_decides(name):
             try:
                 printed = self._from_article([call], frame)
-                if not layout.is_text(printed) or (in_prose and _breaks_prose(printed, call, frame.source)):
+                if not output_kind.is_text(printed) or (in_prose and _breaks_prose(printed, call, frame.source)):
                     raise UnrenderableError("makes a box, a note or an error message")
                 return printed
             except UnrenderableError as error:
                 if not self._wiki.knows(name):
-                    self.obstacles[self._name_in(error.culprit or source).lower().partition(":")[0]] = str(error)
-                    return error.culprit or source
+                    self.obstacles[self._name_in(error.failed_call or source).lower().partition(":")[0]] = str(error)
+                    return error.failed_call or source
         if not self._wiki.rules.prints(name):
             return source
         inside = partial(self._article, frame=frame, in_prose=in_prose, depth=depth + 1)
         return "{{" + "|".join([inside(call.title), *_arguments_as_text(call.parts, inside)]) + "}}"
 
-    def _is_settled(self, name: str) -> bool:
-        """Whether the pack has the last word. A mere guess at a template's text yields to the template's page."""
+    def _pack_decides(self, name: str) -> bool:
+        """Whether the pack decides what a template gives. A rule that only guesses its text yields to its page."""
         rules = self._wiki.rules
         return self._wiki.knows(name) and not (rules.prints(name) and rules.guesses(name))
 
@@ -150,13 +151,12 @@ class Expander:
     def _from_article(self, nodes: list[Node], frame: _Frame) -> str:
         self._depth = 0
         self._last_step = min(self._steps + limits.MAX_CALL_STEPS, limits.MAX_PAGE_STEPS)
-        with self._library.stopwatch:
-            text = self._text(nodes, frame)
+        text = self._text(nodes, frame)
         if len(text) > limits.MAX_EXPANDED_CHARACTERS:
             raise UnrenderableError("makes too much text")
         # The renderer parses this again, and must find no syntax in the braces and bars that came out as text.
         text = _LINK_OR_BAR.sub(lambda found: found[1] or "&#124;", text)
-        return layout.without_hidden(text.translate(_AS_WIKITEXT))
+        return output_kind.without_hidden(text.translate(_AS_WIKITEXT))
 
     def _text(self, nodes: list[Node], frame: _Frame) -> str:
         self._steps += 1 + len(nodes)
@@ -175,14 +175,14 @@ class Expander:
                 try:
                     inserted = self._call(node, frame)
                 except UnrenderableError as error:
-                    if frame.caller is None and not error.culprit:
-                        error.culprit = frame.source[node.start : node.end]
+                    if frame.caller is None and not error.failed_call:
+                        error.failed_call = frame.source[node.start : node.end]
                     raise
                 text += "\n" * (inserted.startswith(_BLOCK_STARTS) and not text.endswith("\n")) + inserted
             if len(text) > limits.MAX_PIECE_CHARACTERS:
                 raise UnrenderableError("makes too much text")
         self._depth -= 1
-        self._steps += len(text) // _CHARACTERS_A_STEP
+        self._steps += len(text) // _CHARACTERS_PER_STEP
         return text
 
     def _parameter(self, parameter: Braces, frame: _Frame) -> str:
@@ -201,12 +201,12 @@ class Expander:
         prefix, colon, first = written.partition(":")
         if colon and (function := FUNCTIONS.get(prefix.lower())):
             return function(Arguments(trim(first), call.parts, partial(self._text, frame=frame)))
-        if colon and prefix.lower() == "ns" and (namespace := self._namespace(trim(first))) is not None:
-            return namespace
+        if colon and prefix.lower() == "ns" and trim(first) in self._pages.namespaces:
+            return self._pages.namespaces[trim(first)]
         name = self._wiki.template_name(written)
         if self._wiki.is_table(name):
             raise UnrenderableError("draws an infobox")
-        if not self._is_settled(name):
+        if not self._pack_decides(name):
             depth = self._depth
             try:
                 return self._transclude(name, call.parts, frame)
@@ -218,13 +218,10 @@ class Expander:
         arguments = _arguments_as_text(parts, partial(self._text, frame=frame))
         return RULE_START + RULE_BAR.join([name, *arguments]) + RULE_END
 
-    def _namespace(self, key: str) -> str | None:
-        return "" if key in ("", "0") else {str(n): name for n, name in self._library.site.namespaces.items()}.get(key)
-
     def _transclude(self, name: str, parts: list[Part], caller: _Frame) -> str:
-        name = (name, *self._library.table.redirects(name))[-1]
-        if _TODAY.fullmatch(name) or (page := self._library.page(name)) is None:
-            raise UnrenderableError(self._lack(name, caller))
+        name = (name, *self._pages.table.redirects(name))[-1]
+        if _TODAY.fullmatch(name) or (page := self._pages.page(name)) is None:
+            raise UnrenderableError(self._why_missing(name, caller))
         if caller.is_inside(name):
             raise UnrenderableError("calls itself")
         frame, position = _Frame(name, caller), 0
@@ -234,7 +231,7 @@ class Expander:
             frame.arguments[str(position) if part.name is None else trim(self._text(part.name, caller))] = part
         return self._text(page, frame)
 
-    def _lack(self, name: str, caller: _Frame) -> str:
+    def _why_missing(self, name: str, caller: _Frame) -> str:
         function = name.partition(":")[0].lower()
         if function == "#invoke":
             return "needs Lua"
@@ -242,13 +239,13 @@ class Expander:
             return "needs Wikidata"
         if _TODAY.fullmatch(name):
             return "needs #time" if function.startswith("#") else "needs today's date"
-        if name in self._library.table:
+        if name in self._pages.table:
             return "has a page that is too large, or leads to no template"
         return "has no page" if caller.caller is None else f"needs {{{{{name.partition(':')[0][:60]}}}}}"
 
 
 def _arguments_as_text(parts: list[Part], expand: Callable[[list[Node]], str]) -> list[str]:
-    """Arguments as they must be written for a second parser, to which an `=` that came out would give a name."""
+    """Expand arguments for the renderer to parse again. If one gains an `=`, all are numbered, so it names nothing."""
     texts = [(None if part.name is None else expand(part.name), expand(part.value)) for part in parts]
     numbered = any(name is None and "=" in value for name, value in texts)
     written, position = [], 0
@@ -259,11 +256,11 @@ def _arguments_as_text(parts: list[Part], expand: Callable[[list[Node]], str]) -
 
 
 def _breaks_prose(printed: str, call: Braces, paragraph: str) -> bool:
-    """Whether it is a block, or a notice that an editor put on a line of the paragraph."""
-    if layout.is_block(printed):
+    """Whether a call's text is a block, or a notice that an editor put on a line of the paragraph."""
+    if output_kind.is_block(printed):
         return True
     if call.start and paragraph[call.start - 1] != "\n":
         return False
     ends_paragraph = call.start > 0 and not paragraph[call.end :].strip()
-    is_notice = layout.is_remark(printed) and not (call.start == 0 and layout.opening_name(printed))
+    is_notice = output_kind.is_remark(printed) and not (call.start == 0 and output_kind.opening_name(printed))
     return is_notice or (ends_paragraph and len(printed.split()) > 3)

@@ -58,43 +58,43 @@ _INFIX = {
 
 
 def calculate(expression: str) -> str | None:
-    """The result, nothing for an empty expression, and None for one that MediaWiki answers with an error."""
+    """Evaluate an expression. An empty one gives "", and one that MediaWiki answers with an error gives None."""
     tokens = _TOKEN.findall(expression.lower().replace("−", "-"))
     try:
-        return _written(_evaluate(tokens)) if tokens else ""
+        return _format_number(_evaluate(tokens)) if tokens else ""
     except (ArithmeticError, LookupError, ValueError):
         return None
 
 
 def _evaluate(tokens: list[str]) -> float:
     numbers: list[float] = []
-    waiting = [_BRACKET]
+    operators = [_BRACKET]
 
     def reduce(precedence: int) -> None:
-        while waiting[-1].precedence >= precedence:
-            step = waiting.pop()
+        while operators[-1].precedence >= precedence:
+            step = operators.pop()
             operands = [numbers.pop() for _ in range(step.operands)]
             numbers.append(float(step.apply(*reversed(operands))))
 
     wants_number = True
     for token in [*tokens, ")"]:
         if wants_number and token in _PREFIX:
-            waiting.append(_PREFIX[token])
+            operators.append(_PREFIX[token])
         elif wants_number:
             numbers.append(float(token) if token[0] in "0123456789." else _CONSTANTS[token])
             wants_number = False
         elif token == ")":
             reduce(1)
-            waiting.pop()
+            operators.pop()
         else:
             reduce(_INFIX[token].precedence)
-            waiting.append(_INFIX[token])
+            operators.append(_INFIX[token])
             wants_number = True
-    if waiting or not math.isfinite(numbers[0]):
+    if operators or not math.isfinite(numbers[0]):
         raise ValueError("a bracket is left open, or the result is no number")
     return numbers[0]
 
 
-def _written(number: float) -> str:
+def _format_number(number: float) -> str:
     digits, _, exponent = f"{number:.14g}".partition("e")
     return f"{digits if '.' in digits else digits + '.0'}E{int(exponent):+d}" if exponent else digits

@@ -1,4 +1,4 @@
-"""What an expanded template is to a reader: words in a line, a block of its own, or something that is no text."""
+"""Classify the output of a template: inline text, a block of its own, or something that is no text."""
 
 import re
 
@@ -23,29 +23,29 @@ _UNSEEN = re.compile(r"</?\w[^<>]*>|\A\s*\[\[[^\[\]:|]*:[^\[\]]*\]\]|\[\[[^\[\]:
 
 
 def without_hidden(wikitext: str) -> str:
-    """Less the sort keys and machine-readable dates that no reader sees."""
+    """The wikitext without the sort keys and machine-readable dates that no reader sees."""
     return _HIDDEN.sub("", wikitext) if "none" in wikitext else wikitext
 
 
 def is_text(wikitext: str) -> bool:
-    """Not so a table, a floating box, a map, a heading, an editor's remark, a pronunciation or an error message."""
+    """Whether the output is no table, floating box, map, heading, editor's remark, pronunciation or error message."""
     return not _NO_TEXT.search(wikitext)
 
 
 def is_block(wikitext: str) -> bool:
-    """Whether it breaks the line that it stands in. In a value that is a list, and in prose a note or a banner."""
+    """Whether the output breaks its line. In a value such output is a list, and in prose a note or a banner."""
     return bool(_BLOCK.search(wikitext))
 
 
 def is_remark(wikitext: str) -> bool:
-    """Whether it reads like a hatnote or a stub's notice: a whole sentence, or many words in italics."""
+    """Whether the output reads like a hatnote or a stub's notice: a whole sentence, or many words in italics."""
     text = _visible(wikitext)
     is_long = len(text.split()) > 3 or ("。" in text and len(text) > 5)
     return is_long and bool(_NOTE_END.search(text[-200:]) or _ITALIC.match(text))
 
 
 def opening_name(wikitext: str) -> str:
-    """The words in bold with which it opens, as an article does."""
+    """The words in bold with which the output opens, as an article does."""
     name = _BOLD.match(_visible(wikitext))
     return name[1] if name else ""
 

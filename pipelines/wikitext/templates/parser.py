@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 _TOKEN = re.compile(r"\{{2,}|\}{2,}|\[{2,}|\]{2,}|[|=]")
 _MAX_BRACKETS = 400
-"""In a row, or open at once. More would take quadratic time."""
+"""The most brackets in a row, or open at once. More would take quadratic time."""
 _ONLY_INCLUDED = re.compile(r"<onlyinclude>(.*?)(?:</onlyinclude>|\Z)", re.S)
 _NEVER_INCLUDED = re.compile(
     r"(?P<literal><nowiki\s*>.{0,2000}?</nowiki\s*>)"
@@ -21,7 +21,7 @@ _NEVER_INCLUDED = re.compile(
 
 @dataclass(slots=True)
 class Part:
-    """What stands between two bars. If it has an `=`, `name` is what precedes the first."""
+    """The wikitext between two bars. If it has an `=`, `name` is what precedes the first."""
 
     value: "list[Node]" = field(default_factory=list)
     name: "list[Node] | None" = None
@@ -33,7 +33,7 @@ class Part:
 
 @dataclass(slots=True)
 class Braces:
-    """A call or a parameter, which stands from `start` to `end` in its text."""
+    """A call or a parameter, which runs from `start` to `end` in its text."""
 
     is_parameter: bool
     title: "list[Node]"
@@ -58,7 +58,7 @@ class _Opening:
 
 
 def transcluded(page: str) -> str:
-    """What other pages get of a template's page: no comments, and what `noinclude` and its kin allow."""
+    """The part of a template's page that is transcluded, by `noinclude`, `includeonly` and `onlyinclude`."""
     if "<" not in page:
         return page
     if "<onlyinclude>" in page and "</onlyinclude>" in page:
@@ -67,7 +67,7 @@ def transcluded(page: str) -> str:
 
 
 def parse(text: str) -> list[Node]:
-    """Never fails: brackets that pair with none are text."""
+    """Parse wikitext into nodes. It never fails, as unmatched brackets are text."""
     stack = [_Opening("", 0, 0)]
     at = 0
     for found in _TOKEN.finditer(text):
@@ -96,7 +96,7 @@ def _awaits_name(opening: _Opening) -> bool:
 
 
 def _close(stack: list[_Opening], bracket: str, at: int, end: int) -> None:
-    """Spend a run of closing brackets on the innermost openings: three braces where both sides have them, else two."""
+    """Match a run of closing brackets to the innermost openings: three braces where both sides have them, else two."""
     while end - at >= 2 and stack[-1].bracket + bracket in ("{}", "[]"):
         top = stack.pop()
         size = min(end - at, top.count, 3 if bracket == "}" else 2)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, quote_plus
 
-from boxscribe.pipelines import sentinels as marks
+from boxscribe.pipelines import sentinels
 from boxscribe.pipelines.wikitext.templates.expr import calculate
 from boxscribe.pipelines.wikitext.templates.parser import Node, Part
 
 RULE_START, RULE_BAR, RULE_END = "\x01", "\x02", "\x03"
-"""Stand for the braces and bars of a call that is left to the pack's rule. XML can't hold these characters."""
+"""Placeholders for the braces and bars of a call that is left to the pack's rule. XML can't hold these characters."""
 
 _ERROR = '<strong class="error">Expression error</strong>'
 _IS_ERROR = re.compile(r'<(?:strong|span|p|div)\s[^<>]*class="(?:[^"<>]*\s)?error[\s"]')
@@ -22,15 +22,15 @@ _MAX_PADDING = 500
 
 
 class UnrenderableError(Exception):
-    """A call's text can't be known. The message says why, and reads on from the template's name."""
+    """A call's text can't be known. The message says why, as a phrase that follows the template's name."""
 
-    culprit = ""
+    failed_call = ""
     """The call in the article that failed, which may be an argument of another."""
 
 
 @dataclass(frozen=True, slots=True)
 class Arguments:
-    """Those of a function: `first` follows the colon. The others are expanded only when they are asked for."""
+    """The arguments of a parser function. `first` follows the colon, and the others are expanded only on demand."""
 
     first: str
     parts: Sequence[Part]
@@ -42,7 +42,7 @@ class Arguments:
         return trim(self.expand(self.parts[index - 1].whole)) if index <= len(self.parts) else ""
 
     def operand(self, index: int) -> str:
-        return _known(self.text(index))
+        return _require_expanded(self.text(index))
 
     def integer(self, index: int) -> int:
         number = _INTEGER.match(self.operand(index))
@@ -50,7 +50,7 @@ class Arguments:
 
 
 def trim(text: str) -> str:
-    """A no-break space isn't trimmed, and templates rely on that."""
+    """Strip white space as MediaWiki does. A no-break space stays, and templates rely on that."""
     return text.strip(" \t\n\r")
 
 
@@ -59,18 +59,18 @@ def variable(name: str, title: str) -> str | None:
     if name in ("PAGENAME", "FULLPAGENAME", "BASEPAGENAME", "ROOTPAGENAME", "SUBPAGENAME", "ARTICLEPAGENAME"):
         return title
     if name in ("PAGENAMEE", "FULLPAGENAMEE"):
-        return _as_in_url(title)
+        return quote(title.replace(" ", "_"), safe=";@$!*(),/~:")
     return {"!": "|", "=": "=", "NAMESPACE": "", "NAMESPACEE": "", "ARTICLESPACE": "", "NAMESPACENUMBER": "0"}.get(name)
 
 
-def _known(text: str) -> str:
+def _require_expanded(text: str) -> str:
     if RULE_START in text:
         raise UnrenderableError("computes with the text of a template that the pack renders")
     return text
 
 
 def _comparable(text: str) -> str | float:
-    text = html.unescape(_known(text)) if "&" in text else _known(text)
+    text = html.unescape(_require_expanded(text)) if "&" in text else _require_expanded(text)
     return float(text) if _NUMBER.fullmatch(text) else text
 
 
@@ -99,7 +99,7 @@ def _ifexpr(arguments: Arguments) -> str:
 
 
 def _ifexist(arguments: Arguments) -> str:
-    """Which pages exist isn't known. But mostly that decides only whether some words are a link."""
+    """`#ifexist`, where its branches differ only by a link, as most do. Which pages exist isn't known."""
     otherwise = arguments.text(2)
     if arguments.first and _LINK.sub(r"\1", arguments.text(1)) != _LINK.sub(r"\1", otherwise):
         raise UnrenderableError("asks whether a page exists")
@@ -140,7 +140,7 @@ def _tag(arguments: Arguments) -> str:
     name = arguments.first.lower()
     if name not in ("ref", "templatestyles", "indicator"):
         raise UnrenderableError(f"draws a <{name[:30]}>")
-    return marks.NOTE if name == "ref" else ""
+    return sentinels.NOTE if name == "ref" else ""
 
 
 def _formatnum(arguments: Arguments) -> str:
@@ -149,10 +149,6 @@ def _formatnum(arguments: Arguments) -> str:
             raise UnrenderableError("reads a number in the wiki's own format")
         return arguments.first
     return f"{RULE_START}formatnum:{arguments.first}{RULE_END}" if _NUMBER.match(arguments.first) else arguments.first
-
-
-def _as_in_url(title: str) -> str:
-    return quote(title.replace(" ", "_"), safe=";@$!*(),/~:")
 
 
 def _of_text(convert: Callable[[str], str]) -> Callable[[Arguments], str]:

@@ -1,4 +1,4 @@
-"""The table of a wiki's template pages. It is an SQLite file, so a million of them take no memory."""
+"""The store of a wiki's template pages. It is an SQLite file, so a million of them take no memory."""
 
 import re
 import sqlite3
@@ -14,14 +14,14 @@ from boxscribe.pipelines.languages.name_patterns import normalise
 from boxscribe.pipelines.wikitext.limits import MAX_TEMPLATE_CHARACTERS
 from boxscribe.pipelines.wikitext.templates.parser import transcluded
 
-TABLE_FORMAT = 1
+STORE_FORMAT = 1
 """Raise it when the file, or what it keeps of a page, changes."""
 
 _MAX_REDIRECTS = 2
-"""As in MediaWiki."""
+"""The most redirects in a row that are followed, as in MediaWiki."""
 _TARGET = re.compile(r"\[\[\s*:?([^\[\]|#]*)")
 _CREATE = f"""
-    PRAGMA user_version = {TABLE_FORMAT};
+    PRAGMA user_version = {STORE_FORMAT};
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
     CREATE TABLE templates (name TEXT PRIMARY KEY, revised INTEGER, revision INTEGER, target TEXT, body BLOB);
@@ -64,17 +64,17 @@ class TemplateStore:
 
     @classmethod
     def of(cls, pages: Iterable[Page]) -> Self:
-        """A table in memory, of those among the pages that are templates."""
+        """A store in memory, of those among the pages that are templates."""
         return cls.create(TemplatePage.of(page) for page in pages if page.namespace == TEMPLATE_NAMESPACE)
 
     @classmethod
-    def create(cls, entries: Iterable[TemplatePage], file: Path | None = None) -> Self:
-        """Of entries with one name, the newest counts, and of equals the first."""
+    def create(cls, pages: Iterable[TemplatePage], file: Path | None = None) -> Self:
+        """Make a store in `file`, or in memory. Of pages with one name, the newest is kept, and of equals the first."""
         database = sqlite3.connect(file or ":memory:", check_same_thread=False)
         try:
             with database:
                 database.executescript(_CREATE)
-                database.executemany(_KEEP_NEWEST, entries)
+                database.executemany(_KEEP_NEWEST, pages)
         except sqlite3.OperationalError as error:
             raise OSError(f"{file} can't be written ({error}). TMPDIR chooses another place") from error
         return cls(database)
@@ -96,12 +96,12 @@ class TemplateStore:
         return bool(self._select("1", name))
 
     def body(self, name: str) -> str | None:
-        """The wikitext that a call of this very page inserts."""
+        """The wikitext that a call of this page inserts. Redirects aren't followed."""
         found = self._select("body", name)
         return zlib.decompress(found[0][0]).decode() if found and found[0][0] is not None else None
 
     def _redirects(self, name: str) -> tuple[str, ...]:
-        """The names to which this one leads, in order."""
+        """The chain of names to which this one redirects."""
         targets: list[str] = []
         while len(targets) < _MAX_REDIRECTS and (found := self._select("target", name)) and (name := found[0][0]):
             targets.append(name)
@@ -112,6 +112,6 @@ class TemplateStore:
 
 
 def _key(name: str) -> str:
-    """A title's case counts, but for its first letter."""
+    """The normalised title. As in MediaWiki, only its first letter is case-insensitive."""
     name = unicodedata.normalize("NFC", normalise(name))
     return name[:1].upper() + name[1:]

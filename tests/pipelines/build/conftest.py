@@ -1,7 +1,6 @@
 import pytest
 
-from boxscribe.pipelines.build.steps import deduplicate as revisions
-from boxscribe.pipelines.build.steps import write_shards as parts
+from boxscribe.pipelines.build.steps import deduplicate, write_dataset
 from boxscribe.pipelines.dumps import reader
 from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import CONTAINERS, dump_xml
@@ -23,7 +22,7 @@ def write_dump(tmp_path):
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    """A few dozen pages make many units, buckets and parts."""
+    """Make a few dozen pages give many units, buckets and parts."""
     monkeypatch.setattr(reader, "MIN_UNIT_BYTES", 4000)
-    monkeypatch.setattr(revisions, "BUCKET_PAGES", 20)
-    monkeypatch.setattr(parts, "PART_ROWS", 15)
+    monkeypatch.setattr(deduplicate, "BUCKET_PAGES", 20)
+    monkeypatch.setattr(write_dataset, "PART_ROWS", 15)

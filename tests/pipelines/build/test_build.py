@@ -1,26 +1,36 @@
 import errno
 import functools
 import http.server
+import json
 import os
 import threading
 import uuid
+from collections.abc import Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from boxscribe import build
 from boxscribe.errors import InfrastructureError, InputError
-from boxscribe.pipelines.build import inputs
-from boxscribe.pipelines.build.steps.extract_rows import UnitWorker
-from boxscribe.pipelines.dumps import xml_splitter as tags
+from boxscribe.option_types import Option
+from boxscribe.options import BuildOptions
+from boxscribe.pipelines.build import inputs, progress
+from boxscribe.pipelines.build.build import build as build_stage
+from boxscribe.pipelines.build.steps import write_dataset
+from boxscribe.pipelines.build.steps.extract_rows import ExtractUnit
+from boxscribe.pipelines.dumps import xml_splitter
 from boxscribe.pipelines.dumps.page import MAX_PAGE_BYTES
 from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.rows import ROW_SCHEMA, split_of
 from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import biography, dump_xml, page
+from tests.servers import wait_until
 
 PEOPLE = [biography(number) for number in range(1, 61)]
 MIXED = [one for person in PEOPLE for one in (person, page(person.page_id + 1000))]
@@ -35,16 +45,16 @@ def shard_bytes(dataset):
 
 
 @pytest.fixture
-def converted(monkeypatch):
-    """The numbers of the units that are read."""
+def extracted(monkeypatch):
+    """The numbers of the units that are extracted."""
     numbers = []
-    convert = UnitWorker._convert
+    extract = ExtractUnit._extract
 
-    def spy(self, number, unit):
+    def spy(self, number):
         numbers.append(number)
-        return convert(self, number, unit)
+        return extract(self, number)
 
-    monkeypatch.setattr(UnitWorker, "_convert", spy)
+    monkeypatch.setattr(ExtractUnit, "_extract", spy)
     return numbers
 
 
@@ -106,19 +116,19 @@ def test_a_superseded_page_leaves_no_reject_and_no_template_count(write_dump, ou
     assert pq.read_table(f"{out}/rejects")["page_id"].to_pylist() == [2]
 
 
-def test_a_limit_takes_the_first_rows_and_reads_no_further(write_dump, out, small_pieces, converted):
+def test_a_limit_takes_the_first_rows_and_reads_no_further(write_dump, out, small_pieces, extracted):
     dataset = build([write_dump([PEOPLE[0], *MIXED])], out, limit=10)
     assert page_ids(dataset) == list(range(1, 11))
     assert dataset.manifest.counts.pages == 20
-    assert len(converted) <= 3
+    assert len(extracted) <= 3
 
 
-def test_a_complete_build_is_not_done_again(write_dump, out, converted):
+def test_a_complete_build_is_not_done_again(write_dump, out, extracted):
     dump = write_dump(PEOPLE)
     first = build([dump], out)
     moved = dump.rename(dump.with_name("moved"))
     assert build([moved], out, workers=2) == first
-    assert converted == [0]
+    assert extracted == [0]
 
 
 def test_an_unchanged_file_is_not_read_for_its_checksum(write_dump, out, monkeypatch):
@@ -148,19 +158,19 @@ def test_other_input_or_settings_need_overwrite(write_dump, out):
     assert len((out / "data").files()) == 1
 
 
-def test_damage_stops_the_build_until_it_is_allowed(write_dump, out, small_pieces, converted):
+def test_damage_stops_the_build_until_it_is_allowed(write_dump, out, small_pieces, extracted):
     dump = write_dump(PEOPLE)
     dump.write_bytes(dump.read_bytes().replace(b"<id>12</id>", b"<id>\xff</id>"))
     refusal = rf"dump, near byte [\d,]+, in page '{PEOPLE[11].title}': .* --allow-damaged"
     with pytest.raises(InputError, match=refusal):
         build([dump], out)
     assert not (out / "manifest.json").exists()
-    assert len(converted) <= 3
+    assert len(extracted) <= 3
 
     dataset = build([dump], out, allow_damaged=True)
     assert page_ids(dataset) == [number for number in range(1, 61) if number != 12]
     assert len(dataset.manifest.damage) == 1
-    assert converted == list(range(len(converted)))
+    assert extracted == list(range(len(extracted)))
     with pytest.raises(InputError, match=refusal):
         build([dump], out)
 
@@ -172,7 +182,7 @@ def test_damage_beyond_the_limit_does_not_matter(write_dump, out):
 
 
 def test_a_bomb_is_refused_whatever_is_allowed(write_dump, out, monkeypatch):
-    monkeypatch.setattr(tags, "MAX_STRETCH_BYTES", 1 << 20)
+    monkeypatch.setattr(xml_splitter, "MAX_STRETCH_BYTES", 1 << 20)
     with pytest.raises(InputError, match="compression bomb"):
         build([write_dump([PEOPLE[0], page(2, "a" * (4 << 20))], container="gz")], out, allow_damaged=True)
 
@@ -185,18 +195,75 @@ def test_a_full_disk_leaves_no_dataset_and_the_build_resumes(
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", written.append)
         expected = build([dump], Location.of(tmp_path / "expected"))
-        room = written[:files_that_fit]
+        remaining = written[:files_that_fit]
 
-        def write_while_there_is_room(_):
-            if not room:
+        def write_until_full(_):
+            if not remaining:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            room.pop()
+            remaining.pop()
 
-        patch.setattr(os, "fsync", write_while_there_is_room)
+        patch.setattr(os, "fsync", write_until_full)
         with pytest.raises(InfrastructureError, match="No space left on device"):
             build([dump], out)
     assert not (out / "manifest.json").exists()
     assert shard_bytes(build([dump], out)) == shard_bytes(expected)
+
+
+def test_the_first_releases_work_files_are_ignored_and_removed(write_dump, out, monkeypatch):
+    dump = write_dump(PEOPLE)
+
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    def interrupted_build():
+        with monkeypatch.context() as patch:
+            patch.setattr(ExtractUnit, "_extract", fail)
+            with pytest.raises(InfrastructureError):
+                build([dump], out)
+
+    interrupted_build()
+    old = out / ".work" / fingerprint([(0, None)])[:12]
+    receipt = {"format_version": 1, "unit": 0, "pages": 1, "rows": 1, "damage": [], "seconds": 1, "template_seconds": 0}
+    (old / "receipts/00000.json").write_text(json.dumps(receipt))
+    for name in ("rows", "ledgers"):
+        with (old / name / "00000.parquet").create() as file:
+            pq.write_table(pa.table({"page_id": [1], "fate": ["row"]}), file)
+
+    interrupted_build()
+    assert not old.exists()
+    assert page_ids(build([dump], out)) == list(range(1, 61))
+
+
+def test_a_new_option_reaches_the_workers_and_is_a_setting_unless_it_has_its_default(write_dump, out, monkeypatch):
+    @dataclass(frozen=True)
+    class LaterOptions(BuildOptions):
+        novel: Annotated[Sequence[str], Option("NAME", "A later release's option.", many=True)] = ()
+
+    dump, seen, extract = write_dump(PEOPLE[:1]), [], ExtractUnit._extract
+    first = build([dump], out)
+    assert build_stage(LaterOptions([dump], out)) == first
+    with pytest.raises(InputError, match="--overwrite"):
+        build_stage(LaterOptions([dump], out, ["on"]))
+
+    monkeypatch.setattr(ExtractUnit, "_extract", lambda fn, n: seen.append(fn._spec.options.novel) or extract(fn, n))
+    later = build_stage(LaterOptions([dump], out, ["on"], overwrite=True))
+    assert seen == [["on"]]
+    assert later.manifest.settings == first.manifest.settings | {"novel": ["on"]}
+
+
+def test_progress_is_shown_on_a_terminal(write_dump, out, small_pieces, monkeypatch):
+    bar, notes, publish = progress.progress_bar(), [], write_dataset.publish
+    bar.disable = False
+    monkeypatch.setattr(progress, "progress_bar", lambda: bar)
+
+    def publish_once_shown(*arguments):
+        wait_until(lambda: bar.tasks[0].description == "Writing shards", "the progress bar", 60)
+        notes.append((bar.tasks[0].fields["note"], bar.tasks[0].percentage))
+        publish(*arguments)
+
+    monkeypatch.setattr(write_dataset, "publish", publish_once_shown)
+    build([write_dump(MIXED)], out)
+    assert notes == [("60 rows from 120 pages", 100)]
 
 
 def test_from_and_to_memory(small_pieces):
@@ -229,6 +296,12 @@ class Refusals(WholeFiles):
         self.send_error(int(self.path[1:4]))
 
 
+class RefusedDownloads(Refusals):
+    def do_HEAD(self):
+        self.send_response(200)
+        self.end_headers()
+
+
 @contextmanager
 def serving(handler, folder):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(handler, directory=folder)) as server:
@@ -240,20 +313,21 @@ def serving(handler, folder):
 
 
 @pytest.mark.parametrize(("status", "error"), [(403, InputError), (404, InputError), (503, InfrastructureError)])
-def test_a_servers_refusal_does_not_give_away_the_signature(out, tmp_path, monkeypatch, status, error):
+@pytest.mark.parametrize("handler", [Refusals, RefusedDownloads])
+def test_a_servers_refusal_does_not_give_away_the_signature(out, tmp_path, monkeypatch, handler, status, error):
     monkeypatch.setenv("BOXSCRIBE_PATIENCE", "0")
-    with serving(Refusals, tmp_path) as url, pytest.raises(error, match=f"{url}/{status}: ") as refusal:
+    with serving(handler, tmp_path) as url, pytest.raises(error, match=f"{url}/{status}: ") as refusal:
         build([f"{url}/{status}?signature=secret"], out)
     assert "secret" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(("handler", "is_spread"), [(Ranges, True), (WholeFiles, False)])
-def test_from_a_web_server(write_dump, out, tmp_path, small_pieces, converted, handler, is_spread):
+def test_from_a_web_server(write_dump, out, tmp_path, small_pieces, extracted, handler, is_spread):
     write_dump([biography(number, filler=2000) for number in range(1, 41)], container="multistream")
     with serving(handler, tmp_path) as url:
         dataset = build([f"{url}/dump?signature=secret"], out)
     assert page_ids(dataset) == list(range(1, 41))
-    assert (len(converted) > 1) == is_spread
+    assert (len(extracted) > 1) == is_spread
     assert dataset.manifest.inputs[0].url == f"{url}/dump"
 
 
@@ -269,6 +343,7 @@ def test_from_a_web_server(write_dump, out, tmp_path, small_pieces, converted, h
         (["en"], {"beam_options": ["--job_nam=x"]}, "Did you mean --job_name"),
         (["en"], {"beam_options": ["--num_workers=many"]}, "invalid int value"),
         (["en"], {"beam_options": ["--direct_num_workers=2"]}, "Use --workers"),
+        (["en"], {"beam_options": ["--help"]}, "Correct the options after"),
         (["en"], {"beam_options": ["--runner=Nobody"]}, "Check --runner"),
     ],
 )

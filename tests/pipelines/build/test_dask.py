@@ -8,7 +8,6 @@ import pytest
 
 from boxscribe import build
 from boxscribe.errors import InfrastructureError, InputError
-from boxscribe.pipelines.build import build as job
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import biography, dump_xml
@@ -21,23 +20,23 @@ PRELOAD = """
 import os, time
 from contextlib import suppress
 from pathlib import Path
-from boxscribe.pipelines.build.steps import deduplicate as revisions, write_shards as parts
+from boxscribe.pipelines.build.steps import deduplicate, write_dataset
 from boxscribe.storage.location import Location
 
 create = Location.create
 
-def create_or_stand_still(file):
+def create_or_hang(file):
     with open("writes", "a") as writes:
         print(os.getpid(), file, file=writes)
     with suppress(FileNotFoundError):
-        if file.name == "00004.json" and "/shelf/" not in file.url:  # A unit has its rows, but no receipt.
+        if file.name == "00004.json" and "/read/" not in file.url:  # A unit has its rows, but no result.
             Path("trap").rename(f"caught.{os.getpid()}")
             time.sleep(60)  # It goes on if the test has failed, so that the build ends.
     return create(file)
 
 def dask_setup(worker):
-    revisions.BUCKET_PAGES, parts.PART_ROWS = 20, 15  # as in `small_pieces`
-    Location.create = create_or_stand_still
+    deduplicate.BUCKET_PAGES, write_dataset.PART_ROWS = 20, 15  # as in `small_pieces`
+    Location.create = create_or_hang
 """
 
 
@@ -82,7 +81,7 @@ def test_the_pack_and_the_settings_travel_with_the_job(dask, dumps, s3, out):
     assert set(writers(dask, f"{s3}/out")) == {worker.pid for worker in dask.workers}
 
 
-def test_the_table_of_templates_reaches_every_worker(dask, s3, small_pieces):
+def test_the_template_pages_reach_every_worker(dask, s3, small_pieces):
     people = [biography(number, "{{craft|painter}}") for number in range(1, 41)]
     (Location.of(s3) / "dump.xml").write_bytes(dump_xml([*people, template(100, "Craft", "master {{{1}}}")]))
     dataset = build([f"{s3}/dump.xml"], Location.of(s3) / "out", **on(dask.address))
@@ -98,7 +97,7 @@ def test_an_output_that_the_workers_cannot_see_is_bad_input(dask, dumps):
 
 def test_a_killed_worker_changes_no_row(dask, dumps, s3, out, monkeypatch):
     expected, there = build(dumps, out), Location.of(s3) / "out"
-    monkeypatch.setattr(job, "SMALL_INPUT_BYTES", 0)  # The driver gets its own process, as for a real dump.
+    monkeypatch.setattr("boxscribe.pipelines.build.build.SMALL_INPUT_BYTES", 0)  # The driver gets its own process.
     (dask.folder / "trap").touch()
     with ThreadPoolExecutor(1) as pool:
         building = pool.submit(build, dumps, there, **on(dask.address))
@@ -109,7 +108,7 @@ def test_a_killed_worker_changes_no_row(dask, dumps, s3, out, monkeypatch):
         victim.wait()
         dataset = building.result()
 
-    first, second = writers(dask, rf"{there}/\.work/\w+/receipts/00004")
+    first, second = writers(dask, rf"{there}/\.work/\w+/results/00004")
     assert first == victim.pid != second
     assert dataset.manifest == expected.manifest
     assert list(dataset.rows()) == list(expected.rows())

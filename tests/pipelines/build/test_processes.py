@@ -20,17 +20,17 @@ from tests.pipelines.dumps.writing import CONTAINERS, biography, dump_xml
 SCRIPT = """
 import logging, os, resource, sys
 sys.path.insert(0, {repository!r})
-from boxscribe.pipelines.build import build as job
+from boxscribe.pipelines.build import build
 from boxscribe.pipelines.dumps import reader
 import boxscribe
 
-job.SMALL_INPUT_BYTES, reader.MIN_UNIT_BYTES = 0, 1
+build.SMALL_INPUT_BYTES, reader.MIN_UNIT_BYTES = 0, 1
 {prelude}
 boxscribe.build([{dump!r}], "out", **{options!r})
 assert not logging.getLogger().handlers
 """
 REPOSITORY = str(Path(__file__).parents[3])
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 
 @pytest.fixture(scope="module")
@@ -72,19 +72,19 @@ def out(tmp_path):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
 
 
-def receipts(out):
-    return {file: file.stat().st_mtime_ns for file in out.glob(".work/**/receipts/*.json")}
+def results(out):
+    return {file: file.stat().st_mtime_ns for file in out.glob(".work/**/results/*.json")}
 
 
 def catch_at_work(script, out):
     """Beam's driver and its workers, once a unit is finished. One worker is paused, so the build can't end."""
-    wait_until(lambda: receipts(out) or script.poll() is not None)
+    wait_until(lambda: results(out) or script.poll() is not None)
     (driver,) = script.children()
     workers = [child for child in driver.children() if "resource_tracker" not in " ".join(child.cmdline())]
     workers[0].suspend()
@@ -101,7 +101,7 @@ def have_ended(processes):
 
 
 def finish(script, out):
-    assert script.communicate(timeout=PATIENCE_SECONDS)[0] == ""
+    assert script.communicate(timeout=TIMEOUT_SECONDS)[0] == ""
     return Dataset.open(out)
 
 
@@ -122,14 +122,14 @@ def test_a_limit_gives_the_same_rows_on_two_workers(start, out, dump, tmp_path):
 
 
 def test_a_small_build_in_the_callers_process_is_silent_too(start, out):
-    assert finish(start("job.SMALL_INPUT_BYTES = 1 << 30", limit=3), out).manifest.counts.total_rows == 3
+    assert finish(start("build.SMALL_INPUT_BYTES = 1 << 30", limit=3), out).manifest.counts.total_rows == 3
 
 
 def test_a_workers_error_reaches_the_caller(start, out):
     # Under this limit, Python would leave truncated bytecode behind.
     limit = "os.environ['PYTHONDONTWRITEBYTECODE'] = '1'; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
     script = start(f"sys.dont_write_bytecode = True; {limit}", workers=2)
-    said = script.communicate(timeout=PATIENCE_SECONDS)[0]
+    said = script.communicate(timeout=TIMEOUT_SECONDS)[0]
     assert re.search(r"InfrastructureError: The build of .* stopped: .*File too large\. Run the same command", said)
     assert not (out / "manifest.json").exists()
 
@@ -142,9 +142,9 @@ def test_a_killed_build_leaves_no_process_and_resumes(start, out, expected, how)
     wait_until(lambda: have_ended([driver, *workers]))
     assert not (out / "manifest.json").exists()
 
-    finished, resumed = receipts(out), start(workers=1)
-    wait_until(lambda: len(receipts(out)) > len(finished) or resumed.poll() is not None)
-    assert finished.items() <= receipts(out).items()
+    finished, resumed = results(out), start(workers=1)
+    wait_until(lambda: len(results(out)) > len(finished) or resumed.poll() is not None)
+    assert finished.items() <= results(out).items()
     assert finish(resumed, out).manifest == expected
 
 
@@ -154,7 +154,7 @@ def test_a_dead_process_is_an_error_and_no_hang(start, out, victim):
     driver, workers = catch_at_work(script, out)
     (workers[0] if victim == "a worker" else driver).kill()
 
-    said = script.communicate(timeout=PATIENCE_SECONDS)[0]
+    said = script.communicate(timeout=TIMEOUT_SECONDS)[0]
     assert f"InfrastructureError: The build of {out} stopped: {victim} was killed" in said
     wait_until(lambda: have_ended([driver, *workers]))
     assert not (out / "manifest.json").exists()

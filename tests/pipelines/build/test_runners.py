@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 from apache_beam.options.pipeline_options import PipelineOptions, PortableOptions, WorkerOptions
 from apache_beam.portability import python_urns
+from apache_beam.runners import create_runner
 from apache_beam.transforms.environments import DockerEnvironment, Environment
 
 from boxscribe import build
 from boxscribe.errors import InputError
-from boxscribe.pipelines.build.runners import options as runners
+from boxscribe.pipelines.build.runners.options import DASK_RUNNER, LOCAL_RUNNER, check_options
 from boxscribe.storage.location import Location
 from boxscribe.workflow.config import Config
 from tests.pipelines.dumps.writing import biography
@@ -25,14 +26,17 @@ def no_network(monkeypatch):
 
 
 def beam_options(name):
-    (dataset,) = Config.read(Location.of(CONFIGS / f"{name}.toml")).datasets.values()
+    # Given a gs:// URL, gcsfs would look for credentials on the network.
+    config = Location.of(f"memory://runners/{name}.toml")
+    config.write_text((CONFIGS / f"{name}.toml").read_text().replace('\nout = "gs://', '\nout = "memory://'))
+    (dataset,) = Config.read(config).datasets.values()
     # Otherwise Beam asks Google about the bucket while it validates Dataflow's options.
     return [*dataset.build.beam_options, "--dry_run=true"]
 
 
 def test_the_dask_config_chooses_dask():
     pytest.importorskip("distributed", reason="the dask extra isn't installed")
-    assert runners.check_options(beam_options("dask")) == runners.DASK_RUNNER
+    assert check_options(beam_options("dask")) == DASK_RUNNER
 
 
 @pytest.mark.parametrize(
@@ -51,10 +55,10 @@ def test_a_config_gives_a_portable_job_that_holds_all_it_needs(write_dump, out, 
         submitted.append((type(runner).__name__, [one.payload for one in job.components.environments.values()]))
         for one in job.components.environments.values():
             one.urn, one.payload = python_urns.EMBEDDED_PYTHON, b""
-        return runners.create_runner(runners.LOCAL_RUNNER).run_via_runner_api(job, PipelineOptions([]))
+        return create_runner(LOCAL_RUNNER).run_via_runner_api(job, PipelineOptions([]))
 
     flags = beam_options(name)
-    monkeypatch.setattr(type(runners.create_runner(runners.check_options(flags))), "run_pipeline", submit)
+    monkeypatch.setattr(type(create_runner(check_options(flags))), "run_pipeline", submit)
     dataset = build([write_dump([biography(1), biography(2)])], out, beam_options=flags)
 
     ((runner, (payload,)),) = submitted
@@ -79,5 +83,5 @@ def test_options_that_the_runner_refuses_are_bad_input(write_dump, out):
 )
 def test_a_refusal_gives_a_remedy_and_no_secret(flags, message):
     with pytest.raises(InputError, match=message) as refusal:
-        runners.check_options(flags)
+        check_options(flags)
     assert "hunter2" not in str(refusal.value)

@@ -6,7 +6,7 @@ import pytest
 from boxscribe.errors import InputError
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.dumps.page_parser import Corruption
-from boxscribe.pipelines.dumps.reader import Reader, cut
+from boxscribe.pipelines.dumps.reader import Reader, split_at
 from tests.pipelines.dumps.writing import dump_xml, page
 
 ORIGINALS = Path(__file__).parents[4] / "shared/data/originals"
@@ -41,12 +41,12 @@ def test_files_keep_the_order_given_and_count_once(folder):
     assert names(folder / "part10.xml.bz2", folder) == ["part10.xml.bz2", "part2.xml.bz2"]
 
 
-def test_an_index_that_the_shell_put_among_dumps_is_passed_over(folder):
+def test_an_index_that_the_shell_put_among_dumps_is_skipped(folder):
     assert names(*sorted(folder.glob("part2*"))) == ["part2.xml.bz2"]
 
 
 @pytest.mark.parametrize("content", [b"", b"<html>Not found</html>", DUMP[:50]])
-def test_a_part_that_failed_to_download_is_not_passed_over(folder, content):
+def test_a_part_that_failed_to_download_is_not_skipped(folder, content):
     (folder / "part3.xml-p1p9.bz2").write_bytes(content)
     with pytest.raises(InputError, match=r"part3\.xml"):
         find_dumps([folder])
@@ -80,9 +80,9 @@ def test_real_dumps_give_their_pages_and_damage():
     found = {}
     for dump in find_dumps([ORIGINALS]):
         reader = Reader()
-        items = [item for unit in cut(dump, [dump.size // 2]) for item in reader.read(unit)]
-        faults = sum(isinstance(item, Corruption) for item in items)
-        found[dump.location.name[:15]] = (dump.site.wiki, dump.site.lang, len(items) - faults, faults > 0)
+        items = [item for unit in split_at(dump, [dump.size // 2]) for item in reader.read(unit)]
+        damaged = sum(isinstance(item, Corruption) for item in items)
+        found[dump.location.name[:15]] = (dump.site.wiki, dump.site.lang, len(items) - damaged, damaged > 0)
     assert found == {
         "Wikipedia-20190": ("enwiki", "en", 113, False),
         "dewiki-history-": ("dewiki", "de", 86, True),

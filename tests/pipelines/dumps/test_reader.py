@@ -16,7 +16,7 @@ from boxscribe.pipelines.dumps import reader
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.dumps.page import MAX_PAGE_BYTES, Page, Site
 from boxscribe.pipelines.dumps.page_parser import Corruption
-from boxscribe.pipelines.dumps.reader import Reader, cut, plan_units
+from boxscribe.pipelines.dumps.reader import Reader, split_at, split_into_units
 from tests.pipelines.dumps.writing import CONTAINERS, FOOTER, NAMESPACES, dump_xml, header, noise, page, page_xml
 
 SIZES = [0, 40, 900, 3000, 250_000, *random.Random(0).choices(range(8000), k=60)]
@@ -37,15 +37,15 @@ def store(tmp_path_factory):
 
 def read(dump, borders=()):
     one = Reader()
-    return [item for unit in cut(dump, borders) for item in one.read(unit)]
+    return [item for unit in split_at(dump, borders) for item in one.read(unit)]
 
 
-def pages_and_faults(dump):
+def pages_and_damage(dump):
     items = read(dump)
     return [item for item in items if isinstance(item, Page)], [item for item in items if isinstance(item, Corruption)]
 
 
-def spoil(content, at):
+def corrupt(content, at):
     return content[:at] + bytes(byte ^ 0xAA for byte in content[at : at + 4]) + content[at + 4 :]
 
 
@@ -72,18 +72,18 @@ def test_what_an_xml_tool_adds_is_harmless(store):
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
-@pytest.mark.parametrize("state", ["sound", "spoilt", "cut short"])
-def test_any_cut_in_any_order_gives_the_same_pages_and_faults(store, container, state):
+@pytest.mark.parametrize("state", ["intact", "corrupt", "cut short"])
+def test_any_split_in_any_order_gives_the_same_pages_and_damage(store, container, state):
     content = CONTAINERS[container](XML)
     late = len(content) * 3 // 4
-    dump = store({"sound": content, "spoilt": spoil(content, late), "cut short": content[:late]}[state])
+    dump = store({"intact": content, "corrupt": corrupt(content, late), "cut short": content[:late]}[state])
     whole = read(dump)
-    assert (whole == PAGES) == (state == "sound")
+    assert (whole == PAGES) == (state == "intact")
 
     @settings(max_examples=8, derandomize=True, deadline=None, database=None)
     @given(st.sets(st.floats(0.001, 0.999), min_size=1, max_size=6), st.randoms(use_true_random=True))
     def check(shares, order):
-        units = cut(dump, sorted({int(share * dump.size) for share in shares}))
+        units = split_at(dump, sorted({int(share * dump.size) for share in shares}))
         one = Reader()
         results = {unit.start: list(one.read(unit)) for unit in order.sample(units, len(units))}
         assert [item for unit in units for item in results[unit.start]] == whole
@@ -110,7 +110,7 @@ def test_a_sequential_file_is_read_again_when_it_cannot_rewind(store, monkeypatc
 
 def test_a_unit_can_be_tried_again_after_its_file_was_out_of_reach(store):
     dump = store(gzip.compress(XML))
-    file, one, unit = Path(dump.location.path), Reader(), cut(dump, [dump.size // 2])[1]
+    file, one, unit = Path(dump.location.path), Reader(), split_at(dump, [dump.size // 2])[1]
     away = file.rename(file.with_name("away"))
     with pytest.raises(FileNotFoundError):
         list(one.read(unit))
@@ -121,7 +121,7 @@ def test_a_unit_can_be_tried_again_after_its_file_was_out_of_reach(store):
 @pytest.mark.parametrize("container", ["xml", "bz2", "gz", "xz"])
 def test_one_file_spreads_over_units(store, container, monkeypatch):
     monkeypatch.setattr(reader, "MIN_UNIT_BYTES", 50_000)
-    units = plan_units([store(CONTAINERS[container](XML))])
+    units = split_into_units([store(CONTAINERS[container](XML))])
     shares = [list(Reader().read(unit)) for unit in units]
     assert sum(map(bool, shares)) >= 3
     assert [item for share in shares for item in share] == PAGES
@@ -134,40 +134,40 @@ def test_the_newest_revision_counts_wherever_it_stands(store):
 
 def test_a_damaged_revision_loses_the_page_only_if_it_is_the_newest(store):
     kept, lost = page_xml(page(1, "BAD"), page(1, day=1)), page_xml(page(2), page(2, "BAD", day=1))
-    pages, faults = pages_and_faults(store(header() + (kept + lost).replace(b"BAD", b"\xff") + FOOTER))
+    pages, damage = pages_and_damage(store(header() + (kept + lost).replace(b"BAD", b"\xff") + FOOTER))
     assert pages == [page(1, day=1)]
-    assert [fault.place.partition(", ")[2] for fault in faults] == ["in page 'Page 1'", "in page 'Page 2'"]
+    assert [found.place.partition(", ")[2] for found in damage] == ["in page 'Page 1'", "in page 'Page 2'"]
 
 
 def test_dumps_of_one_wiki_may_be_joined_but_not_of_two(store):
     assert read(store(dump_xml([page(1)]) + dump_xml([page(2)]))) == [page(1), page(2)]
-    pages, [fault] = pages_and_faults(store(dump_xml([page(1)]) + dump_xml([page(2)], "fr")))
+    pages, [found] = pages_and_damage(store(dump_xml([page(1)]) + dump_xml([page(2)], "fr")))
     assert pages == [page(1)]
-    assert fault.fatal
-    assert "frwiki" in fault.problem
+    assert found.fatal
+    assert "frwiki" in found.problem
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_a_file_cut_short_keeps_the_pages_before_the_cut(store, container):
     content = CONTAINERS[container](XML)
-    pages, [fault] = pages_and_faults(store(content[: len(content) * 9 // 10]))
+    pages, [found] = pages_and_damage(store(content[: len(content) * 9 // 10]))
     assert len(pages) > 30
     assert pages == PAGES[: len(pages)]
-    assert fault.problem == "the file is cut short"
+    assert found.problem == "the file is cut short"
 
 
 def test_a_missing_closing_tag_is_damage(store):
-    pages, [fault] = pages_and_faults(store(XML.removesuffix(FOOTER)))
+    pages, [found] = pages_and_damage(store(XML.removesuffix(FOOTER)))
     assert pages == PAGES
-    assert fault.place.endswith(f"after page '{PAGES[-1].title}'")
+    assert found.place.endswith(f"after page '{PAGES[-1].title}'")
 
 
 def test_reading_goes_on_after_a_corrupt_block(store):
     streams = [bz2.compress(xml) for xml in (header(), *map(page_xml, PAGES), FOOTER)]
     for at in (5, 50):  # In the block's mark, and in its data.
-        pages, [fault] = pages_and_faults(store(b"".join([*streams[:10], spoil(streams[10], at), *streams[11:]])))
+        pages, [found] = pages_and_damage(store(b"".join([*streams[:10], corrupt(streams[10], at), *streams[11:]])))
         assert pages == PAGES[:9] + PAGES[10:]
-        assert fault.problem == "a bzip2 block is corrupt"
+        assert found.problem == "a bzip2 block is corrupt"
 
 
 @pytest.mark.parametrize(
@@ -175,9 +175,9 @@ def test_reading_goes_on_after_a_corrupt_block(store):
 )
 def test_a_page_that_lacks_a_part_is_the_only_one_lost(store, part):
     xml = header() + page_xml(page(1)) + page_xml(page(2)).replace(part, b"") + page_xml(page(3)) + FOOTER
-    pages, faults = pages_and_faults(store(xml))
+    pages, damage = pages_and_damage(store(xml))
     assert pages == [page(1), page(3)]
-    assert len(faults) == 1
+    assert len(damage) == 1
 
 
 def test_no_entity_is_expanded(store, tmp_path):
@@ -186,9 +186,9 @@ def test_no_entity_is_expanded(store, tmp_path):
     xml = dump_xml([page(1, "ENTITY")]).replace(b"ENTITY", b"&e;")
     with pytest.raises(InputError, match="DOCTYPE"):
         store(f'<!DOCTYPE mediawiki [<!ENTITY e SYSTEM "{secret.as_uri()}">]>'.encode() + xml)
-    pages, [fault] = pages_and_faults(store(xml))
+    pages, [found] = pages_and_damage(store(xml))
     assert not pages
-    assert "Entity 'e' not defined" in fault.problem
+    assert "Entity 'e' not defined" in found.problem
 
 
 def test_an_oversized_page_comes_without_its_text(store):
@@ -197,9 +197,9 @@ def test_an_oversized_page_comes_without_its_text(store):
 
 
 def test_an_endless_title_is_damage(store):
-    pages, [fault] = pages_and_faults(store(dump_xml([page(1, title="a" * 10_000), page(2)])))
+    pages, [found] = pages_and_damage(store(dump_xml([page(1, title="a" * 10_000), page(2)])))
     assert pages == [page(2)]
-    assert "title" in fault.problem
+    assert "title" in found.problem
 
 
 def read_within(dump, megabytes):
@@ -215,10 +215,10 @@ def read_within(dump, megabytes):
 @pytest.mark.parametrize("compress", [bz2.compress, gzip.compress, lzma.compress])
 def test_a_bomb_of_ten_gigabytes_is_refused_in_little_memory(store, compress):
     opening = header() + page_xml(page(1)) + b"<page><title>Bomb</title><id>2</id><revision><text>"
-    first, fault = read_within(store(compress(opening) + compress(b"a" * 10_000_000) * 1000), megabytes=64)
+    first, found = read_within(store(compress(opening) + compress(b"a" * 10_000_000) * 1000), megabytes=64)
     assert first == page(1)
-    assert fault.fatal
-    assert "compression bomb" in fault.problem
+    assert found.fatal
+    assert "compression bomb" in found.problem
 
 
 def test_a_long_history_takes_the_memory_of_one_revision(store):

@@ -1,0 +1,43 @@
+"""What the five transforms share: their base classes, and the two shuffles that they are built from."""
+
+from typing import Any
+
+import apache_beam as beam
+
+from boxscribe.pipelines.build.spec import BuildSpec
+from boxscribe.pipelines.dumps.reader import Reader
+from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.schemas.output_marker import require_claim
+
+
+class BuildStep(beam.PTransform):  # type: ignore[misc]
+    def __init__(self, spec: BuildSpec) -> None:
+        super().__init__()
+        self.spec = spec
+
+
+class UnitFn(beam.DoFn):  # type: ignore[misc]
+    """Base of the `DoFn`s that process a work unit, given its number."""
+
+    def __init__(self, spec: BuildSpec) -> None:
+        self._spec = spec
+
+    def setup(self) -> None:
+        require_claim(self._spec.out, self._spec.fingerprint)
+        self._reader = Reader()
+        self._pack = Pack.load(self._spec.pack_text, "the language pack")
+
+
+class Gather(beam.PTransform):  # type: ignore[misc]
+    """Wait for all elements, and emit them as one list. It emits nothing if there are none."""
+
+    def expand(self, elements: Any) -> Any:
+        return elements | beam.WithKeys(0) | beam.GroupByKey() | beam.MapTuple(lambda _, values: list(values))
+
+
+class Scatter(beam.PTransform):  # type: ignore[misc]
+    """Distribute the items of a list over the workers. Dask ignores a `Reshuffle`, and would leave all to one."""
+
+    def expand(self, lists: Any) -> Any:
+        keyed = lists | "Number" >> beam.FlatMap(lambda items: enumerate(items))
+        return keyed | beam.GroupByKey() | "Ungroup" >> beam.FlatMapTuple(lambda _, items: items)
