@@ -1,1 +1,1 @@
-"""Download a wiki's dump from Wikimedia or a mirror. `job.fetch` is the way in."""
+"""Download a wiki's dump from Wikimedia or a mirror. `fetch.py` is the entry point."""

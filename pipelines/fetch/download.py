@@ -1,9 +1,11 @@
-"""Download parts side by side, and verify each."""
+"""Download parts in parallel, and verify each."""
 
+import hashlib
+import io
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
@@ -15,7 +17,7 @@ from boxscribe.pipelines.fetch.releases import Part, Release
 _log = logging.getLogger(__name__)
 
 CONNECTIONS = 3
-"""The most that Wikimedia allows."""
+"""The number of parallel downloads, which is the most that Wikimedia allows."""
 
 
 def download(mirror: Mirror, release: Release, parts: Sequence[Part], folder: Folder) -> None:
@@ -35,7 +37,7 @@ def download(mirror: Mirror, release: Release, parts: Sequence[Part], folder: Fo
         try:
             receive(part)
         except ChecksumError:
-            _log.info(f"{part.name} failed its checksum. Downloading it again")
+            _log.warning(f"{part.name} failed its checksum. Downloading it again")
             receive(part)
         return part
 
@@ -51,11 +53,10 @@ def download(mirror: Mirror, release: Release, parts: Sequence[Part], folder: Fo
 
 
 def _append(mirror: Mirror, path: str, part: Part, file: BinaryIO, report: Callable[[int], None]) -> None:
-    digest = part.hasher()
+    digest = hashlib.new(part.algorithm, usedforsecurity=False)
     if file.tell():
         file.seek(0)
-        while chunk := file.read(1 << 22):
-            digest.update(chunk)
+        hashlib.file_digest(cast(io.BufferedIOBase, file), lambda: digest)
     for chunk in mirror.stream(path, file.tell()):
         file.write(chunk)
         digest.update(chunk)

@@ -1,4 +1,4 @@
-"""Bring a folder to hold one whole dump of a wiki."""
+"""Download one whole dump of a wiki into a folder."""
 
 import datetime
 import logging
@@ -50,7 +50,7 @@ def _is_complete(folder: Folder, held: Release, wiki: str, date: datetime.date |
 
 
 def _choose(folder: Folder, held: Release | None, offered: list[Release], overwrite: bool) -> Release:
-    """Go on with the form that was begun, if the server still has it. If not, make room for the best."""
+    """Resume the release that was begun, if the server still has it. If not, discard it and take the best."""
     best = offered[0]
     if held is None:
         return best

@@ -28,7 +28,7 @@ class Folder:
     location: Location
 
     def release(self) -> Release | None:
-        """What the folder holds, or is being filled with."""
+        """The release that the folder holds, or is being filled with."""
         if self.location.is_file():
             raise InputError(f"{self.location} is a file. Give a folder as --out.")
         names = self.location.files()
@@ -72,7 +72,7 @@ class Folder:
     def receiving(self, part: Part) -> AbstractContextManager[BinaryIO]:
         """A file to append to, which becomes the part if no error is raised.
 
-        On a local disk it is readable, and holds what an earlier try received. Elsewhere it starts empty.
+        On a local disk it is readable, and holds what an earlier attempt received. Elsewhere it starts empty.
         """
         target = self.location / part.name
         return _appending(Path(self._partial(part).path), target) if target.is_local else target.create()

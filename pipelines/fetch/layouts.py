@@ -8,12 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.pipelines.dumps.files import natural_order
 from boxscribe.pipelines.fetch.mirror import Mirror
 from boxscribe.pipelines.fetch.releases import Part, Release
 
 _PAGES = re.compile(r"\.xml(-p\w+)?\.bz2$")
 _DATED_LINK = re.compile(r"""href=["'](?:[^"']*/)?(\d{8}|\d{4}-\d\d-\d\d)/?["']""", re.IGNORECASE)
-# Each holds every article. Parts come before their recombined file, as they download side by side.
+# Each job holds every article. Parts come before their recombined file, as they download in parallel.
 _ARTICLE_JOBS = ("articlesmultistreamdump", "articlesdump", "articlesmultistreamdumprecombine", "articlesdumprecombine")
 
 
@@ -45,10 +46,10 @@ class _Layout:
     root: str
     """The folder that holds a folder for each date."""
     below: str
-    """The way from there to the parts."""
+    """The path from `root` to the parts."""
     index: str
     parse: Callable[[str], Iterator[list[Part]]]
-    """Each set of parts that the index shows to be a whole dump."""
+    """Yields each set of parts that the index shows to be a whole dump."""
 
     def dates(self, mirror: Mirror, wiki: str) -> Iterator[datetime.date]:
         for name in _DATED_LINK.findall(mirror.text(f"{self.root.format(wiki=wiki)}/")):
@@ -59,13 +60,14 @@ class _Layout:
         folder = f"{self.root}/{self.below}".format(wiki=wiki, date=date)
         text = mirror.text(f"{folder}/{self.index}")
         try:
-            choices = [sorted(parts, key=_part_order) for parts in self.parse(text) if parts] if text else []
+            choices = list(filter(None, self.parse(text))) if text else []
         except (ValueError, LookupError, TypeError, AttributeError):
             raise InfrastructureError(
                 f"{mirror.location / folder / self.index} is malformed, or names a file outside its folder. "
                 "Try later, or another --date or --mirror."
             ) from None
-        return [Release(wiki=wiki, date=date, folder=folder, parts=parts) for parts in choices]
+        ordered = (sorted(parts, key=lambda part: natural_order(part.name)) for parts in choices)
+        return [Release(wiki=wiki, date=date, folder=folder, parts=parts) for parts in ordered]
 
 
 # The classic dumps come first, as they leave out talk and user pages.
@@ -99,7 +101,3 @@ def find_releases(mirror: Mirror, wiki: str, date: datetime.date | None) -> list
 
 def _releases(mirror: Mirror, wiki: str, date: datetime.date) -> list[Release]:
     return [release for layout in _LAYOUTS for release in layout.releases(mirror, wiki, date)]
-
-
-def _part_order(part: Part) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", part.name)]

@@ -1,17 +1,19 @@
-"""A web server that holds dumps. We say who we are, wait when told to, and go on where we were cut off."""
+"""The client of a web server that holds dumps. It identifies itself, obeys `Retry-After`, and resumes downloads."""
 
 import logging
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from http import HTTPStatus
 from importlib.metadata import version
+from typing import cast
 from urllib.parse import quote
 
 import requests
-from urllib3.exceptions import InvalidHeader, MaxRetryError
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from boxscribe.errors import InfrastructureError, InputError
@@ -22,8 +24,9 @@ _log = logging.getLogger(__name__)
 WIKIMEDIA = "https://dumps.wikimedia.org"
 CONTACT_VARIABLE = "BOXSCRIBE_CONTACT"
 
-_RETRY = Retry(total=6, backoff_factor=1, retry_after_max=3600)
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_ATTEMPTS = 7
+_MAX_RETRY_AFTER_SECONDS = 3600
+_TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 _TIMEOUT_SECONDS = 60
 _CHUNK_BYTES = 1 << 16
 
@@ -33,7 +36,7 @@ class MissingFileError(InfrastructureError):
 
 
 class Mirror:
-    """Threads may share one. Each `stream` holds one connection."""
+    """Wikimedia's server or a mirror of it. Threads may share one, and each `stream` holds one connection."""
 
     def __init__(self, url: str | None) -> None:
         self.location = Location(check_mirror(WIKIMEDIA if url is None else url))
@@ -43,7 +46,7 @@ class Mirror:
         self._session.headers.update({"User-Agent": _user_agent(), "Accept-Encoding": "identity"})
 
     def close(self) -> None:
-        """Streams in other threads fail at their next chunk, or at once if they are waiting to try again."""
+        """Make the streams of other threads fail at their next chunk, or at once if they are waiting to retry."""
         self._closed.set()
         self._session.close()
 
@@ -54,22 +57,38 @@ class Mirror:
         return ""
 
     def stream(self, path: str, offset: int = 0) -> Iterator[bytes]:
-        """A file from `offset` to its end, over as many requests as that takes."""
-        file, retry = self.location / path, _RETRY
-        while not self._closed.is_set():
-            try:
-                for chunk in self._request(file, offset):
-                    if self._closed.is_set():
-                        break
-                    offset, retry = offset + len(chunk), _RETRY  # Only failures in a row count.
-                    yield chunk
-                else:
-                    return
-            except requests.RequestException as error:
-                retry = self._back_off(file, error, retry)
-        raise InfrastructureError(f"{file}: the download was stopped.")
+        """Yield a file from `offset` to its end. Each chunk has its own attempts, so only failures in a row count."""
+        file = self.location / path
+        chunks = self._request(file, offset)
 
-    def _request(self, file: Location, offset: int) -> Iterator[bytes]:
+        def next_chunk() -> bytes:
+            if self._closed.is_set():
+                raise InfrastructureError(f"{file}: the download was stopped.")
+            return next(chunks, b"")
+
+        def reconnect(state: RetryCallState) -> None:
+            nonlocal chunks
+            _log.warning(f"{file}: {_cause(_error_of(state))}. Trying again in {state.upcoming_sleep:.0f} s")
+            chunks = self._request(file, offset)
+
+        retrying = Retrying(
+            retry=retry_if_exception_type(requests.RequestException),
+            stop=stop_after_attempt(_ATTEMPTS),
+            wait=_backoff,
+            sleep=self._closed.wait,  # type: ignore[arg-type]  # Its result is unused.
+            before_sleep=reconnect,
+            reraise=True,
+        )
+        try:
+            while chunk := retrying(next_chunk):
+                offset += len(chunk)
+                yield chunk
+        except requests.RequestException as error:
+            raise InfrastructureError(f"{file}: {_cause(error)}. Run the same command again to resume.") from None
+        finally:
+            chunks.close()
+
+    def _request(self, file: Location, offset: int) -> Generator[bytes, None, None]:
         headers = {"Range": f"bytes={offset}-"} if offset else {}
         with self._session.get(file.url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
             if offset and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
@@ -82,22 +101,6 @@ class Mirror:
                 if new := chunk[max(offset - position, 0) :]:
                     yield new
                 position += len(chunk)
-
-    def _back_off(self, file: Location, error: requests.RequestException, retry: Retry) -> Retry:
-        try:
-            retry = retry.increment()
-        except MaxRetryError:
-            raise InfrastructureError(f"{file}: {_cause(error)}. Run the same command again to resume.") from None
-        seconds = max(retry.get_backoff_time(), 1)
-        if error.response is not None:
-            with suppress(InvalidHeader):
-                seconds = max(seconds, retry.get_retry_after(error.response.raw) or 0)
-        _log.info(f"{file}: {_cause(error)}. Trying again in {seconds:.0f} s")
-        self._wait(seconds)
-        return retry
-
-    def _wait(self, seconds: float) -> None:
-        self._closed.wait(seconds)
 
 
 def check_mirror(url: str) -> str:
@@ -115,7 +118,7 @@ def _user_agent() -> str:
 
 def _check_status(response: requests.Response, file: Location) -> None:
     status = response.status_code
-    if status in _PASSING_STATUSES:
+    if status in _TRANSIENT_STATUSES:
         response.raise_for_status()
     if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
         raise MissingFileError(f"{file} is listed, but the server doesn't have it. Try later, or another --mirror.")
@@ -128,8 +131,21 @@ def _check_status(response: requests.Response, file: Location) -> None:
         raise InfrastructureError(f"{file}: the server answered {status}. Try later, or another --mirror.")
 
 
+def _error_of(state: RetryCallState) -> requests.RequestException:
+    return cast(requests.RequestException, state.outcome and state.outcome.exception())
+
+
+def _backoff(state: RetryCallState) -> float:
+    """The seconds to wait: 1, 2, 4 and so on, or longer if the server's `Retry-After` says so."""
+    seconds = wait_exponential()(state)
+    if (response := _error_of(state).response) is not None:
+        with suppress(InvalidHeader):
+            return max(seconds, Retry(retry_after_max=_MAX_RETRY_AFTER_SECONDS).get_retry_after(response.raw) or 0)
+    return seconds
+
+
 def _cause(error: requests.RequestException) -> str:
-    """requests wraps the system's own words in three layers of its objects' names."""
+    """The status, or the system's own message, which requests wraps in three layers of its objects' names."""
     if error.response is not None:
         return f"the server answered {error.response.status_code}"
     root: BaseException = error

@@ -1,7 +1,6 @@
-"""What a dump of one wiki on one date consists of."""
+"""A release is the dump of one wiki on one date. Its files are its parts."""
 
 import datetime
-import hashlib
 import re
 from typing import Annotated, Literal
 
@@ -13,13 +12,10 @@ from boxscribe.schemas.base import StrictModel, VersionedJson
 
 class Part(StrictModel):
     name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
-    """It comes from a server, and becomes a path: no folders, no patterns, nothing hidden."""
+    """The file's name. It comes from a server and becomes a path, so it can't be a folder, a pattern or hidden."""
     algorithm: Literal["sha256", "sha1", "md5"]
     checksum: Annotated[str, StringConstraints(to_lower=True)]
     size: int | None = None
-
-    def hasher(self) -> "hashlib._Hash":
-        return hashlib.new(self.algorithm, usedforsecurity=False)
 
 
 class Release(VersionedJson):

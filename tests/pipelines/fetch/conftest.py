@@ -1,4 +1,5 @@
 import pytest
+from tenacity import Retrying
 
 from boxscribe.pipelines.fetch import mirror
 from tests.pipelines.fetch.server import serving
@@ -17,5 +18,9 @@ def server(monkeypatch):
 def waits(monkeypatch):
     """The seconds that would have been slept."""
     seconds = []
-    monkeypatch.setattr(mirror.Mirror, "_wait", lambda _, wait: seconds.append(wait))
+
+    def retrying(sleep, **options):
+        return Retrying(sleep=seconds.append, **options)
+
+    monkeypatch.setattr(mirror, "Retrying", retrying)
     return seconds

@@ -7,12 +7,12 @@ from tests.pipelines.dumps.writing import biography, dump_xml
 from tests.pipelines.fetch.server import part
 
 
-def test_fetch_prints_only_paths_on_standard_output(server, tmp_path):
+def test_fetch_prints_only_paths_on_standard_output(server, tmp_path, caplog):
     server.add_export("2026-11-01", [b"one", b"two"])
     arguments = ["fetch", "enwiki", "--out", str(tmp_path), "--date", "20261101", "--mirror", f"{server.url}/"]
     result = CliRunner().invoke(app, arguments)
     assert result.stdout.splitlines() == sorted(map(str, tmp_path.glob("*.bz2")))
-    assert "verified (2 of 2)" in result.stderr
+    assert "verified (2 of 2)" in caplog.text
 
 
 def test_run_fetches_a_wiki_unless_a_file_has_its_name(server, tmp_path):

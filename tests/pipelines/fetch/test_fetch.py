@@ -4,9 +4,11 @@ import threading
 from pathlib import Path
 
 import pytest
+from tenacity import Retrying
 
 from boxscribe import InfrastructureError, InputError, fetch
 from boxscribe.pipelines.dumps.files import find_dumps
+from boxscribe.pipelines.fetch import mirror
 from boxscribe.storage.location import Location
 from tests.pipelines.fetch.server import Fault, part
 
@@ -160,6 +162,17 @@ def test_backs_off_for_as_long_as_it_is_told(server, tmp_path, waits):
     assert waits == [30, 1, 2, 4, 1, 3600]
 
 
+def test_closing_the_mirror_ends_a_wait_and_sends_no_further_request(server, monkeypatch):
+    [path] = server.add_classic("20261101", [ONE])
+    server.faults[path] = [Fault(503, {"Retry-After": "3600"})]
+    monkeypatch.setattr(mirror, "Retrying", Retrying)  # It really waits.
+    client = mirror.Mirror(None)
+    server.before_part = client.close
+    with pytest.raises(InfrastructureError, match="the download was stopped"):
+        list(client.stream(path.lstrip("/")))
+    assert server.ranges(path) == [None]
+
+
 def test_every_request_says_who_we_are(server, tmp_path, monkeypatch):
     monkeypatch.setenv("BOXSCRIBE_CONTACT", "Łucja <data@example.org>")
     server.add_classic("20261101", [ONE])
@@ -209,10 +222,10 @@ def test_a_folder_with_other_files_is_refused(server, tmp_path):
         fetch("enwiki", tmp_path, overwrite=True)
 
 
-def test_a_server_that_is_down_is_given_up_on_and_its_password_is_not_shown(server, tmp_path, waits, capsys):
+def test_a_server_that_is_down_is_given_up_on_and_its_password_is_not_shown(server, tmp_path, waits, caplog):
     server.shutdown()
     server.socket.close()
     with pytest.raises(InfrastructureError, match="Connection refused") as failure:
         fetch("enwiki", tmp_path, mirror=server.url.replace("//", "//ada:secret@"))
     assert waits == [1, 2, 4, 8, 16, 32]
-    assert "secret" not in str(failure.value) + capsys.readouterr().err
+    assert "secret" not in str(failure.value) + caplog.text
