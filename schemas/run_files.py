@@ -3,6 +3,7 @@
 MARKER = "run.json"
 WEIGHTS = "weights.safetensors"
 VOCABULARY = "vocabulary.json"
+"""The state of the model's codec."""
 PRESET = "preset.json"
 HISTORY = "history.json"
 PACKS = "packs"

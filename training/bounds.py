@@ -1,4 +1,4 @@
-"""The ranges of numeric settings. `config.py` enforces them, so components need no validation library."""
+"""The bounds of numeric settings. `config.py` enforces them, so components need no validation library."""
 
 from typing import Annotated
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -11,9 +11,11 @@ from pydantic import Field, create_model
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.schemas.base import StrictModel
-from boxscribe.training.data.encoding import Numbering
+from boxscribe.schemas.rows import Row
+from boxscribe.storage.location import Location
+from boxscribe.training.data.codec import Codec, CodecSpec
 from boxscribe.training.data.truncation import Limits
-from boxscribe.training.data.vocabulary import Sizes, Vocabulary, VocabularyConfig
+from boxscribe.training.data.word_codec import WordCodec
 from boxscribe.training.models import MODELS
 from boxscribe.training.models.base import Model
 from boxscribe.training.models.beam_search import SearchConfig
@@ -25,10 +27,13 @@ DEFAULT_PRESET = "cpu"
 
 @dataclass(frozen=True)
 class Settings:
+    """The configs of a run's components. No two have a field of the same name."""
+
     model: str
     architecture: Any
     """An instance of the model's `config_type`."""
-    vocabulary: VocabularyConfig
+    vocabulary: Any
+    """An instance of the `config_type` of the model's codec."""
     limits: Limits
     optimization: Optimization
     search: SearchConfig
@@ -37,13 +42,20 @@ class Settings:
         parts = (self.architecture, self.vocabulary, self.limits, self.optimization, self.search)
         return {key: value for part in parts for key, value in vars(part).items()}
 
-    def make_numbering(self, vocabulary: Vocabulary) -> Numbering:
-        return Numbering(vocabulary, self.limits, MODELS[self.model].reads)
+    def fit_codec(self, rows: Iterable[Row]) -> Codec[Any, Any]:
+        return codec_type(self.model).fit(rows, self._codec_spec)
 
-    def make_model(self, sizes: Sizes) -> Model:
+    def load_codec(self, file: Location) -> Codec[Any, Any]:
+        return codec_type(self.model).load(file, self._codec_spec)
+
+    @property
+    def _codec_spec(self) -> CodecSpec:
+        return CodecSpec(self.vocabulary, self.limits, MODELS[self.model].task, MODELS[self.model].reads)
+
+    def make_model(self, sizes: Any) -> Model:
         return MODELS[self.model](self.architecture, sizes)
 
-    def shapes(self, sizes: Sizes) -> dict[str, tuple[int, ...]]:
+    def shapes(self, sizes: Any) -> dict[str, tuple[int, ...]]:
         return {name: tuple(weight.shape) for name, weight in self.make_model(sizes).state_dict().items()}
 
 
@@ -77,7 +89,7 @@ class SettingsRequest:
         unbudgeted = {"step_budget": 0} if "epochs" in self.overrides else {}
         values = {**preset_values, **inherited, **unbudgeted, **self.overrides}
         settings = parse_settings(self.model, values, f"Settings of {self.model}")
-        sizes = Sizes(langs=1, keys=2, words=2, sayable=2, repeatable=2)
+        sizes = codec_type(self.model).example_sizes
         if parent and settings.shapes(sizes) != parent.shapes(sizes):
             changed = [key for key, value in vars(settings.architecture).items() if value != inherited[key]]
             raise InputError(
@@ -99,7 +111,9 @@ def load_preset(model: str, preset: str) -> dict[str, Any]:
 
 
 def parse_settings(model: str, values: Mapping[str, Any], source: object) -> Settings:
-    parts: list[type[Any]] = [_model_type(model).config_type, VocabularyConfig, Limits, Optimization, SearchConfig]
+    """Validate flat settings, of which a missing one takes its default. `source` is named in an error."""
+    architecture, vocabulary = _model_type(model).config_type, codec_type(model).config_type
+    parts: list[type[Any]] = [architecture, vocabulary, Limits, Optimization, SearchConfig]
     fields: dict[str, Any] = {key: field for part in parts for key, field in _validated_fields(part).items()}
     flat = vars(create_model("Flat", __base__=StrictModel, **fields).parse(dict(values), source))
     try:
@@ -109,6 +123,10 @@ def parse_settings(model: str, values: Mapping[str, Any], source: object) -> Set
     return Settings(model, *configs)
 
 
+def codec_type(model: str) -> type[Codec[Any, Any]]:
+    return _model_type(model).codec_type or WordCodec
+
+
 def _model_type(model: str) -> type[Model]:
     if model not in MODELS:
         raise InputError(f"Unknown model '{model}'. {suggest(model, MODELS)}")
@@ -116,7 +134,7 @@ def _model_type(model: str) -> type[Model]:
 
 
 def _validated_fields(config_type: type[Any]) -> dict[str, Any]:
-    """A dataclass's fields as pydantic's, with the bounds of `boxscribe.training.bounds`."""
+    """A dataclass's fields as pydantic's, with the bounds of `bounds.py`."""
     hints = typing.get_type_hints(config_type, include_extras=True)
     fields = {}
     for field in dataclasses.fields(config_type):

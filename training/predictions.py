@@ -1,4 +1,4 @@
-"""What a model makes of a table, in words."""
+"""A model's output for one table: a sentence or a plan."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ Claim = Literal["name", "number"]
 
 @dataclass(frozen=True)
 class PlanStep:
-    """Token `token` of the table's field `field`."""
+    """One step of a plan: token `token` of the table's field `field`."""
 
     field: int
     token: int
@@ -36,17 +36,25 @@ class Word:
 
 @dataclass(frozen=True)
 class Attention:
-    """Where a generator looked as it wrote each word."""
+    """A generator's attention over the table's tokens, at each word that it wrote."""
 
     fields: Sequence[Field]
     place_W2: NDArray[np.int32]
-    """The field and the place in it of each token that was read."""
+    """The field and the position in it of each token that was read."""
     weight_TW: NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """A generator's sentence, a planner's plan, or both if they were chained. `tokens` are those of the last."""
+    """A generator's sentence, a planner's plan, or both if a planner was chained to a realizer.
+
+    Attributes:
+        tokens: The tokens of the sentence, or of the plan where there is none.
+        sentence: The detokenized text.
+        plan: The table's tokens to mention, in order.
+        words: Each token of the sentence, with the field that it came from, and whether the table lacks it.
+        attention: The generator's attention at each word.
+    """
 
     tokens: Sequence[str]
     sentence: str | None = None

@@ -1,4 +1,4 @@
-"""From datasets to a run folder. All that can be refused is refused before Ray starts."""
+"""Train a model on datasets, into a run folder. All that can be refused is refused before Ray starts."""
 
 import dataclasses
 import logging
@@ -18,14 +18,13 @@ from boxscribe.storage.location import Location
 from boxscribe.training.config import DEFAULT_PRESET, SettingsRequest
 from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.subset import RowFilter
-from boxscribe.training.data.vocabulary import Vocabulary
 from boxscribe.training.engine.checkpoint import Checkpoint
 from boxscribe.training.engine.loop import TrainSpec
 from boxscribe.training.engine.metrics_log import following
 from boxscribe.training.engine.single_process import STARTING_POINT, fit_in_process
 from boxscribe.training.engine.warm_start import WarmStart
 from boxscribe.training.identity import Identity
-from boxscribe.training.inference.run import Run, RunManifest, StoredVocabulary, TrainedOn
+from boxscribe.training.inference.run import Run, RunManifest, TrainedOn
 from boxscribe.training.ray_train.cluster import ray_cluster
 from boxscribe.training.resources import check_gpus
 
@@ -61,7 +60,7 @@ def train(options: TrainOptions, in_process: bool = False) -> Run:
 
     for warning in overlap_warnings(chosen):
         _log.warning(warning)
-    spec = TrainSpec(chosen, settings, StoredVocabulary.read(out / VOCABULARY).vocabulary)
+    spec = TrainSpec(chosen, settings, settings.load_codec(out / VOCABULARY))
     workers = counted(options.workers, "worker")
     _log.info(f"Training {settings.model} ({preset}) on {spec.rows('train'):,} rows with {workers}")
     last = _fit(spec, out, options, in_process)
@@ -71,12 +70,12 @@ def train(options: TrainOptions, in_process: bool = False) -> Run:
         (out / PACKS / f"{lang}.toml").write_text(pack)
     inherited = parent.manifest.datasets if parent else []
     own = [TrainedOn(url=str(d.location), lang=d.manifest.lang, fingerprint=d.manifest.fingerprint) for d in datasets]
-    best = last.position.history.best
+    best = last.state.history.best
     RunManifest(
         fingerprint=identity.fingerprint,
         model=settings.model,
         preset=preset,
-        settings=settings.flat() | {"vectors": str(start.vectors.location) if start.vectors else ""},
+        settings=settings.flat() | ({"vectors": str(start.vectors.location)} if start.vectors else {}),
         datasets=[*inherited, *(source for source in own if source not in inherited)],
         origins=origins,
         filters=dataclasses.asdict(row_filter) if row_filter else {},
@@ -121,12 +120,11 @@ def _has_training_rows(dataset: Dataset) -> bool:
 
 
 def _begin(datasets: Sequence[Dataset], start: WarmStart, identity: Identity, out: Location, overwrite: bool) -> None:
-    """Store the first weights and then the vocabulary. Vectors may yet be refused, so `out` is claimed only after."""
+    """Store the first weights and then the codec. Vectors may yet be refused, so `out` is claimed only after."""
     rows = (row for dataset in datasets for row in dataset.rows("train"))
-    vocabulary = start.extend(Vocabulary.count(rows, start.settings.vocabulary))
-    first = start.checkpoint(vocabulary)
+    codec, first = start.prepare(start.settings.fit_codec(rows))
     claim(out, "run", identity.fingerprint, CONTENTS, overwrite)
     identity.preset.write(out / PRESET)
     if first:
         (out / STARTING_POINT).write_bytes(first.to_bytes())
-    StoredVocabulary(vocabulary=vocabulary).write(out / VOCABULARY)
+    codec.save(out / VOCABULARY)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import torch
 
 from boxscribe.training.config import Settings, resolve_settings
-from boxscribe.training.data.batch import Batch
-from boxscribe.training.data.encoding import Numbering
+from boxscribe.training.data.codec import CodecSpec
 from boxscribe.training.data.loader import LocalBatch
-from boxscribe.training.data.vocabulary import Vocabulary
+from boxscribe.training.data.truncation import Limits
+from boxscribe.training.data.vocabulary import VocabularyConfig
+from boxscribe.training.data.word_codec import WordCodec
 from boxscribe.training.engine.loop import TrainSpec
 from boxscribe.training.inference.predictor import Predictor
 from boxscribe.training.models.base import Model
@@ -43,20 +44,20 @@ VARIANTS = {
 @dataclass
 class Specimen:
     settings: Settings
-    numbering: Numbering
+    codec: WordCodec
     model: Model
 
     @classmethod
     def of(cls, name, **overrides):
         settings = resolve_settings(name, "tiny", overrides)
-        vocabulary = Vocabulary.count(people(32), settings.vocabulary)
-        return cls(settings, settings.make_numbering(vocabulary), settings.make_model(vocabulary.sizes).eval())
+        codec = settings.fit_codec(people(32))
+        return cls(settings, codec, settings.make_model(codec.sizes).eval())
 
     def batch(self, rows):
-        return Batch.of(self.numbering.rows(rows))
+        return self.codec.collate(self.codec.encode(rows))
 
     def predict(self, tables):
-        return list(Predictor(self.model, self.numbering, self.settings.search)(tables))
+        return list(Predictor(self.model, self.codec, self.settings.search)(tables))
 
     def fit(self, rows, steps):
         share, optimizer = LocalBatch(self.batch(rows)), make_optimizer(self.model, self.settings.optimization)
@@ -68,6 +69,10 @@ class Specimen:
         return self
 
 
+def word_codec(vocabulary, limits=None):
+    return WordCodec(CodecSpec(VocabularyConfig(), limits or Limits(), "sentence", "table"), vocabulary)
+
+
 def recipe(dataset, name, **overrides):
     settings = resolve_settings(name, "tiny", overrides)
-    return TrainSpec([dataset], settings, Vocabulary.count(dataset.rows("train"), settings.vocabulary))
+    return TrainSpec([dataset], settings, settings.fit_codec(dataset.rows("train")))

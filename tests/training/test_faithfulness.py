@@ -10,17 +10,21 @@ from boxscribe.training.inference.predictor import Predictor, closed_up
 from boxscribe.training.models import MODELS
 from boxscribe.training.predictions import Word
 from tests.training.people import people, table
-from tests.training.specimens import Specimen
+from tests.training.specimens import Specimen, word_codec
 
 
 def test_names_are_capitalized_words_that_sentences_take_from_their_tables():
     rows = [dataclasses.replace(row, sentence_tokens=[*row.sentence_tokens, "American"]) for row in people(20)]
     vocabulary = Vocabulary.count(rows, VocabularyConfig())
-    claims, support = FactWords(vocabulary, "en"), TableFacts.of(table(born="03 MÁRCH 1950").fields)
-    marks = {word: claims.unsupported(word, support) for word in ("may", "march", "american", "poet", "3", "5")}
+    fact_words, support = (
+        FactWords(vocabulary.words, vocabulary.names["en"]),
+        TableFacts.of(table(born="03 MÁRCH 1950").fields),
+    )
+    marks = {word: fact_words.unsupported(word, support) for word in ("may", "march", "american", "poet", "3", "5")}
     assert marks == {"may": "name", "march": None, "american": None, "poet": None, "3": None, "5": "number"}
-    sayable = vocabulary.words[: vocabulary.sayable]
-    assert claims.forbidden(support).tolist() == [bool(claims.unsupported(word, support)) for word in sayable]
+    [forbidden_V] = word_codec(vocabulary).forbidden([table(born="03 MÁRCH 1950")])
+    output_words = vocabulary.words[: vocabulary.output_size]
+    assert forbidden_V.tolist() == [bool(fact_words.unsupported(word, support)) for word in output_words]
 
 
 def test_a_word_of_peoples_titles_is_a_name_though_most_tables_lack_it():
@@ -53,16 +57,16 @@ def test_copied_text_keeps_its_fields_spacing():
 @pytest.mark.parametrize("name", [name for name, model in MODELS.items() if model.task == "sentence"])
 def test_faithful_decoding_forbids_what_the_table_lacks(name, copying):
     specimen = Specimen.of(name, copying=copying, beam_size=2, max_output_tokens=4, block_repeats=True)
-    vocabulary = specimen.numbering.vocabulary
+    vocabulary = specimen.codec.vocabulary
     [bias_V] = [weight for key, weight in specimen.model.named_parameters() if key.endswith("word_bias")]
     with torch.no_grad():
-        bias_V[vocabulary.word_numbers(["may", "5"])] = 30
+        bias_V[vocabulary.word_ids(["may", "5"])] = 30
     tables = [table(article_title="Ana Bo"), table(birth_date="5 May")]
 
     free, supported = specimen.predict(tables)
     assert {word.text.lower(): word.unsupported for word in free.words[:2]} == {"may": "name", "5": "number"}
     assert {(word.key, word.unsupported) for word in supported.words[:2]} == {("birth_date", None)}
-    bound, allowed = Predictor(specimen.model, specimen.numbering, specimen.settings.search, faithful=True)(tables)
+    bound, allowed = Predictor(specimen.model, specimen.codec, specimen.settings.search, faithful=True)(tables)
     assert bound.tokens
     assert not {"may", "5"} & {token.lower() for token in bound.tokens}
     assert not any(word.unsupported for word in bound.words)

@@ -26,7 +26,7 @@ from boxscribe.training import train as job
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.loop import Loop, TrainSpec
 from boxscribe.training.history import History
-from boxscribe.training.inference.run import Run, StoredVocabulary
+from boxscribe.training.inference.run import Run
 from tests.training.people import people, table, write_dataset
 from tests.training.specimens import CPU
 
@@ -114,8 +114,7 @@ def test_resumed_by_two_workers_it_ends_like_one_uninterrupted_worker(datasets, 
     assert history.epochs[0] == resumed.first_epoch, "it started afresh"
     assert "resuming" in resumed.stderr
 
-    vocabulary = StoredVocabulary.read(run.location / "vocabulary.json").vocabulary
-    alone = Loop(TrainSpec(datasets, run.settings, vocabulary), Worker(), CPU)
+    alone = Loop(TrainSpec(datasets, run.settings, run.predictor.codec), Worker(), CPU)
     *_, expected = alone.run()
     for ours, theirs in zip(history.epochs, expected.epochs, strict=True):
         assert (ours.loss, ours.valid.loss) == pytest.approx((theirs.loss, theirs.valid.loss), rel=1e-3)

@@ -3,14 +3,13 @@
 import dataclasses
 
 from boxscribe.schemas.tokenizer import tokenize
-from boxscribe.training.data.encoding import Numbering
-from boxscribe.training.data.truncation import Limits
 from boxscribe.training.data.vocabulary import Vocabulary, VocabularyConfig
 from boxscribe.training.evaluation.external import Retokenizer
 from boxscribe.training.faithfulness import FactWords, TableFacts
 from boxscribe.training.metrics.scorers import SCORERS
 from boxscribe.training.predictions import Prediction
 from tests.training.people import people, table
+from tests.training.specimens import word_codec
 
 [ROW] = people(1)
 
@@ -22,7 +21,7 @@ def row(sentence, value):
 def test_a_stressed_name_is_copied_from_its_table_and_scored_as_equal():
     stressed = row("У́на Ма́рлова — судья.", "Уна Марлова")
     vocabulary = Vocabulary.count([stressed], VocabularyConfig(min_count=2))
-    example = Numbering(vocabulary, Limits()).row(stressed)
+    [example] = word_codec(vocabulary).encode([stressed])
     assert example.sentence_T[:2].tolist() == example.extended_id_W.tolist()
     assert example.capital_T[:3].tolist() == [True, True, False]
 
@@ -34,12 +33,13 @@ def test_a_stressed_name_is_copied_from_its_table_and_scored_as_equal():
 
 def test_without_capitals_a_name_is_a_rare_word_that_comes_from_the_table():
     rows = [row("वह नगर में कवि हैं ।", "नगर में")] * 9 + [row("वह तेसल में १९५० से हैं ।", "तेसल में")]
-    claims = FactWords(Vocabulary.count(rows, VocabularyConfig()), rows[0].lang)
+    vocabulary = Vocabulary.count(rows, VocabularyConfig())
+    fact_words = FactWords(vocabulary.words, vocabulary.names["en"])
     words = ("तेसल", "१९५०", "में", "से")
-    assert [claims.unsupported(word, TableFacts.of(table(name="एर").fields)) for word in words] == [
+    assert [fact_words.unsupported(word, TableFacts.of(table(name="एर").fields)) for word in words] == [
         "name",
         "number",
         None,
         None,
     ]
-    assert not any(claims.unsupported(word, TableFacts.of(table(name="तेसल 1950").fields)) for word in words)
+    assert not any(fact_words.unsupported(word, TableFacts.of(table(name="तेसल 1950").fields)) for word in words)

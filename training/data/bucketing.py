@@ -1,4 +1,4 @@
-"""Batches of rows with like sentences and tables, which need little padding."""
+"""Bucket rows by the lengths of their sentences and tables, so that batches need little padding."""
 
 import math
 
@@ -14,16 +14,16 @@ _LENGTH_CLASSES = 10
 
 
 def bucketed(window: pa.Table, batch_size: int, random: np.random.Generator) -> list[Indices]:
-    """Every row of the window once. Only the last batch may be short.
+    """Split a window into batches. Only the last batch may be short.
 
-    A batch's place in the list gives its class of sentence length and its rank by table length, whatever the window.
+    A batch's position in the list gives its class of sentence length and its rank by table length, whatever the window.
     """
     sentence_N, table_N = _lengths(window)
     batches: list[Indices] = []
-    for pool in _cut(random.permutation(len(window)), _POOL_BATCHES * batch_size):
+    for pool in _chunks(random.permutation(len(window)), _POOL_BATCHES * batch_size):
         by_sentence = pool[np.argsort(sentence_N[pool], kind="stable")]
-        for group in _cut(by_sentence, math.ceil(len(pool) / _LENGTH_CLASSES / batch_size) * batch_size):
-            batches += _cut(group[np.argsort(table_N[group], kind="stable")], batch_size)
+        for group in _chunks(by_sentence, math.ceil(len(pool) / _LENGTH_CLASSES / batch_size) * batch_size):
+            batches += _chunks(group[np.argsort(table_N[group], kind="stable")], batch_size)
     return batches
 
 
@@ -35,5 +35,5 @@ def _lengths(window: pa.Table) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
     return pc.list_value_length(window["sentence_tokens"]).to_numpy(), table_N
 
 
-def _cut(indices: Indices, size: int) -> list[Indices]:
+def _chunks(indices: Indices, size: int) -> list[Indices]:
     return [indices[start : start + size] for start in range(0, len(indices), size)]

@@ -1,4 +1,4 @@
-"""What a model reads of several rows, part by part. Making an object of each field would take longer than numbering."""
+"""Several rows as flat arrays. Making an object of each field would take longer than encoding it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from boxscribe.schemas.rows import Mention, Table
 
 @dataclass(frozen=True)
 class ColumnarRows:
-    """Here M runs over the fields of all rows. A token is an index into D, the distinct spellings."""
+    """The model's inputs and targets. M runs over all rows' fields, and a token is an index into D, the spellings."""
 
     lang_B: Sequence[str]
     spelling_D: Sequence[str]
@@ -54,16 +54,16 @@ class ColumnarRows:
     def from_arrow(cls, rows: pa.Table) -> Self:
         tables, sentences, plans = (rows[name].combine_chunks() for name in ("fields", "sentence_tokens", "plan"))
         fields, mentions = tables.flatten(), plans.flatten()
-        shown, said = fields.field("tokens").flatten(), sentences.flatten()
-        tokens = pa.concat_arrays([shown, said]).dictionary_encode()
+        of_tables, of_sentences = fields.field("tokens").flatten(), sentences.flatten()
+        tokens = pa.concat_arrays([of_tables, of_sentences]).dictionary_encode()
         return cls(
             lang_B=rows["lang"].to_pylist(),
             spelling_D=tokens.dictionary.to_pylist(),
             keys=Ragged.from_arrow(tables, fields.field("key")),
-            sentences=Ragged.from_arrow(sentences, tokens.indices[len(shown) :]),
+            sentences=Ragged.from_arrow(sentences, tokens.indices[len(of_tables) :]),
             mentioned_fields=Ragged.from_arrow(plans, mentions.field("field").fill_null(-1)),
             mentioned_tokens=Ragged.from_arrow(plans, mentions.field("token").fill_null(-1)),
-            tokens=Ragged.from_arrow(fields.field("tokens"), tokens.indices[: len(shown)]),
+            tokens=Ragged.from_arrow(fields.field("tokens"), tokens.indices[: len(of_tables)]),
             item_starts=Ragged.from_arrow(fields.field("item_starts")),
             entity_M=fields.field("entity").to_numpy(zero_copy_only=False),
             group_M=fields.field("group").to_numpy(zero_copy_only=False),

@@ -1,4 +1,4 @@
-"""People whom one dataset trains on and another tests on.
+"""Warn of people whom one dataset trains on and another tests on.
 
 A split is a hash of a page's id, and each wiki has its own ids. Datasets don't link their pages, so the names must do.
 """
@@ -35,6 +35,6 @@ def _titles(dataset: Dataset, split: Split) -> Iterator[str]:
 
 
 def _name(title: str) -> str:
-    """`Édith Piaf (chanteuse)` is `edithpiaf`."""
+    """Normalize a title: `Édith Piaf (chanteuse)` is `edithpiaf`."""
     letters = unicodedata.normalize("NFKD", _QUALIFIER.sub("", title).casefold())
     return "".join(filter(str.isalnum, letters))

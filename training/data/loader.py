@@ -1,9 +1,9 @@
 """Batches streamed from Parquet shards, in bounded memory. The global batches depend only on the seed and the epoch.
 
-An epoch lays the row groups end to end in a random order, and cuts that sequence into a few *lanes*, however many
+An epoch lays the row groups end to end in a random order, and splits that sequence into a few *lanes*, however many
 workers there are. Each lane fills its own *slots* of every batch, and is shuffled and bucketed a window at a time. All
-lanes take their buckets in one order, so a batch's rows are of like length. A worker has a run of the slots, and reads
-only the lanes that fill them:
+lanes take their buckets in one order, so a batch's rows are of similar length. A worker has a range of the slots, and
+reads only the lanes that fill them:
 
     slots    0 1 2 3 4 5 6 7 8 9 10 11
     lanes    0 0 0 1 1 1 2 2 2 3  3  3
@@ -17,24 +17,24 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from boxscribe.schemas.rows import Row, rows_from_arrow
-from boxscribe.training.data.batch import Batch
 from boxscribe.training.data.bucketing import Indices, bucketed
-from boxscribe.training.data.encoding import EncodedRow, Numbering
-from boxscribe.training.data.row_ranges import SERIAL, RowRange, interleaved, shuffled, stretch, windows
+from boxscribe.training.data.codec import Codec, Tensors
+from boxscribe.training.data.row_ranges import SERIAL, RowRange, interleaved, read_range, shuffled, windows
 
 Picks = tuple[pa.Table, Indices]
 """Some rows of a window."""
 
 _WINDOW_ROWS = 8192
-"""Of all lanes together."""
+"""The size of the shuffle buffer, over all lanes."""
 _MAX_LANES = 8
 """A worker holds a row group of each of its lanes, so more lanes would cost a lone worker more memory."""
-_CACHED_EXAMPLES = 10_000
+_CACHED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -53,59 +53,62 @@ class LocalBatch:
     A worker for which no row is left must still join the all-reduce. It gets another's row, with weight 0.
     """
 
-    batch: Batch
+    batch: Any
+    """What the codec has collated."""
     weight: int = 1
-    earlier: Sequence[Batch] = ()
-    """Where gradients are accumulated, the passes before `batch`."""
+    earlier: Sequence[Any] = ()
+    """The micro-batches before `batch`, where gradients are accumulated."""
 
 
 class TrainingStream:
-    def __init__(self, shards: Sequence[RowRange], numbering: Numbering, batch_size: int, seed: int) -> None:
+    """The training batches of any epoch, for any number of workers."""
+
+    def __init__(self, shards: Sequence[RowRange], codec: Codec[Any, Any], batch_size: int, seed: int) -> None:
         self._shards = shards
-        self._numbering = numbering
+        self._codec = codec
         self._batch_size = batch_size
         self._seed = seed
         self._rows = sum(map(len, shards))
         self._steps = math.ceil(self._rows / batch_size)
         self._window_steps = math.ceil(_WINDOW_ROWS / batch_size)
         self._windows = math.ceil(self._steps / self._window_steps)
-        self._cache: dict[int, EncodedRow] = {}
+        self._cache: dict[int, Any] = {}
 
     def epoch(self, epoch: int, worker: Worker, skip: int = 0, passes: int = 1) -> Iterator[LocalBatch]:
-        """One share for each step of the epoch, but for the first `skip`."""
-        steps = self._held if self._windows == 1 else self._streamed
+        """Yield the worker's local batch for each step of the epoch, but for the first `skip`."""
+        steps = self._from_one_window if self._windows == 1 else self._from_lanes
         for picks in steps(epoch, worker, skip):
-            examples = [example for window, indices in picks for example in self._examples(window, indices)]
-            if not examples:
+            rows = [row for window, indices in picks for row in self._encode(window, indices)]
+            if not rows:
                 yield LocalBatch(self._filler, weight=0)
                 continue
-            *earlier, last = (Batch.of(examples[first::passes]) for first in range(min(passes, len(examples))))
+            *earlier, last = (self._codec.collate(rows[first::passes]) for first in range(min(passes, len(rows))))
             yield LocalBatch(last, earlier=earlier)
 
-    def _held(self, epoch: int, worker: Worker, skip: int) -> Iterator[list[Picks]]:
+    def _from_one_window(self, epoch: int, worker: Worker, skip: int) -> Iterator[list[Picks]]:
         random = np.random.default_rng([self._seed, epoch])
         batches = _batches(interleaved(self._shards, random), self._batch_size, random)
         for window, indices in itertools.islice(batches, skip, None):
             yield [(window, indices[worker.rank :: worker.world_size])]
 
-    def _streamed(self, epoch: int, worker: Worker, skip: int) -> Iterator[list[Picks]]:
+    def _from_lanes(self, epoch: int, worker: Worker, skip: int) -> Iterator[list[Picks]]:
         groups = shuffled(self._shards, np.random.default_rng([self._seed, epoch]))
         count, mine = min(self._windows, _MAX_LANES, self._batch_size), worker.part(self._batch_size)
         lanes = []
         for number in range(count):
             slots = _part(self._batch_size, number, count)
-            if taken := [place for place, slot in enumerate(slots) if slot in mine]:
+            if taken := [position for position, slot in enumerate(slots) if slot in mine]:
                 lanes.append((self._lane(groups, epoch, slots, skip), slice(taken[0], taken[-1] + 1)))
         for _ in range(skip, self._steps):
-            yield [(picks[0], picks[1][places]) for lane, places in lanes if (picks := next(lane))]
+            yield [(picks[0], picks[1][positions]) for lane, positions in lanes if (picks := next(lane))]
 
     def _lane(self, groups: Sequence[RowRange], epoch: int, slots: range, skip: int) -> Iterator[Picks | None]:
-        """Its rows of each step from `skip` on, or None where the one short batch ends before its slots."""
+        """Yield a lane's rows of each step from `skip` on, or None where the one short batch ends before its slots."""
         whole_batches, left = divmod(self._rows, self._batch_size)
         start, stop = (whole_batches * slot + min(left, slot) for slot in (slots.start, slots.stop))
         steps, size = self._window_steps, self._window_steps * len(slots)
         passed, skip = divmod(skip, steps)
-        tables = windows(stretch(groups, start + passed * size, stop), size)
+        tables = windows(read_range(groups, start + passed * size, stop), size)
         for number in range(passed, self._windows):
             # NumPy takes a seed's trailing zeros for absent.
             shared, own = (np.random.default_rng([self._seed, epoch, 1 + number, key]) for key in (0, slots.stop))
@@ -115,19 +118,19 @@ class TrainingStream:
                 yield (window, buckets[index]) if index < len(buckets) else None
             skip = 0
 
-    def _examples(self, window: pa.Table, indices: Indices) -> list[EncodedRow]:
+    def _encode(self, window: pa.Table, indices: Indices) -> list[Any]:
         serials = window[SERIAL].take(indices).to_pylist()
         new = {serial: index for serial, index in zip(serials, indices, strict=True) if serial not in self._cache}
-        examples = self._numbering.arrow(window.take(list(new.values())).drop_columns(SERIAL)) if new else []
-        numbered = dict(zip(new, examples, strict=True))
-        if len(self._cache) < _CACHED_EXAMPLES:
-            self._cache.update(numbered)
-        return [numbered.get(serial) or self._cache[serial] for serial in serials]
+        rows = self._codec.encode_arrow(window.take(list(new.values())).drop_columns(SERIAL)) if new else []
+        fresh = dict(zip(new, rows, strict=True))
+        if len(self._cache) < _CACHED_ROWS:
+            self._cache.update(fresh)
+        return [fresh[serial] if serial in fresh else self._cache[serial] for serial in serials]
 
     @cached_property
-    def _filler(self) -> Batch:
-        [piece] = stretch(self._shards, 0, 1)
-        return Batch.of(self._numbering.rows(_rows(piece)))
+    def _filler(self) -> Tensors:
+        [piece] = read_range(self._shards, 0, 1)
+        return self._codec.collate(self._codec.encode(_rows(piece)))
 
 
 def validation_batches(shards: Sequence[RowRange], batch_size: int, worker: Worker) -> Iterator[list[Row]]:
@@ -136,7 +139,7 @@ def validation_batches(shards: Sequence[RowRange], batch_size: int, worker: Work
     # Dealing out one window's batches gives the same scores, to the last digit, with any number of workers.
     reader, taker = (Worker(), worker) if count <= _WINDOW_ROWS else (worker, Worker())
     mine = reader.part(count)
-    batches = _batches(stretch(shards, mine.start, mine.stop), batch_size, np.random.default_rng(0))
+    batches = _batches(read_range(shards, mine.start, mine.stop), batch_size, np.random.default_rng(0))
     for window, indices in itertools.islice(batches, taker.rank, None, taker.world_size):
         yield _rows(window.take(indices))
 
@@ -149,7 +152,7 @@ def _batches(pieces: Iterable[pa.RecordBatch], batch_size: int, random: np.rando
 
 
 def _part(count: int, number: int, parts: int) -> range:
-    """One of several runs, as even as can be. The first is never empty."""
+    """Part `number` of `range(count)`, split as evenly as can be. The first part is never empty."""
     return range(math.ceil(count * number / parts), math.ceil(count * (number + 1) / parts))
 
 

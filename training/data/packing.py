@@ -1,6 +1,5 @@
 """The order in which a recurrent encoder reads a batch, worked out on the host so that no step waits for a GPU."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,22 +7,24 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from boxscribe.training.data.codec import Tensors
+
 
 @dataclass(frozen=True)
-class Packing:
-    """Rows cut into segments. Step t reads token t of every segment that has one, the longest segment first."""
+class Packing(Tensors):
+    """Rows split into segments. Step t reads token t of every segment that has one, the longest segment first."""
 
     token_2N: Tensor
-    """Step after step, indices into the flattened rows: of reading forwards, and of reading backwards."""
+    """Indices into the flattened rows, step after step, for the forward and the backward direction."""
     last_2N: Tensor
     """Where in that order each segment ends, and the segment's own index into the flattened `shape`."""
     step_sizes: tuple[int, ...]
     shape: tuple[int, int]
-    """Rows, and segments in a row."""
+    """The number of rows, and of segments in a row."""
 
     @classmethod
     def of(cls, length_BM: Tensor, width: int) -> Self:
-        """Row b has segments of `length_BM[b]` tokens, and is padded to `width`."""
+        """Pack a batch in which row b has segments of `length_BM[b]` tokens, and is padded to `width`."""
         lengths = length_BM.numpy()
         rows, segments = lengths.shape
         starts = lengths.cumsum(1) - lengths + width * np.arange(rows)[:, None]
@@ -34,6 +35,3 @@ class Packing:
         tokens = start[segment] + np.stack([step, length[segment] - 1 - step])
         last = np.stack([(sizes.cumsum() - sizes)[length - 1] + np.arange(len(order)), order])
         return cls(torch.from_numpy(tokens), torch.from_numpy(last), tuple(sizes.tolist()), (rows, segments))
-
-    def map(self, move: Callable[[Tensor], Tensor]) -> Self:
-        return type(self)(move(self.token_2N), move(self.last_2N), self.step_sizes, self.shape)

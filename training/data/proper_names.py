@@ -1,4 +1,4 @@
-"""Which words of a language are names. It takes a language: English "War" is one, and German "war" is not."""
+"""Find the proper names of a vocabulary, for each language: English "War" is one, and German "war" is not."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
@@ -11,42 +11,44 @@ from boxscribe.training.data.word_counts import prune_counts
 _NAME_SHARE = 0.65
 """A capitalized word is a name if this share of the sentences that have it have it in their table too."""
 _TITLE_SHARE = 0.1
-"""Or if this share have it in their title. That finds "Douglas", which as a middle name is often in no table."""
+"""It is also one if this share have it in their title: "Douglas", as a middle name, is often in no table."""
 _COMMON_SHARE = 0.2
 """In a script without capitals, any word may be a name, unless more than this share of all sentences have it."""
 
 
 class NameEvidence:
+    """For one language, the number of sentences that have each word: at all, from the table, and so on."""
+
     def __init__(self, wanted_words: int) -> None:
         self._wanted_words = wanted_words
         self._sentences = 0
-        self._said, self._held, self._titled, self._capitalized = (Counter[str]() for _ in range(4))
+        self._seen, self._in_table, self._in_title, self._capitalized = (Counter[str]() for _ in range(4))
 
     def add(self, row: Row, table_words: Set[str]) -> None:
         words = set(map(lower, row.sentence_tokens))
         self._sentences += 1
-        self._said.update(words)
-        self._held.update(words & table_words)
-        self._titled.update(words & _title_words(row))
+        self._seen.update(words)
+        self._in_table.update(words & table_words)
+        self._in_title.update(words & _title_words(row))
         self._capitalized.update({lower(token) for token in row.sentence_tokens if token != token.lower()})
-        prune_counts(self._wanted_words, self._said, self._held, self._titled, self._capitalized)
+        prune_counts(self._wanted_words, self._seen, self._in_table, self._in_title, self._capitalized)
 
     def is_name(self, word: str) -> bool | None:
-        """Whether it looks like one, and sentences take it from their tables rather than infer it. None if unseen."""
-        if not (said := self._said[word]):
+        """Whether a word looks like a name, and is copied from tables rather than inferred. None if it is unseen."""
+        if not (seen := self._seen[word]):
             return None
         is_caseless = word[:1].isalpha() and word == word.title()
-        is_proper = 2 * self._capitalized[word] > said or (is_caseless and said <= _COMMON_SHARE * self._sentences)
-        return is_proper and (self._held[word] >= _NAME_SHARE * said or self._titled[word] >= _TITLE_SHARE * said)
+        is_proper = 2 * self._capitalized[word] > seen or (is_caseless and seen <= _COMMON_SHARE * self._sentences)
+        return is_proper and (self._in_table[word] >= _NAME_SHARE * seen or self._in_title[word] >= _TITLE_SHARE * seen)
 
 
 def names_by_language(words: Sequence[str], evidence: Mapping[str, NameEvidence]) -> dict[str, list[str]]:
-    """A word that a language's sentences never use is a name there if it is one anywhere."""
+    """The names of each language. A word that its sentences never use is one if it is a name in another."""
     anywhere = [word for word in words if any(language.is_name(word) for language in evidence.values())]
     return {lang: [word for word in anywhere if evidence[lang].is_name(word) is not False] for lang in sorted(evidence)}
 
 
 def _title_words(row: Row) -> set[str]:
-    """Without a qualifier, such as "(American football)"."""
+    """The words of the title, without a qualifier such as "(American football)"."""
     tokens = (token for field in row.fields if field.key == TITLE_KEY for token in field.tokens)
     return set(map(lower, takewhile(lambda token: token != "(", tokens)))

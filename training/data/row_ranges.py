@@ -1,4 +1,4 @@
-"""Reading any stretch of a split's rows without those before it, and cutting what is read into windows."""
+"""Read any range of a split's rows without those before it, and group what is read into windows."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,16 +10,16 @@ import pyarrow as pa
 SERIAL = "serial"
 """A column that tells rows apart by where they stand, as two datasets may use the same id."""
 
-_SPAN_ROWS = 2048
-"""Those of a dataset's row groups, which are the least that can be read."""
-_OPEN_SPANS = 8
+_GROUP_ROWS = 2048
+"""The size of a dataset's row groups, which are the least that can be read."""
+_OPEN_RANGES = 8
 
 ShardReader = Callable[[range], Iterable[pa.RecordBatch]]
 
 
 @dataclass(frozen=True)
 class RowRange:
-    """Neighbouring rows of one shard."""
+    """Consecutive rows of one shard."""
 
     shard: int
     read: ShardReader
@@ -39,23 +39,23 @@ class RowRange:
 
 
 def shuffled(shards: Sequence[RowRange], random: np.random.Generator) -> list[RowRange]:
-    """The shards' row groups, in any order."""
-    groups = [shard[start : start + _SPAN_ROWS] for shard in shards for start in range(0, len(shard), _SPAN_ROWS)]
+    """The shards' row groups, in a random order."""
+    groups = [shard[start : start + _GROUP_ROWS] for shard in shards for start in range(0, len(shard), _GROUP_ROWS)]
     return [groups[index] for index in random.permutation(len(groups))]
 
 
-def stretch(spans: Sequence[RowRange], start: int, stop: int) -> Iterator[pa.RecordBatch]:
-    """Rows `start` to `stop` of the spans laid end to end."""
-    for span in spans:
-        if part := span[max(start, 0) : max(stop, 0)]:
+def read_range(ranges: Sequence[RowRange], start: int, stop: int) -> Iterator[pa.RecordBatch]:
+    """Rows `start` to `stop` of the ranges laid end to end."""
+    for one in ranges:
+        if part := one[max(start, 0) : max(stop, 0)]:
             yield from part.pieces()
-        start, stop = start - len(span), stop - len(span)
+        start, stop = start - len(one), stop - len(one)
 
 
-def interleaved(spans: Sequence[RowRange], random: np.random.Generator) -> Iterator[pa.RecordBatch]:
-    """All rows, drawn from a few spans at a time."""
-    waiting = (spans[number].pieces() for number in random.permutation(len(spans)))
-    reading = list(itertools.islice(waiting, _OPEN_SPANS))
+def interleaved(ranges: Sequence[RowRange], random: np.random.Generator) -> Iterator[pa.RecordBatch]:
+    """All rows, drawn from a few ranges at a time."""
+    waiting = (ranges[number].pieces() for number in random.permutation(len(ranges)))
+    reading = list(itertools.islice(waiting, _OPEN_RANGES))
     while reading:
         turn = int(random.integers(len(reading)))
         piece = next(reading[turn], None)
@@ -68,13 +68,13 @@ def interleaved(spans: Sequence[RowRange], random: np.random.Generator) -> Itera
 def windows(pieces: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.Table]:
     """Tables of `size` rows, and then one of those that are left."""
     held: list[pa.RecordBatch] = []
-    room = size
+    missing = size
     for piece in pieces:
-        while len(piece) >= room:
-            window = pa.Table.from_batches([*held, piece[:room]]).combine_chunks()
-            piece, held, room = piece[room:], [], size
+        while len(piece) >= missing:
+            window = pa.Table.from_batches([*held, piece[:missing]]).combine_chunks()
+            piece, held, missing = piece[missing:], [], size
             yield window
         held.append(piece)
-        room -= len(piece)
-    if room < size:
+        missing -= len(piece)
+    if missing < size:
         yield pa.Table.from_batches(held).combine_chunks()

@@ -19,12 +19,12 @@ from boxscribe.schemas.rows import SPLITS, Split
 
 @dataclass(frozen=True)
 class RowFilter:
-    """Infobox types are names or patterns, such as `football*`, in any case."""
+    """Chooses rows by infobox type, which is a name or a pattern such as `football*` in any case, and samples them."""
 
     infobox: Sequence[str] = ()
     exclude_infobox: Sequence[str] = ()
     max_rows: Mapping[Split, int] = dataclasses.field(default_factory=dict)
-    """Of each dataset. Rows are drawn by a hash of their id, so a larger sample holds every smaller one."""
+    """The most rows to keep of each dataset. They are drawn by a hash of their id, so samples are nested."""
 
     def __bool__(self) -> bool:
         return bool(self.infobox or self.exclude_infobox or self.max_rows)
@@ -40,7 +40,7 @@ class RowFilter:
             require_matches("--exclude-infobox", self.exclude_infobox, types)
 
     def apply(self, dataset: Dataset) -> Dataset:
-        """The result's fingerprint follows from the rows that are kept, however they were asked for."""
+        """The subset of the chosen rows. Its fingerprint follows from those, however they were asked for."""
         if not self:
             return dataset
         kept = {path: mask for split in SPLITS for path, mask in self._masks(dataset, split).items()}
@@ -61,8 +61,10 @@ class RowFilter:
         admitted = {name: self.admits(name) for name in set().union(*types)}
         kept_N = np.array([admitted[name] for names in types for name in names], bool)
         if split in self.max_rows:
-            lot_N = np.array([_lot(row_id) for shard in shards for row_id in column(dataset, shard, "id")], np.uint64)
-            drawn = np.argsort(lot_N, kind="stable")
+            rank_N = np.array(
+                [_sample_rank(row_id) for shard in shards for row_id in column(dataset, shard, "id")], np.uint64
+            )
+            drawn = np.argsort(rank_N, kind="stable")
             kept_N[drawn[kept_N[drawn]][self.max_rows[split] :]] = False
         masks = np.split(kept_N, np.cumsum([len(names) for names in types], dtype=int))[:-1]
         return {shard.path: mask for shard, mask in zip(shards, masks, strict=True)}
@@ -70,11 +72,11 @@ class RowFilter:
 
 @dataclass(frozen=True)
 class Subset(Dataset):
-    """Its manifest counts only the rows that are kept."""
+    """A view of some rows of a dataset. Its manifest counts only those."""
 
     whole: Dataset = dataclasses.field(repr=False)
     kept: Mapping[str, NDArray[np.bool_]] = dataclasses.field(repr=False, compare=False)
-    """By the path of the shard."""
+    """A mask of the rows of each shard, by its path."""
 
     def batches(self, shard: Shard, columns: Sequence[str] | None = None, size: int = 2048) -> Iterator[pa.RecordBatch]:
         kept = self.kept[shard.path]
@@ -104,6 +106,6 @@ def _filtered(batches: Iterable[pa.RecordBatch], kept: NDArray[np.bool_]) -> Ite
             yield batch.filter(mask)
 
 
-def _lot(row_id: str) -> int:
-    """Not the hash that decides the split."""
+def _sample_rank(row_id: str) -> int:
+    """A row's rank in a sample. It is independent of the hash that decides the split."""
     return int.from_bytes(hashlib.blake2b(row_id.encode(), digest_size=8, person=b"sample").digest())

@@ -1,4 +1,4 @@
-"""The part of some tables that a model reads, in the order in which it reads it."""
+"""Truncate tables to the part that a model reads, in the order in which it reads it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Limits:
 
 
 class TruncatedTables:
-    """Here M and W run over the fields and the tokens that are read, of all rows. No table may be empty."""
+    """Several tables after truncation. M and W run over the kept fields and tokens of all. None may be empty."""
 
     def __init__(self, columns: ColumnarRows, limits: Limits) -> None:
         self.columns = columns
@@ -47,16 +47,16 @@ class TruncatedTables:
 
         self.word_D = list(map(lower, columns.spelling_D))
         self._equal_D = np.fromiter(map(dict[str, int]().setdefault, self.word_D, count()), np.int64)
-        shown_W = self._identities(self.tables)
-        self._shown, self._firsts, which_W = np.unique(shown_W, return_index=True, return_inverse=True)
+        identity_W = self._identities(self.tables)
+        self._distinct, self._firsts, which_W = np.unique(identity_W, return_index=True, return_inverse=True)
         self.first_W = self._firsts[which_W]
         """Where in W the token's row first has its word."""
 
     def find_words(self, tokens: Ragged) -> Integers:
         """Where in W each row first has the word of each of its `tokens`, or -1."""
         wanted = self._identities(tokens)
-        nearest = self._shown.searchsorted(wanted).clip(max=len(self._shown) - 1)
-        return np.where(self._shown[nearest] == wanted, self._firsts[nearest], -1)
+        nearest = self._distinct.searchsorted(wanted).clip(max=len(self._distinct) - 1)
+        return np.where(self._distinct[nearest] == wanted, self._firsts[nearest], -1)
 
     def find_tokens(self, fields: Integers, positions: Integers) -> Integers:
         """Where in W some tokens of the columns' fields are, or -1."""
@@ -70,13 +70,13 @@ class TruncatedTables:
         return indices
 
     def _identities(self, tokens: Ragged) -> Integers:
-        """Equal for the same word in the same row."""
+        """An integer for each token, which is equal for the same word in the same row."""
         word_N: Integers = self._equal_D[tokens.value_N]
         return tokens.list_N * len(self.word_D) + word_N
 
 
 def _shorten(lengths: Sequence[int], limits: Limits) -> list[int]:
-    """Cut the longest fields until the table fits, so that where a field stands doesn't decide its fate."""
+    """Truncate the longest fields until the table fits, so that late fields lose no more than early ones."""
     if max(lengths) <= limits.max_field_tokens and sum(lengths) <= limits.max_table_tokens:
         return list(lengths)
     cap = min(max(lengths), limits.max_field_tokens)

@@ -1,4 +1,4 @@
-"""Counting words in bounded memory. Every biography brings new names, and only the commonest words are wanted."""
+"""Count words in bounded memory. Every biography brings new names, and only the commonest words are wanted."""
 
 from collections import Counter
 
@@ -11,10 +11,10 @@ def prune_counts(wanted: int, counts: Counter[str], *others: Counter[str]) -> No
 
     As in word2vec, a word that comes again starts anew. So its count is too low by what it had when it was rare.
     """
-    room = max(_FEWEST_COUNTED, _COUNTED_PER_WANTED * wanted)
-    if len(counts) <= room:
+    capacity = max(_FEWEST_COUNTED, _COUNTED_PER_WANTED * wanted)
+    if len(counts) <= capacity:
         return
-    for word in sorted(counts, key=lambda word: (counts[word], word))[: room // 2]:
+    for word in sorted(counts, key=lambda word: (counts[word], word))[: capacity // 2]:
         counts.pop(word)
     for other in others:
         for spelling in [spelling for spelling in other if spelling.lower() not in counts]:

@@ -20,14 +20,14 @@ _FORMAT = "Give GloVe's .txt or fastText's .vec, plain or gzipped: on each line,
 class VectorFile:
     location: Location
     size: int
-    """That the model needs."""
+    """The size of vector that the model needs."""
 
     def check(self, can_resize: bool = True) -> None:
-        """As much as the first vector tells."""
+        """Refuse a file that is missing, or whose first vector doesn't fit the model."""
         if not self.location.is_file():
             raise InputError(f"vectors = {self.location}: no such file. Check the path.")
         for number, line in itertools.islice(self._lines(), 1):
-            if (size := len(self._numbers(number, line))) != self.size:
+            if (size := len(self._vector(number, line))) != self.size:
                 resize = f", or set word_size={size}" if can_resize else ""
                 raise InputError(
                     f"{self.location} has vectors of size {size}, and the model's word_size is {self.size}. "
@@ -45,7 +45,7 @@ class VectorFile:
             word = spelling.lower()
             if word not in wanted or (word in found and spelling != word) or self._is_phrase(line):
                 continue
-            found[word] = self._numbers(number, line)
+            found[word] = self._vector(number, line)
             if len(found[word]) != self.size:
                 raise InputError(
                     f"{self.location}, line {number}: {len(found[word])} numbers in place of {self.size}. "
@@ -56,10 +56,10 @@ class VectorFile:
         return found
 
     def _is_phrase(self, line: bytes) -> bool:
-        """The largest GloVe file has words with spaces, such as `. . .`."""
+        """Whether the line's word has spaces, as `. . .` has in the largest GloVe file."""
         return len(line.split()) > 1 + self.size
 
-    def _numbers(self, number: int, line: bytes) -> NDArray[np.float32]:
+    def _vector(self, number: int, line: bytes) -> NDArray[np.float32]:
         try:
             vector = np.array(line.split()[1:], np.float32)
         except ValueError:
@@ -69,7 +69,7 @@ class VectorFile:
         return vector
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
-        """Numbered, without blank lines and without fastText's header of count and size."""
+        """Yield the numbered lines, without blank ones and without fastText's header of count and size."""
         with self.location.open() as file:
             is_gzipped = file.read(len(_GZIP)) == _GZIP
             file.seek(0)

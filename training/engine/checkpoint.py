@@ -1,4 +1,4 @@
-"""A training's whole state, in one safetensors file.
+"""The whole state of a training run, in one safetensors file.
 
 The order of the data, the learning rate and the random state are functions of the step, so the step stands for them.
 """
@@ -21,7 +21,7 @@ CHECKPOINT = "checkpoint.safetensors"
 class TrainState(StrictModel):
     step: int = 0
     history: History = History()
-    # Of the epoch under way.
+    # Running sums of the current epoch.
     loss: float = 0
     tokens: float = 0
     seconds: float = 0
@@ -29,19 +29,19 @@ class TrainState(StrictModel):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    position: TrainState
+    state: TrainState
     weights: dict[str, Tensor]
     best_weights: dict[str, Tensor]
     optimizer: Mapping[int, Mapping[str, Tensor]]
-    """By the number of the parameter."""
+    """The optimizer's state, by the index of the parameter."""
 
     def to_bytes(self) -> bytes:
-        position = torch.frombuffer(bytearray(self.position.model_dump_json().encode()), dtype=torch.uint8)
+        state = torch.frombuffer(bytearray(self.state.model_dump_json().encode()), dtype=torch.uint8)
         groups = {
-            "position": {"json": position},
+            "position": {"json": state},
             "weights": self.weights,
             "best": self.best_weights,
-            **{str(number): state for number, state in self.optimizer.items()},
+            **{str(index): moments for index, moments in self.optimizer.items()},
         }
         return safetensors.torch.save(
             {f"{group}/{name}": tensor for group, tensors in groups.items() for name, tensor in tensors.items()}
@@ -53,6 +53,6 @@ class Checkpoint:
         for path, tensor in safetensors.torch.load(content).items():
             group, name = path.split("/")
             groups[group][name] = tensor
-        position = TrainState.model_validate_json(groups.pop("position")["json"].numpy().tobytes())
+        state = TrainState.model_validate_json(groups.pop("position")["json"].numpy().tobytes())
         weights, best_weights = groups.pop("weights"), groups.pop("best")
-        return cls(position, weights, best_weights, {int(number): state for number, state in groups.items()})
+        return cls(state, weights, best_weights, {int(index): moments for index, moments in groups.items()})

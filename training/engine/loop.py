@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,10 +17,9 @@ from boxscribe.errors import InputError
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Split
 from boxscribe.training.config import Settings
-from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.codec import Codec
 from boxscribe.training.data.loader import TrainingStream, Worker, validation_batches
 from boxscribe.training.data.row_ranges import RowRange
-from boxscribe.training.data.vocabulary import Vocabulary
 from boxscribe.training.engine.checkpoint import Checkpoint, TrainState
 from boxscribe.training.history import Epoch, History, Validation
 from boxscribe.training.inference.predictor import Predictor
@@ -35,11 +35,11 @@ _VALIDATION_BEAM = 2
 
 @dataclass(frozen=True)
 class TrainSpec:
-    """All that a worker needs to be told."""
+    """Everything that a worker needs to train: the data, the settings and the fitted codec."""
 
     datasets: Sequence[Dataset]
     settings: Settings
-    vocabulary: Vocabulary
+    codec: Codec[Any, Any]
 
     def rows(self, split: Split) -> int:
         return sum(shard.rows for dataset in self.datasets for shard in dataset.shards(split))
@@ -62,28 +62,29 @@ class TrainSpec:
 
 
 class Loop:
-    def __init__(self, recipe: TrainSpec, worker: Worker, device: torch.device, accumulate: int = 1) -> None:
-        settings = recipe.settings
-        self.recipe, self.worker, self.device, self.config = recipe, worker, device, settings.optimization
+    """One worker's model, optimizer and stream of batches."""
+
+    def __init__(self, spec: TrainSpec, worker: Worker, device: torch.device, accumulate: int = 1) -> None:
+        settings = spec.settings
+        self.spec, self.worker, self.device, self.config = spec, worker, device, settings.optimization
         self.accumulate = accumulate
-        self.numbering = settings.make_numbering(recipe.vocabulary)
-        self.stream = TrainingStream(recipe.shards("train"), self.numbering, self.config.batch_size, self.config.seed)
+        self.stream = TrainingStream(spec.shards("train"), spec.codec, self.config.batch_size, self.config.seed)
 
         torch.manual_seed(self.config.seed)
-        self.model = settings.make_model(recipe.vocabulary.sizes).to(device)
+        self.model = settings.make_model(spec.codec.sizes).to(device)
         if self.config.compile:
             self.model.compile_parts()
         self.optimizer = make_optimizer(self.model, self.config)
-        self.position = TrainState()
+        self.state = TrainState()
         self.best_weights = self._weights()
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self.model.load_state_dict(checkpoint.weights)
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": checkpoint.optimizer})
-        self.position, self.best_weights = checkpoint.position, checkpoint.best_weights
+        self.state, self.best_weights = checkpoint.state, checkpoint.best_weights
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.position, self._weights(), self.best_weights, self.optimizer.state_dict()["state"])
+        return Checkpoint(self.state, self._weights(), self.best_weights, self.optimizer.state_dict()["state"])
 
     def run(self) -> Iterator[History]:
         """Train to the end. Yields whenever a checkpoint is due, at the same steps on every worker."""
@@ -93,30 +94,30 @@ class Loop:
             yield from self._epoch(model)
 
     def is_done(self) -> bool:
-        history = self.position.history
-        return len(history.epochs) >= self.recipe.epochs or history.has_stalled(self.config.patience)
+        history = self.state.history
+        return len(history.epochs) >= self.spec.epochs or history.has_stalled(self.config.patience)
 
     def _epoch(self, model: torch.nn.Module) -> Iterator[History]:
-        config, start, epoch_steps = self.config, self.position, self.recipe.epoch_steps
+        config, start, epoch_steps = self.config, self.state, self.spec.epoch_steps
         epoch, done = divmod(start.step, epoch_steps)
         step, began = start.step, time.monotonic() - start.seconds
         sums_2 = torch.tensor([start.loss, start.tokens], dtype=torch.float64, device=self.device)
         model.train()
-        for share in prefetch(self.stream.epoch(epoch, self.worker, done, self.accumulate), self.device):
+        for batch in prefetch(self.stream.epoch(epoch, self.worker, done, self.accumulate), self.device):
             # Dropout is seeded by the step, so a checkpoint's step is its random state.
             torch.manual_seed(np.random.SeedSequence([config.seed, step, self.worker.rank]).generate_state(1)[0])
-            rate = learning_rate(config, step, self.recipe.epochs * epoch_steps)
-            sums_2 += backpropagate(model, share, self.device, config.precision)
+            rate = learning_rate(config, step, self.spec.epochs * epoch_steps)
+            sums_2 += backpropagate(model, batch, self.device, config.precision)
             update(model, self.optimizer, rate, config.max_gradient_norm)
             step += 1
             if step % config.checkpoint_steps == 0 and step % epoch_steps:
                 loss, tokens = _finite(sums_2.tolist())
                 seconds = time.monotonic() - began
-                self.position = TrainState(step=step, loss=loss, tokens=tokens, seconds=seconds, history=start.history)
+                self.state = TrainState(step=step, loss=loss, tokens=tokens, seconds=seconds, history=start.history)
                 yield start.history
 
         loss, tokens = _finite(sums_2.tolist())
-        valid = self._validate() if self.recipe.rows("valid") else None
+        valid = self._validate() if self.spec.rows("valid") else None
         seconds = time.monotonic() - began
         result = Epoch(
             number=epoch + 1, step=step, seconds=seconds, learning_rate=rate, loss=loss / tokens, valid=valid
@@ -124,21 +125,21 @@ class Loop:
         history = History(epochs=(*start.history.epochs, result))
         if history.best == result:
             self.best_weights = self._weights()
-        self.position = TrainState(step=step, history=history)
+        self.state = TrainState(step=step, history=history)
         yield history
 
     def _validate(self) -> Validation:
-        """The loss, and the task's score with a narrow beam."""
-        scorer = SCORERS[self.model.task]
-        search = self.recipe.settings.search
+        """Compute the validation loss, and the task's score with a narrow beam."""
+        scorer, codec = SCORERS[self.model.task], self.spec.codec
+        search = self.spec.settings.search
         narrow = dataclasses.replace(search, beam_size=min(search.beam_size, _VALIDATION_BEAM))
-        predict = Predictor(self.model, self.numbering, narrow)
+        predict = Predictor(self.model, codec, narrow)
         tallies = []
         self.model.eval()
-        for rows in validation_batches(self.recipe.shards("valid"), _VALIDATION_ROWS, self.worker):
+        for rows in validation_batches(self.spec.shards("valid"), _VALIDATION_ROWS, self.worker):
             with torch.inference_mode():
-                loss = self.model(Batch.of(self.numbering.rows(rows)).to(self.device))
-            comparisons = list(map(scorer.compare, rows, predict(map(self.numbering.source, rows))))
+                loss = self.model(codec.collate(codec.encode(rows)).to(self.device))
+            comparisons = list(map(scorer.compare, rows, predict(map(codec.source, rows))))
             tallies.append([float(loss.total), float(loss.tokens), *scorer.tally(comparisons)])
         if self.worker.world_size > 1:
             by_worker: list[list[list[float]]] = [[] for _ in range(self.worker.world_size)]

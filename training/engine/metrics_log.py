@@ -1,4 +1,4 @@
-"""Showing a training's progress. The first worker writes the history to the run folder, and the driver follows it."""
+"""Log a training run's metrics. The first worker writes the history to the run folder, and the driver follows it."""
 
 import logging
 import threading
@@ -21,7 +21,7 @@ _POLL_SECONDS = 0.5
 
 
 def record(history: History, run: Location) -> None:
-    """An event file for each epoch, as object storage can't append, and a repeated epoch then replaces itself."""
+    """Write the history, and the last epoch's own TensorBoard file, as object storage can't append to one."""
     epoch = history.epochs[-1]
     scalars = {"train/loss": epoch.loss, "train/learning_rate": epoch.learning_rate, "train/seconds": epoch.seconds}
     if epoch.valid:
@@ -34,7 +34,7 @@ def record(history: History, run: Location) -> None:
 
 @contextmanager
 def following(run: Location, epochs: int) -> Iterator[None]:
-    """Print a line for each epoch that ends meanwhile."""
+    """Log a line for each epoch that ends during the block."""
     shown = len(_epochs(run))
     if shown:
         _log.info(f"  resuming after epoch {shown}")
@@ -58,7 +58,7 @@ def following(run: Location, epochs: int) -> Iterator[None]:
 
 
 def _epochs(run: Location) -> tuple[Epoch, ...]:
-    """Empty while the history is missing or out of reach: that must not end a training."""
+    """The finished epochs, or none while the history is missing or out of reach, which must not end the run."""
     with suppress(OSError, InputError):
         return History.read(run / HISTORY).epochs
     return ()

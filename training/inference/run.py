@@ -1,4 +1,4 @@
-"""A finished training, opened for use. Loading one needs neither Ray nor pickle."""
+"""A finished training run, opened for use. Loading one needs neither Ray nor pickle."""
 
 import dataclasses
 import itertools
@@ -19,51 +19,56 @@ from boxscribe.schemas.rows import Row, Table
 from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
 from boxscribe.storage.location import Location
 from boxscribe.training.config import Settings, parse_settings
-from boxscribe.training.data.encoding import Reads
+from boxscribe.training.data.codec import Reads, Task
 from boxscribe.training.data.plan_table import plan_table
-from boxscribe.training.data.vocabulary import Vocabulary
 from boxscribe.training.history import Epoch
 from boxscribe.training.inference.predictor import Predictor, chained
 from boxscribe.training.models import MODELS
-from boxscribe.training.models.base import Task
-from boxscribe.training.predictions import PlanStep, Prediction
-
-__all__ = ["PlanStep", "Prediction", "Run"]
+from boxscribe.training.predictions import Prediction
 
 
 class TrainedOn(StrictModel):
+    """A dataset that a run has learned from."""
+
     url: str
     lang: str
     fingerprint: str
 
 
 class RunManifest(VersionedJson):
+    """What a run was trained on, and how. It is written last."""
+
     fingerprint: str
-    """A hash of `model`, `settings` and the datasets' fingerprints."""
+    """A hash of the model, its settings, `origins` and the datasets' fingerprints."""
     model: str
     preset: str
     settings: dict[str, Any]
     datasets: list[TrainedOn]
-    """Those of the run that it was fine-tuned from come first."""
+    """Its datasets, after those of the run that it was fine-tuned from."""
     origins: dict[str, str] = {}
-    """The checksums of what the first weights came from: `init_from` and `vectors`. They are in the fingerprint."""
+    """The checksums of what the first weights came from: `init_from` and `vectors`."""
     filters: dict[str, Any] = {}
     best_epoch: Epoch
-    """The one whose weights were kept."""
-
-
-class StoredVocabulary(VersionedJson):
-    vocabulary: Vocabulary
+    """The epoch whose weights were kept."""
 
 
 @dataclass(frozen=True)
 class Run:
+    """A trained model in its folder.
+
+    Attributes:
+        location: The folder.
+        manifest: The model, preset, settings and datasets, and the epoch that was kept.
+        settings: The manifest's settings, by component.
+    """
+
     location: Location
     manifest: RunManifest
     settings: Settings = dataclasses.field(repr=False)
 
     @classmethod
     def open(cls, where: "PathLike | Run") -> "Run":
+        """Open a run's folder or URL, or a registry's `models/NAME`. Raises `InputError` if it is no finished run."""
         if isinstance(where, Run):
             return where
         location = follow(Location.of(where))
@@ -81,17 +86,21 @@ class Run:
 
     @property
     def task(self) -> Task:
+        """What the model writes: "sentence" or "plan"."""
         return MODELS[self.model_name].task
 
     @property
     def reads(self) -> Reads:
+        """What the model is given: "table" or "plan"."""
         return MODELS[self.model_name].reads
 
     @property
     def langs(self) -> list[str]:
+        """The languages that it was trained on."""
         return list(dict.fromkeys(dataset.lang for dataset in self.manifest.datasets))
 
     def require_lang(self, lang: str) -> None:
+        """Raise `InputError` unless it was trained on this language."""
         if lang not in self.langs:
             raise InputError(
                 f"{self.location} was trained on {', '.join(self.langs)}, not on '{lang}'. "
@@ -107,6 +116,7 @@ class Run:
         return self._file(WEIGHTS).sha256()
 
     def require_options(self, planner: "Run | None", faithful: bool) -> None:
+        """Raise `InputError` for a planner or for faithful decoding, where its model has no use for them."""
         what = f"{self.location} is a run of {self.model_name}"
         if planner and self.reads != "plan":
             raise InputError(f"{what}, which reads no plans. Leave out --planner, or use a run of realizer.")
@@ -120,14 +130,23 @@ class Run:
 
     def source(self, row: Row) -> Table:
         """What the model is given of a row: its table, or for a realizer, its plan."""
-        return self.predictor.numbering.source(row)
+        return self.predictor.codec.source(row)
 
     def predict(
         self, tables: Iterable[Table], planner: "Run | None" = None, faithful: bool = False
     ) -> Iterator[Prediction]:
-        """One for each table, in order. Of a table without tokens there is nothing to say.
+        """Write or plan a sentence for each table.
 
-        Without a planner, a realizer takes the tables to be plans.
+        Args:
+            tables: Tables in the run's languages. A realizer without a planner takes them to be plans.
+            planner: The run whose plans a realizer is given.
+            faithful: Forbid numbers and names that the table lacks.
+
+        Returns:
+            One prediction for each table, in order. That of a table without tokens is empty.
+
+        Raises:
+            InputError: An option doesn't suit the model, a language is unknown to it, or a file of it is damaged.
         """
         self.require_options(planner, faithful)
         predict = dataclasses.replace(self.predictor, faithful=faithful)
@@ -148,8 +167,9 @@ class Run:
 
     @cached_property
     def predictor(self) -> Predictor:
-        vocabulary = StoredVocabulary.read(self._file(VOCABULARY)).vocabulary
-        model = self.settings.make_model(vocabulary.sizes)
+        """The model with its codec, loaded on first use."""
+        codec = self.settings.load_codec(self._file(VOCABULARY))
+        model = self.settings.make_model(codec.sizes)
         weights = self._file(WEIGHTS)
         try:
             model.load_state_dict(safetensors.torch.load(weights.read_bytes()))
@@ -158,7 +178,7 @@ class Run:
                 f"{weights} is damaged, or doesn't fit {MARKER}. Restore it, or train again with --overwrite."
             ) from error
         model.to("cuda" if torch.cuda.is_available() else "cpu")
-        return Predictor(model, self.settings.make_numbering(vocabulary), self.settings.search)
+        return Predictor(model, codec, self.settings.search)
 
     def _file(self, name: str) -> Location:
         if not (self.location / name).is_file():

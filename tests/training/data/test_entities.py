@@ -4,9 +4,6 @@ import pytest
 import torch
 
 from boxscribe.training.config import resolve_settings
-from boxscribe.training.data.batch import Batch
-from boxscribe.training.data.encoding import Numbering
-from boxscribe.training.data.vocabulary import Vocabulary
 from boxscribe.training.models import MODELS
 from tests.training.people import people
 
@@ -19,9 +16,12 @@ def owned(row, entity, group):
 def test_an_attributes_entity_and_side_reach_the_model(name):
     rows = [owned(people(1)[0], *owner) for owner in [("Una", "HOME"), ("Ott", "HOME"), ("Una", "AWAY")]]
     settings = resolve_settings(name, "tiny", {"min_count": 1})
-    vocabulary = Vocabulary.count(rows, settings.vocabulary)
+    codec = settings.fit_codec(rows)
     torch.manual_seed(0)
-    model, numbering = settings.make_model(vocabulary.sizes).eval(), Numbering(vocabulary, settings.limits)
+    model = settings.make_model(codec.sizes).eval()
     with torch.no_grad():
-        losses = {float(model(Batch.of([numbering.row(row)])).total) for row in rows}
+        losses = {
+            float(model(codec.collate([codec.encoder.encode_one(row.table, row.sentence_tokens, row.plan)])).total)
+            for row in rows
+        }
     assert len(losses) == len(rows)

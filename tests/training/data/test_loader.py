@@ -8,20 +8,17 @@ import pytest
 
 from boxscribe.errors import InputError
 from boxscribe.schemas.rows import rows_to_arrow
-from boxscribe.training.data import loader as stream
-from boxscribe.training.data import row_ranges as spans
-from boxscribe.training.data.encoding import Numbering
+from boxscribe.training.data import loader, row_ranges
 from boxscribe.training.data.loader import TrainingStream, Worker, validation_batches
 from boxscribe.training.data.row_ranges import RowRange
 from boxscribe.training.data.subset import RowFilter
-from boxscribe.training.data.truncation import Limits
 from boxscribe.training.data.vocabulary import Vocabulary, VocabularyConfig
 from tests.training.people import people, write_dataset
-from tests.training.specimens import recipe
+from tests.training.specimens import recipe, word_codec
 
 ROWS = people(401)
 TABLE = rows_to_arrow(ROWS)
-NUMBERING = Numbering(Vocabulary.count(ROWS, VocabularyConfig()), Limits())
+CODEC = word_codec(Vocabulary.count(ROWS, VocabularyConfig()))
 UNEVEN = [1, 0, 39, *[5] * 9, 16]
 
 
@@ -43,9 +40,9 @@ class Shards(list):
 
 @pytest.fixture
 def _small_buffers(monkeypatch):
-    monkeypatch.setattr(stream, "_WINDOW_ROWS", 30)
-    monkeypatch.setattr(stream, "_CACHED_EXAMPLES", 20)
-    monkeypatch.setattr(spans, "_SPAN_ROWS", 7)
+    monkeypatch.setattr(loader, "_WINDOW_ROWS", 30)
+    monkeypatch.setattr(loader, "_CACHED_ROWS", 20)
+    monkeypatch.setattr(row_ranges, "_GROUP_ROWS", 7)
 
 
 def names(share):
@@ -54,7 +51,7 @@ def names(share):
 
 
 def epoch(shards, batch_size=10, number=0, worker=None, seed=0, **options):
-    rows = TrainingStream(shards, NUMBERING, batch_size, seed)
+    rows = TrainingStream(shards, CODEC, batch_size, seed)
     return list(map(names, rows.epoch(number, worker or Worker(), **options)))
 
 
@@ -66,8 +63,8 @@ def epoch(shards, batch_size=10, number=0, worker=None, seed=0, **options):
 )
 class TestAnyShape:
     def test_each_epoch_has_each_row_once(self, sizes, batch_size):
-        expected = Counter(tuple(NUMBERING.row(row).word_W[:2]) for row in ROWS[: sum(sizes)])
-        rows = TrainingStream(Shards(sizes), NUMBERING, batch_size, seed=0)
+        expected = Counter(tuple(row.word_W[:2]) for row in CODEC.encode(ROWS[: sum(sizes)]))
+        rows = TrainingStream(Shards(sizes), CODEC, batch_size, seed=0)
         whole, left = divmod(sum(sizes), batch_size)
         for number in range(2):
             batches = list(map(names, rows.epoch(number, Worker())))
@@ -112,7 +109,7 @@ class TestWhatIsRead:
 
     def test_reading_never_runs_far_ahead(self):
         shards = Shards([400])
-        for step, _ in enumerate(TrainingStream(shards, NUMBERING, 10, seed=0).epoch(0, Worker())):
+        for step, _ in enumerate(TrainingStream(shards, CODEC, 10, seed=0).epoch(0, Worker())):
             assert len(shards.read) - 10 * step <= 30 + 8 * 7
 
     def test_resuming_starts_at_the_steps_window(self):
@@ -123,13 +120,13 @@ class TestWhatIsRead:
 
 def test_lanes_take_rows_of_like_length(monkeypatch):
     """A sentence has one job or two, so a batch that mixes classes at random would hardly ever have only one kind."""
-    monkeypatch.setattr(stream, "_WINDOW_ROWS", 200)
-    shares = TrainingStream(Shards([400]), NUMBERING, 10, seed=0).epoch(0, Worker())
+    monkeypatch.setattr(loader, "_WINDOW_ROWS", 200)
+    shares = TrainingStream(Shards([400]), CODEC, 10, seed=0).epoch(0, Worker())
     assert np.mean([len(set((share.batch.sentence_BT > 0).sum(1).tolist())) == 1 for share in shares]) > 0.7
 
 
 def test_passes_are_even_and_none_is_empty():
-    shares = TrainingStream(Shards([12]), NUMBERING, 10, seed=0).epoch(0, Worker(), passes=4)
+    shares = TrainingStream(Shards([12]), CODEC, 10, seed=0).epoch(0, Worker(), passes=4)
     sizes = [[len(batch.lang_B) for batch in (*share.earlier, share.batch)] for share in shares]
     assert sorted(sizes) == [[1, 1], [3, 3, 2, 2]]
 

@@ -30,7 +30,7 @@ def test_a_resumed_training_ends_like_an_uninterrupted_one(tmp_path, model, chec
     plan = recipe(write_dataset(tmp_path), model, epochs=2, checkpoint_steps=3, dropout=0.2, word_dropout=0.1)
     whole, interrupted, resumed = (Loop(plan, Worker(), CPU) for _ in range(3))
     list(itertools.islice(interrupted.run(), checkpoints))
-    assert interrupted.position.step == 2 + checkpoints
+    assert interrupted.state.step == 2 + checkpoints
     resumed.restore(Checkpoint.from_bytes(interrupted.checkpoint().to_bytes()))
     ours, theirs = ([(epoch.loss, epoch.valid) for epoch in finish(loop).epochs] for loop in (resumed, whole))
     assert ours == theirs

@@ -11,10 +11,10 @@ from torch.testing import assert_close
 from boxscribe.errors import InputError, OutputConflictError
 from boxscribe.options import TrainOptions
 from boxscribe.storage.location import Location
-from boxscribe.training import train as job
+from boxscribe.training import train as training
 from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.subset import RowFilter
-from boxscribe.training.data.vocabulary import Vocabulary
+from boxscribe.training.data.vocabulary import Vocabulary, ids_among
 from boxscribe.training.data.word_vectors import VectorFile
 from boxscribe.training.engine import single_process as solo
 from boxscribe.training.engine.warm_start import inherit
@@ -29,11 +29,11 @@ FROZEN = {"epochs": 1, "learning_rate": 1e-12}
 
 
 def train(datasets, out, **options):
-    return job.train(TrainOptions(datasets, out, **options), in_process=True)
+    return training.train(TrainOptions(datasets, out, **options), in_process=True)
 
 
 def embedding_of(run, word):
-    [number] = run.predictor.numbering.vocabulary.word_numbers([word])
+    [number] = run.predictor.codec.vocabulary.word_ids([word])
     return run.predictor.model.embedding.word.weight[number]
 
 
@@ -125,19 +125,23 @@ class TestFineTuning:
     @pytest.mark.parametrize("model", MODELS)
     def test_weights_follow_their_words_keys_and_languages(self, model):
         before, rows = Specimen.of(model).fit(people(8), steps=2), people(4)
-        old = before.numbering.vocabulary
+        old = before.codec.vocabulary
         words = [*old.words[:2], *reversed(old.words[2 : old.sayable]), "new", *old.words[old.sayable :]]
         new = dataclasses.replace(old, langs=["de", "en"], keys=[*old.keys[:2], "new", *old.keys[2:]], words=words)
         settings = before.settings
-        after = Specimen(settings, settings.make_numbering(new), settings.make_model(new.sizes).eval())
-        inherit(after.model.state_dict(), new, before.model.state_dict(), old, settings)
+        after = Specimen(
+            settings, dataclasses.replace(before.codec, vocabulary=new), settings.make_model(new.sizes).eval()
+        )
+        new_ids = {name: ids_among(getattr(old, name), getattr(new, name)) for name in ("langs", "keys", "words")}
+        new_ids["output_size"] = new_ids["words"][: old.output_size]
+        inherit(after.model.state_dict(), new.sizes, before.model, new_ids, settings)
         assert_close(after.model(after.batch(rows)), before.model(before.batch(rows)))
 
     def test_a_run_gains_a_language_and_keeps_what_it_had(self, parent, tmp_path, monkeypatch):
         fields = table(métier="Poète").fields
         french = write_people(tmp_path / "fr", monkeypatch, lambda _: {"fields": fields, "plan": []}, lang="fr")
         child = train([french], tmp_path / "run", init_from=parent, settings=FROZEN | {"dropout": 0.3})
-        vocabulary = child.predictor.numbering.vocabulary
+        vocabulary = child.predictor.codec.vocabulary
         assert (child.langs, child.pack_text("en"), child.manifest.preset) == (["en", "fr"], 'code = "en"\n', "tiny")
         assert {"poète", "poet"} <= set(vocabulary.words)
         assert {"métier", "occupation"} <= set(vocabulary.keys)
@@ -181,7 +185,7 @@ class TestFineTuning:
 
     @pytest.mark.slow
     def test_rays_workers_start_from_the_parent(self, cluster, english, parent, tmp_path):
-        child = job.train(TrainOptions([english], tmp_path, init_from=parent, settings=FROZEN))
+        child = training.train(TrainOptions([english], tmp_path, init_from=parent, settings=FROZEN))
         assert_close(child.predictor.model.state_dict(), parent.predictor.model.state_dict())
 
 
@@ -223,7 +227,7 @@ class TestFilters:
             train([mixed], tmp_path / "run", model="gsc", **row_filter)
 
 
-def test_a_person_in_one_datasets_training_and_anothers_test_split_is_warned_of(tmp_path, monkeypatch, capsys):
+def test_a_person_in_one_datasets_training_and_anothers_test_split_is_warned_of(tmp_path, monkeypatch, caplog):
     def dataset(lang, *titles):
         sizes = {"train": [2], "valid": [], "test": [2]}
         return write_people(tmp_path / lang, monkeypatch, lambda n: {"title": titles[n]}, lang=lang, **sizes)
@@ -233,4 +237,4 @@ def test_a_person_in_one_datasets_training_and_anothers_test_split_is_warned_of(
     [warning] = overlap_warnings([english, french])
     assert f"{english.location} has 1 of the 2 names in the test split of {french.location} (Édith Piaf" in warning
     train([english, french], tmp_path / "run", model="gsc", preset="tiny", settings={"epochs": 1})
-    assert warning in capsys.readouterr().err
+    assert warning in caplog.text
