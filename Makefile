@@ -9,13 +9,16 @@ PYTEST := PATH="$$PWD/.venv/bin:$$PATH" OMP_NUM_THREADS=1 $(VENV_PYTHON) -m pyte
 # Compiling only what gets imported, and once, saves minutes: the tests start hundreds of processes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint pins
+.PHONY: demo test test-integration test-all lint pins
 
 demo: $(INSTALLED)
 	.venv/bin/boxscribe demo
 
 test: $(INSTALLED)
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) -m 'not integration and not slow'
+
+test-integration: $(INSTALLED)
+	$(PYTEST) -m 'integration and not slow'
 
 test-all: $(INSTALLED)
 	$(PYTEST)

@@ -97,7 +97,7 @@ class CheckPackOptions(Options):
 class ImportOptions(Options):
     """The options of every format."""
 
-    format: Annotated[str, Option("FORMAT", "wikibio, nema, rotowire, or table for your own rows.")]
+    format: Annotated[str, Option("FORMAT", "The name of an importer.")]
     source: Annotated[PathLike, Option("SOURCE", "A file, or a folder with files for each split.")]
     out: OutputDataset
     _: KW_ONLY
