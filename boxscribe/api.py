@@ -119,7 +119,7 @@ def check(options: CheckOptions) -> Verdict:
         The verdict. A dataset that fails raises nothing: see `Verdict.passed`.
 
     Raises:
-        InputError: It is no dataset or can't be written to, or a threshold or the suite is invalid.
+        InputError: It is not a dataset or can't be written to, or a threshold or the suite is invalid.
     """
     from boxscribe.pipelines.checks.check import check
 
@@ -134,7 +134,7 @@ def audit(options: AuditOptions) -> Audit:
         The findings. A dataset that fails raises nothing: see `Audit.passed`.
 
     Raises:
-        InputError: It is no dataset, a threshold is invalid, or `out` would replace another file.
+        InputError: It is not a dataset, a threshold is invalid, or `out` would replace another file.
     """
     from boxscribe.pipelines.audit.audit import audit
 
@@ -250,7 +250,7 @@ def list_models(registry: PathLike, name: str | None = None) -> list[ModelVersio
         The versions with their status and lineage, the oldest first.
 
     Raises:
-        InputError: It is no registry, or has no such model.
+        InputError: It is not a registry, or has no such model.
     """
     from boxscribe.registry import versions
     from boxscribe.storage.location import Location

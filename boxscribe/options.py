@@ -133,7 +133,7 @@ class AuditOptions(Options):
     _: KW_ONLY
     against: Annotated[DatasetLike | None, Option("OLDER", "An older dataset to compare with.")] = None
     thresholds: Thresholds = None
-    overwrite: Annotated[bool, Option("", "Replace files that are no audit report.")] = False
+    overwrite: Annotated[bool, Option("", "Replace files that are not an audit report.")] = False
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def lower(token: str) -> str:
     return token.lower() if token.isascii() else unstressed(token).lower()
 
 
-def share_of_word(token: str) -> float:
+def word_fraction(token: str) -> float:
     """The fraction of a word that a token counts as. Two texts often share a token below 1 by chance."""
     return 1 if token.isascii() else 0.5 if _HAN.match(token) else 0.25 if _CLUSTER.match(token) else 1
 

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from boxscribe.storage import retries as faults
+from boxscribe.storage import retries
 from tests.relay import relaying
 from tests.servers import s3_server
 
@@ -54,7 +54,7 @@ def s3_environment(bucket, monkeypatch):
 def relay(s3_environment, monkeypatch):
     """Faults on the way to the S3 server. The libraries' own retries are off, as if they had been used up."""
     monkeypatch.setattr("s3fs.S3FileSystem.retries", 1)
-    monkeypatch.setattr(faults, "_FIRST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(retries, "_FIRST_WAIT_SECONDS", 0.01)
     with relaying(os.environ["AWS_ENDPOINT_URL"]) as relay:
         s3_environment(AWS_ENDPOINT_URL=relay.url, AWS_MAX_ATTEMPTS="1")
         yield relay

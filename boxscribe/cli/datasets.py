@@ -8,6 +8,7 @@ from typer import Argument, Exit, Typer
 
 from boxscribe import api
 from boxscribe.cli.flags import AsJson, with_flags
+from boxscribe.cli.terminal import plain, plain_json
 from boxscribe.errors import CheckFailedError
 from boxscribe.options import AuditOptions, BuildOptions, CheckOptions, FetchOptions, FilterOptions
 
@@ -26,7 +27,7 @@ def fetch(**options: Any) -> None:
     from boxscribe.storage.location import Location
 
     for file in api.fetch(**options):
-        print(Location(file))
+        print(plain(Location(file)))
 
 
 @app.command()
@@ -85,7 +86,7 @@ def _report(verdict: "Verdict", as_json: bool) -> int:
     from boxscribe.cli.display import print_verdict
 
     if as_json:
-        print(verdict.model_dump_json(indent=2))
+        print(plain_json(verdict.model_dump_json(indent=2)))
     else:
         print_verdict(verdict)
     return 0 if verdict.passed else CheckFailedError.exit_code

@@ -8,6 +8,7 @@ from typer.core import TyperCommand
 
 from boxscribe import api
 from boxscribe.cli.flags import with_flags
+from boxscribe.cli.terminal import plain
 from boxscribe.options import ExportOptions
 
 app = typer.Typer()
@@ -48,4 +49,4 @@ def _import(**options: Any) -> None:
 @with_flags(ExportOptions)
 def export(**options: Any) -> None:
     """Write a dataset as WikiBio's files or as JSON Lines, and list the files."""
-    print(*api.export(**options), sep="\n")
+    print(*map(plain, api.export(**options)), sep="\n")

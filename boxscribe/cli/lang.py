@@ -6,6 +6,7 @@ from typer import Typer
 
 from boxscribe import api
 from boxscribe.cli.flags import AsJson, with_flags
+from boxscribe.cli.terminal import plain, plain_json
 from boxscribe.options import CheckPackOptions, DraftPackOptions
 
 app = Typer()
@@ -20,9 +21,9 @@ def init(**options: Any) -> None:
     from boxscribe.storage.location import Location
 
     draft = api.draft_pack(**options)
-    print(f"{Location.of(options['out'])}: {draft}")
+    print(plain(f"{Location.of(options['out'])}: {draft}"))
     for warning in draft.warnings:
-        print(f"  warning: {warning}")
+        print(plain(f"  warning: {warning}"))
 
 
 @lang.command()
@@ -32,4 +33,4 @@ def check(as_json: AsJson = False, **options: Any) -> None:
     from boxscribe.cli.display_pack import pack_report_text
 
     report = api.check_pack(**options)
-    print(report.model_dump_json(indent=2) if as_json else pack_report_text(report))
+    print(plain_json(report.model_dump_json(indent=2)) if as_json else pack_report_text(report))

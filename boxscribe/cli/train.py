@@ -8,6 +8,7 @@ from typer import Typer
 
 from boxscribe import api
 from boxscribe.cli.flags import AsJson, with_flags
+from boxscribe.cli.terminal import plain, plain_json
 from boxscribe.options import DescribeOptions, EvaluateOptions, ScoreOptions, TrainOptions
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ app = Typer()
 @with_flags(TrainOptions)
 def train(**options: Any) -> None:
     """Train a model with Ray Train, or resume its training."""
-    print(api.train(**options).location)
+    print(plain(api.train(**options).location))
 
 
 @app.command()
@@ -57,6 +58,6 @@ def _print(evaluation: "Evaluation", as_json: bool) -> None:
     from boxscribe.cli.display import print_evaluation
 
     if as_json:
-        print(json.dumps(evaluation.summary(), indent=2, ensure_ascii=False))
+        print(plain_json(json.dumps(evaluation.summary(), indent=2, ensure_ascii=False)))
     else:
         print_evaluation(evaluation)

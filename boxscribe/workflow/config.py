@@ -59,18 +59,23 @@ class ModelConfig:
 class Config:
     """A config with its paths resolved. Relative ones start from its folder, so it means the same from anywhere."""
 
-    out: Location
+    out: str
+    """The registry's path or URL. Reading a config connects to no store."""
     keep: int | None
     """The number of newest versions that stay, besides all that are needed. Without it, nothing is ever deleted."""
     lock_seconds: float
     datasets: Mapping[str, DatasetConfig]
     models: Mapping[str, ModelConfig]
 
+    @property
+    def registry(self) -> Location:
+        return Location.of(self.out)
+
     @classmethod
     def read(cls, path: PathLike) -> Self:
         file = Location.of(path)
         given = _File.parse(parse_toml(read_text(file), file), file)
-        out, datasets, models = Location.of(_resolve(given.out, file)), {}, {}
+        out, datasets, models = _resolve(given.out, file), {}, {}
         for name, table in given.datasets.items():
             with section(f"datasets.{name}"):
                 datasets[name] = _dataset(table, out, file)
@@ -150,17 +155,18 @@ class _File(_Table):
         return self
 
 
-def _dataset(table: Any, out: Location, file: Location) -> DatasetConfig:
+def _dataset(table: Any, out: str, file: Location) -> DatasetConfig:
     build = BuildOptions(out=out, **_values(table, BuildOptions, file))
     wiki, fetch = table.dumps[0], None
-    if len(table.dumps) == 1 and is_wiki_name(wiki) and not Location.of(_resolve(wiki, file)).exists():
-        fetch = FetchOptions(wiki, out / DUMPS, **_values(table, FetchOptions, file))
-    elif table.date or table.mirror:
+    names_a_wiki = len(table.dumps) == 1 and is_wiki_name(wiki)
+    if names_a_wiki and not Location.of(_resolve(wiki, file)).exists():
+        fetch = FetchOptions(wiki, f"{out}/{DUMPS}", **_values(table, FetchOptions, file))
+    elif not names_a_wiki and (table.date or table.mirror):
         raise InputError('`date` and `mirror` go with a wiki\'s name. Remove them, or write dumps = "frwiki".')
     return DatasetConfig(fetch, build, CheckOptions(out, **_values(table, CheckOptions, file)))
 
 
-def _model(table: Any, out: Location, file: Location, models: list[str]) -> ModelConfig:
+def _model(table: Any, out: str, file: Location, models: list[str]) -> ModelConfig:
     train = TrainOptions(out=out, **_values(table, TrainOptions, file) | {"datasets": table.datasets})
     if table.init_from in (CURRENT, *models):
         train = replace(train, init_from=table.init_from)

@@ -27,12 +27,12 @@ SUMMARY = "summary.json"
 def run_workflow(config: Config, accept_drift: bool) -> Summary:
     validate_config(config)
     try:
-        with locked(config.out / LOCK, config.lock_seconds) as lock:
+        with locked(config.registry / LOCK, config.lock_seconds) as lock:
             summary = _update(config, lock, accept_drift)
             lock.confirm()
-            summary.write(config.out / SUMMARY)
+            summary.write(config.registry / SUMMARY)
     except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"{config.out} can't be written to ({error.strerror}). Choose another `out`.") from error
+        raise InputError(f"{config.registry} can't be written to ({error.strerror}). Choose another `out`.") from error
     return summary
 
 
@@ -53,7 +53,7 @@ def _update(config: Config, lock: Lock, accept_drift: bool) -> Summary:
     datasets: dict[str, Updated] = {}
     for name, dataset in config.datasets.items():
         with section(f"datasets.{name}"):
-            datasets[name] = update_dataset(config.out, name, dataset, accept_drift)
+            datasets[name] = update_dataset(config.registry, name, dataset, accept_drift)
 
     models: dict[str, ModelSummary] = {}
     for name in config.models:
@@ -65,7 +65,7 @@ def _update(config: Config, lock: Lock, accept_drift: bool) -> Summary:
         with section("keep"):
             init_from = (model.train.init_from for model in config.models.values())
             parents = [Location.of(path) for path in init_from if isinstance(path, str)]
-            deleted = prune(config.out, config.keep, config.models, config.datasets, pinned=parents)
+            deleted = prune(config.registry, config.keep, config.models, config.datasets, pinned=parents)
     summaries = {name: updated.summary for name, updated in datasets.items()}
     return Summary(datasets=summaries, models=models, failures=failures, deleted=list(map(str, deleted)))
 
@@ -78,11 +78,11 @@ def _update_model(config: Config, name: str, datasets: Mapping[str, Updated], lo
     usable = {source for source, updated in datasets.items() if updated.summary.passed or model.train.unchecked}
     obstacles = [f"dataset {source} wasn't accepted" for source in sources if source not in usable]
     if init_from in config.models:
-        parent = VersionStore.of(config.out, "models", init_from)
+        parent = VersionStore.of(config.registry, "models", init_from)
         obstacles += [] if parent.history().current else [f"model {init_from} has no current version"]
         model = replace(model, train=replace(model.train, init_from=parent.location))
     if reason := "; ".join(obstacles):
         _log.warning(f"{name}: not trained, as {reason}")
-        current = VersionStore.of(config.out, "models", name).history().current
+        current = VersionStore.of(config.registry, "models", name).history().current
         return ModelSummary(outcome="skipped", reason=reason, current=current)
-    return ModelUpdate(config.out, name, model, {source: datasets[source] for source in sources}, lock).run()
+    return ModelUpdate(config.registry, name, model, {source: datasets[source] for source in sources}, lock).run()

@@ -78,7 +78,7 @@ def _available_cores() -> int:
 
 def _complete(spec: BuildSpec, workers: int) -> None:
     _prepare_folder(spec)
-    cached = spec.templates.sound_label()
+    cached = spec.templates.valid_metadata()
     was_cached = cached is not None and cached.fingerprint == templates_fingerprint(spec.inputs)
     if not was_cached:
         spec.templates.remove()  # Workers use whatever they find.

@@ -15,14 +15,14 @@ from boxscribe.pipelines.languages.name_patterns import any_of, name_set
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.lead import expand_first_sentence, lead_section, paragraphs
 from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
-from boxscribe.pipelines.wikitext.limits import MAX_SENTENCE_CHARACTERS, PastLimitError, check_size
+from boxscribe.pipelines.wikitext.limits import MAX_SENTENCE_CHARACTERS, LimitExceededError, check_size
 from boxscribe.pipelines.wikitext.postprocess import Postprocessor
 from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from boxscribe.schemas.fields import make_field
 from boxscribe.schemas.rows import TITLE_KEY, Reject
 from boxscribe.schemas.tokenizer import fold, tokenize
-from boxscribe.schemas.writing_systems import FINISHED, share_of_word
+from boxscribe.schemas.writing_systems import FINISHED, word_fraction
 
 EXTRACTOR_VERSION = 2
 
@@ -38,15 +38,15 @@ class Extractor:
         self, pack: Pack, site: Site, entities: Entities = "people", templates: TemplateStore | None = None
     ) -> None:
         self._pack, self._site, self._entities = pack, site, entities
-        self.dialect = WikiSyntax(pack, site, templates)
+        self.syntax = WikiSyntax(pack, site, templates)
         self._postprocessor = Postprocessor(pack)
-        self._table_source = InfoboxSource(pack, self.dialect, self._postprocessor)
+        self._table_source = InfoboxSource(pack, self.syntax, self._postprocessor)
         self._splitter = SentenceSplitter(pack)
 
         people = pack.people
         categories = "|".join(people.categories) or "(?!)"
         self._person_category = re.compile(
-            rf"\[\[ *(?i:{self.dialect.category_prefix}) *:[ _]*(?:{categories})[ \u200e]*[|\]]", re.I
+            rf"\[\[ *(?i:{self.syntax.category_prefix}) *:[ _]*(?:{categories})[ \u200e]*[|\]]", re.I
         )
         self._person_template = re.compile(rf"\{{\{{\s*{any_of(people.templates)}\s*[|<}}]", re.I)
         self._person_field = re.compile(rf"\|\s*{any_of(people.fields)}\s*=", re.I)
@@ -71,7 +71,7 @@ class Extractor:
             return Excerpt(page, Outcome(skipped="not_a_person"))
         try:
             return Excerpt(page, None, lead_section(text), self._table_source.appendix(text), bool(wanted))
-        except PastLimitError as error:
+        except LimitExceededError as error:
             return Excerpt(page, _rejected(page, error.reason, error.detail))
 
     def complete(self, excerpt: Excerpt) -> Outcome:
@@ -80,17 +80,17 @@ class Extractor:
             return excerpt.outcome or self._extract_article(excerpt)
         except UnclosedInfoboxError as error:
             return _rejected(page, "unparsed_infobox", f"{error} is never closed")
-        except PastLimitError as error:
+        except LimitExceededError as error:
             return _rejected(page, error.reason, error.detail)
 
     def table(self, wikitext: str) -> RenderedTable:
         """Render a page's table, whatever its subject and whether or not it has a sentence."""
         infoboxes = self._table_source.find(lead_section(wikitext), self._table_source.appendix(wikitext))
-        return self._table_source.render(infoboxes, Renderer(self.dialect, ""))
+        return self._table_source.render(infoboxes, Renderer(self.syntax, ""))
 
     def bold_name(self, wikitext: str) -> str:
         """The bold text in a page's first sentence, which is usually its title."""
-        rendered, _, _ = self._first_sentence("", lead_section(wikitext), Renderer(self.dialect, ""))
+        rendered, _, _ = self._first_sentence("", lead_section(wikitext), Renderer(self.syntax, ""))
         return self._postprocessor.sentence("".join(rendered.split(sentinels.BOLD)[1:2]))
 
     def _extract_article(self, excerpt: Excerpt) -> Outcome:
@@ -104,7 +104,7 @@ class Extractor:
             return Outcome(skipped="not_a_person")
         if self._pack.sentences.writers and (writer := next(self._table_source.find_named(lead, self._writers), None)):
             return _rejected(page, "sentence_in_template", writer.type)
-        renderer = Renderer(self.dialect, page.title)
+        renderer = Renderer(self.syntax, page.title)
         table = self._table_source.render(infoboxes, renderer)
         if not self._table_source.has_facts(table.fields):
             return _rejected(page, "empty_table", infoboxes[0].type)
@@ -112,8 +112,8 @@ class Extractor:
 
     def _with_sentence(self, page: Page, lead: str, infobox: str, table: RenderedTable, renderer: Renderer) -> Outcome:
         rendered, names_subject, templates_before = self._first_sentence(page.title, lead, renderer)
-        if self.dialect.library and sentinels.BOLD not in rendered[:_NAME_STARTS_WITHIN]:
-            expanded = expand_first_sentence(lead, self.dialect, renderer.expand_first_sentence)
+        if self.syntax.template_pages and sentinels.BOLD not in rendered[:_NAME_STARTS_WITHIN]:
+            expanded = expand_first_sentence(lead, self.syntax, renderer.expand_first_sentence)
             rendered, names_subject, templates_before = self._first_sentence(page.title, expanded, renderer)
         unrendered = renderer.template_log.holes_in(rendered) | renderer.template_log.ages_outside_brackets(rendered)
         if not names_subject:
@@ -164,7 +164,7 @@ class Extractor:
         """
         subject = {word for word in map(fold, tokenize(title.partition(" (")[0])) if word} - self._pack.stop_words
         first: tuple[str, bool, Sequence[str]] | None = None
-        for paragraph in islice(paragraphs(lead, self.dialect, renderer.is_box), _MAX_PARAGRAPHS):
+        for paragraph in islice(paragraphs(lead, self.syntax, renderer.is_box), _MAX_PARAGRAPHS):
             text = renderer.render(paragraph.wikitext, in_prose=True).strip()
             if _is_hatnote(text):
                 continue
@@ -172,7 +172,7 @@ class Extractor:
             if sentinels.BOLD in (rendered[:_NAME_STARTS_WITHIN] if first else rendered):
                 return rendered, True, paragraph.templates_before
             shared = subject.intersection(map(fold, tokenize(sentinels.plain(rendered))))
-            named = bool(shared) and (shared == subject or sum(map(share_of_word, shared)) >= 1)
+            named = bool(shared) and (shared == subject or sum(map(word_fraction, shared)) >= 1)
             first = first or (rendered, named, paragraph.templates_before)
         return first or ("", True, ())
 

@@ -14,7 +14,7 @@ from boxscribe.pipelines.languages.date_finder import Date, DateFinder
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.rows import Field, Match, Mention, Row
 from boxscribe.schemas.tokenizer import fold, tokenize
-from boxscribe.schemas.writing_systems import lower, share_of_word
+from boxscribe.schemas.writing_systems import lower, word_fraction
 
 LABELLER_VERSION = 2
 
@@ -42,7 +42,7 @@ class _Sentence:
         self.content = {position for position, word in enumerate(self.words) if word and word not in stop_words}
         self.anchors = self.content - {position for date in self.dates for position in date.small_numbers}
         """The content words except days of the month, which any small number could match by chance."""
-        self.fractions = {at: share for at, word in enumerate(self.words) if (share := share_of_word(word)) < 1}
+        self.fractions = {at: share for at, word in enumerate(self.words) if (share := word_fraction(word)) < 1}
         """For each token that is only part of a word, as in a script without spaces, how much of a word it is."""
 
     def is_significant(self, run: _Run, field: Field) -> bool:
@@ -157,7 +157,7 @@ def _splits_word(run: _Run, field: Field) -> bool:
     """Whether the run starts or ends in the middle of a word of the field, as 日本 does in 日本画."""
     first, last = run.pairs[0][0], run.pairs[-1][0]
     edges = (field.tokens[max(first - 1, 0) : first + 1], field.tokens[last : last + 2])
-    return any(len(edge) == 2 and all(share_of_word(token) < 1 for token in edge) for edge in edges)
+    return any(len(edge) == 2 and all(word_fraction(token) < 1 for token in edge) for edge in edges)
 
 
 @lru_cache(maxsize=1 << 16)

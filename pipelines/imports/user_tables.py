@@ -14,7 +14,7 @@ from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.tabular.reader import open_records
 from boxscribe.pipelines.tabular.records import NAME_KEYS, Hints, Pairs, Record
 from boxscribe.pipelines.tabular.text import Readable, TextFile
-from boxscribe.pipelines.wikitext.limits import PastLimitError
+from boxscribe.pipelines.wikitext.limits import LimitExceededError
 from boxscribe.schemas.fields import field_key, make_field
 from boxscribe.schemas.rows import TITLE_KEY, Field, Table
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS
@@ -108,7 +108,7 @@ def _from_wikitext(text: str, pack: Pack, source: object) -> Table:
         table, bold_name = extractor.table(text), extractor.bold_name(text)
     except UnclosedInfoboxError as error:
         raise InputError(f"{source}: {{{{{error} is never closed. End it with }}}}.") from None
-    except PastLimitError as error:
+    except LimitExceededError as error:
         raise InputError(f"{source}: {error}. Give only the page's infobox.") from None
     if not table.fields:
         raise InputError(

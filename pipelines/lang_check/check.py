@@ -63,14 +63,14 @@ def check_pack(options: CheckPackOptions) -> PackReport:
 def _open_template_store(dataset: Location, dump: Dump) -> TemplateStore | None:
     """Open a dataset's template store. Any dump of the same wiki will do, as comparing checksums takes minutes."""
     cache = TemplateCache(dataset / CACHE)
-    if not (label := cache.sound_label()):
+    if not (metadata := cache.valid_metadata()):
         raise InputError(
             f"{dataset} holds no table of template pages. A build without --limit leaves one, if its dump has such "
             "pages. Give that dataset, or leave --templates out."
         )
-    if dump.site.wiki and label.wiki != dump.site.wiki:
+    if dump.site.wiki and metadata.wiki != dump.site.wiki:
         raise InputError(
-            f"{dataset} was built from {label.wiki}, and {dump.location} is a dump of {dump.site.wiki}. "
+            f"{dataset} was built from {metadata.wiki}, and {dump.location} is a dump of {dump.site.wiki}. "
             "Give a dataset of that wiki, or leave --templates out."
         )
     return cache.open()

@@ -30,12 +30,12 @@ class SampleExtraction:
         first_pass = Extractor(pack, site, entities)
         excerpts, template_pages = [], []
         for page in pages:
-            excerpts.append((first_pass.excerpt(page), read_article(page, first_pass.dialect)))
+            excerpts.append((first_pass.excerpt(page), read_article(page, first_pass.syntax)))
             if page.namespace == TEMPLATE_NAMESPACE:
                 template_pages.append(TemplatePage.of(page))
         self.templates = templates or TemplateStore.create(template_pages)
         extractor = self.extractor_with(pack)
-        self.syntax = extractor.dialect
+        self.syntax = extractor.syntax
         self.pages = [PageResult(excerpt, extractor.complete(excerpt), article) for excerpt, article in excerpts]
         self.articles = [page.article for page in self.pages if page.article]
         self.examples = [page.outcome.example for page in self.pages if page.outcome.example]

@@ -17,7 +17,7 @@ from boxscribe.pipelines.lang_init.infer.words import WordStats
 from boxscribe.pipelines.lang_init.template_calls import all_calls
 from boxscribe.pipelines.languages.pack import Rule
 from boxscribe.pipelines.wikitext import braces
-from boxscribe.pipelines.wikitext.limits import PastLimitError
+from boxscribe.pipelines.wikitext.limits import LimitExceededError
 from boxscribe.pipelines.wikitext.postprocess import Postprocessor
 from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
 
@@ -108,8 +108,8 @@ class _RuleTester:
         return {"names": [name], **rule, "guessed": True}
 
     def _text(self, call: str, title: str, extractor: Extractor) -> str:
-        with suppress(PastLimitError):
-            return Postprocessor(self._pack).sentence(Renderer(extractor.dialect, title).render(call))
+        with suppress(LimitExceededError):
+            return Postprocessor(self._pack).sentence(Renderer(extractor.syntax, title).render(call))
         return ""
 
 
@@ -118,7 +118,7 @@ def _calls(page: PageResult, name: str, syntax: WikiSyntax) -> Iterator[str]:
     for wikitext in (*(page.article.paragraphs if page.article else ()), page.excerpt.lead, page.excerpt.appendix):
         for found in braces.TEMPLATE_START.finditer(wikitext):
             if syntax.template_name(found[1]).lower().partition(":")[0] == name:
-                with suppress(PastLimitError):
+                with suppress(LimitExceededError):
                     if template := braces.split_template(wikitext, found.start()):
                         yield wikitext[found.start() : template[1]]
 
@@ -127,6 +127,6 @@ def _obstacle(name: str, call: str, title: str, syntax: WikiSyntax) -> str:
     if syntax.rules.knows(name):
         return "has a rule that doesn't fit this call"
     renderer = Renderer(syntax, title)
-    with suppress(PastLimitError):
+    with suppress(LimitExceededError):
         renderer.render(call, in_prose=True)
     return renderer.obstacles.get(name, "")

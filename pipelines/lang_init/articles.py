@@ -13,7 +13,7 @@ from boxscribe.pipelines.lang_init.template_calls import Call, outer_calls
 from boxscribe.pipelines.languages.name_patterns import normalise
 from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.lead import lead_section, paragraphs
-from boxscribe.pipelines.wikitext.limits import PastLimitError
+from boxscribe.pipelines.wikitext.limits import LimitExceededError
 from boxscribe.pipelines.wikitext.preprocess import strip_hidden
 from boxscribe.pipelines.wikitext.renderer import WikiSyntax
 
@@ -52,7 +52,7 @@ def read_article(page: Page, syntax: WikiSyntax) -> Article | None:
     """Reduce a page. None if it isn't an article, or is too large."""
     if page.namespace != ARTICLE_NAMESPACE or page.redirect or page.text.lstrip()[:1] in ("", "#"):
         return None
-    with suppress(PastLimitError):
+    with suppress(LimitExceededError):
         if len(lead := unicodedata.normalize("NFC", lead_section(page.text))) <= _MAX_LEAD_CHARACTERS:
             blocks = [call for call in outer_calls(lead, syntax) if call.is_block]
             prose = (paragraph.wikitext for paragraph in paragraphs(lead, syntax))

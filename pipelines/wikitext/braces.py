@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from boxscribe.pipelines.wikitext.limits import MAX_NESTING, PastLimitError
+from boxscribe.pipelines.wikitext.limits import MAX_NESTING, LimitExceededError
 
 TEMPLATE_START = re.compile(r"\{\{([^{}|]{1,200}+)")
 """Matches the start of a template call, and captures its name."""
@@ -83,4 +83,4 @@ def _closed(text: str) -> Iterator[slice]:
 
 def _check_depth(depth: int) -> None:
     if depth > MAX_NESTING:
-        raise PastLimitError("too_deep", f"templates and links nest more than {MAX_NESTING} deep")
+        raise LimitExceededError("too_deep", f"templates and links nest more than {MAX_NESTING} deep")

@@ -17,7 +17,7 @@ MAX_CALL_STEPS = 50_000
 MAX_PAGE_STEPS = 250_000
 
 
-class PastLimitError(Exception):
+class LimitExceededError(Exception):
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(detail)
         self.reason, self.detail = reason, detail
@@ -25,4 +25,4 @@ class PastLimitError(Exception):
 
 def check_size(text: str, limit: int, what: str) -> None:
     if len(text) > limit:
-        raise PastLimitError("too_large", f"{what} has more than {limit:,} characters")
+        raise LimitExceededError("too_large", f"{what} has more than {limit:,} characters")

@@ -34,7 +34,7 @@ class WikiSyntax:
             return any_of({*names, site.namespaces.get(number) or names[0]})
 
         self.rules = Rules(pack)
-        self.library = TemplatePages(templates, site) if templates else None
+        self.template_pages = TemplatePages(templates, site) if templates else None
         self.infoboxes = name_set(pack.tables.infoboxes)
         self.appendices = name_set(pack.tables.appendices)
         self.category_prefix = prefix(CATEGORY_NAMESPACE, "Category", *pack.namespaces.category)
@@ -47,9 +47,9 @@ class WikiSyntax:
         """Normalise a template's name, and follow its redirects if they lead to a name that the pack knows."""
         name = normalise(written if written.isascii() else plain(written).replace("\u200e", ""))
         name = self._template_prefix.sub("", name) if ":" in name else name
-        if self.library is None or self.knows(name):
+        if self.template_pages is None or self.knows(name):
             return name
-        return next(filter(self.knows, self.library.table.redirects(name)), name)
+        return next(filter(self.knows, self.template_pages.store.redirects(name)), name)
 
     def called_name(self, call: str) -> str:
         return self.template_name(call[2:-2].partition("|")[0])
@@ -74,7 +74,7 @@ class Renderer:
         self._syntax, self._title = syntax, title
         self._deadline = time.thread_time() + limits.MAX_CPU_SECONDS
         self._in_prose = False
-        self._expander = Expander(syntax.library, syntax, title) if syntax.library else None
+        self._expander = Expander(syntax.template_pages, syntax, title) if syntax.template_pages else None
 
     @property
     def obstacles(self) -> Mapping[str, str]:
@@ -108,7 +108,7 @@ class Renderer:
         if "{{" not in text and "[[" not in text:
             return text
         if time.thread_time() > self._deadline:
-            raise limits.PastLimitError("too_slow", f"parsing took more than {limits.MAX_CPU_SECONDS:g} s")
+            raise limits.LimitExceededError("too_slow", f"parsing took more than {limits.MAX_CPU_SECONDS:g} s")
         # With nothing at the start of a line, the parser can't see a heading, a list or a table.
         line = " " + braces.escape_unpaired(text).replace("\n", " ")
         return self._nodes(mwparserfromhell.parse(line, skip_style_tags=True))[1:]

@@ -68,13 +68,13 @@ class Run:
 
     @classmethod
     def open(cls, where: "PathLike | Run") -> "Run":
-        """Open a run's folder or URL, or a registry's `models/NAME`. Raises `InputError` if it is no finished run."""
+        """Open a run's folder or URL, or a registry's `models/NAME`. Raises `InputError` if it is not a finished run."""
         if isinstance(where, Run):
             return where
         location = follow(Location.of(where))
         if not (location / MARKER).is_file():
             raise InputError(
-                f"{location} is no finished run: it has no {MARKER}. "
+                f"{location} is not a finished run: it has no {MARKER}. "
                 "Check the path, or run `boxscribe train` to make or finish it."
             )
         manifest = RunManifest.read(location / MARKER)

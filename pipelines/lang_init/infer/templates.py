@@ -11,7 +11,7 @@ from boxscribe.pipelines.lang_init.evidence import Learned
 from boxscribe.pipelines.lang_init.infer import template_heuristics
 from boxscribe.pipelines.lang_init.infer.template_heuristics import IMAGE, NOTICE, Guess, RuleGuesser, Usage
 from boxscribe.pipelines.lang_init.template_calls import Call, all_calls
-from boxscribe.pipelines.wikitext.limits import PastLimitError
+from boxscribe.pipelines.wikitext.limits import LimitExceededError
 from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
 
 _MIN_FAMILY = 3
@@ -52,7 +52,7 @@ def _is_rendered(call: Call, syntax: WikiSyntax) -> bool:
     renderer = Renderer(syntax, "")
     try:
         return not renderer.template_log.holes_in(renderer.render(sentinels.ANY.sub("", call.wikitext)))
-    except PastLimitError:
+    except LimitExceededError:
         return False
 
 

@@ -47,7 +47,7 @@ class TemplateCache:
     def metadata(self) -> CacheMetadata:
         return CacheMetadata.read(self._metadata_file)
 
-    def sound_label(self) -> CacheMetadata | None:
+    def valid_metadata(self) -> CacheMetadata | None:
         """The metadata, or None if the store is missing, damaged, or of another format."""
         with suppress(FileNotFoundError, NotADirectoryError, InputError):
             metadata = self.metadata()

@@ -62,8 +62,8 @@ class Wiki(Protocol):
 class TemplatePages:
     """A wiki's template pages, each parsed when it is first called."""
 
-    def __init__(self, table: TemplateStore, site: Site) -> None:
-        self.table = table
+    def __init__(self, store: TemplateStore, site: Site) -> None:
+        self.store = store
         self.namespaces = {str(key): name for key, name in site.namespaces.items()} | {"": "", "0": ""}
         self._parsed: dict[str, list[Node] | None] = {}
         self._characters = 0
@@ -72,7 +72,7 @@ class TemplatePages:
         if name not in self._parsed:
             if self._characters > _CACHED_CHARACTERS:
                 self._parsed, self._characters = {}, 0
-            body = self.table.body(name)
+            body = self.store.body(name)
             # `strip_hidden` would drop a table or a map unnoticed. As a call of `#tag`, it fails if it is reached.
             self._parsed[name] = None if body is None else parse(strip_hidden(_DRAWING_TAG.sub(r"{{#tag:\1}}", body)))
             self._characters += len(name) + len(body or "")

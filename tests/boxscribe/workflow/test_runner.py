@@ -81,7 +81,7 @@ def test_a_dataset_that_fails_is_not_trained_on(cli, tmp_path):
         ("hole_in_sentence", "holes", "[datasets.en.thresholds] There is no check named 'holes'"),
         ('model = "bifocal"', "", "[models.writer] Give a --model"),
         ('model = "bifocal"', 'init_from = "writer"', "must name a model above it"),
-        ('model = "bifocal"', 'init_from = "old"', "old is no finished run"),
+        ('model = "bifocal"', 'init_from = "old"', "old is not a finished run"),
         ("epochs = 1", 'vectors = "glove.txt"', "glove.txt: no such file"),
         ("workers = 2", "gate.minimum.dld = 50", "[models.writer] gate: this model has no metric 'dld'"),
         ("[models.writer]", "[models.current]", "Choose another name"),

@@ -12,7 +12,6 @@ from apache_beam.transforms.environments import DockerEnvironment, Environment
 from boxscribe import build
 from boxscribe.errors import InputError
 from boxscribe.pipelines.build.runners.options import DASK_RUNNER, LOCAL_RUNNER, check_options
-from boxscribe.storage.location import Location
 from boxscribe.workflow.config import Config
 from tests.pipelines.dumps.writing import biography
 
@@ -26,10 +25,7 @@ def no_network(monkeypatch):
 
 
 def beam_options(name):
-    # Given a gs:// URL, gcsfs would look for credentials on the network.
-    config = Location.of(f"memory://runners/{name}.toml")
-    config.write_text((CONFIGS / f"{name}.toml").read_text().replace('\nout = "gs://', '\nout = "memory://'))
-    (dataset,) = Config.read(config).datasets.values()
+    (dataset,) = Config.read(CONFIGS / f"{name}.toml").datasets.values()
     # Otherwise Beam asks Google about the bucket while it validates Dataflow's options.
     return [*dataset.build.beam_options, "--dry_run=true"]
 

@@ -83,16 +83,16 @@ def test_the_first_releases_cache_is_used(write_dump, out, tmp_path, units_read)
 def test_a_damaged_cache_is_not_used(out):
     cache = TemplateCache(out / CACHE)
     cache.store(map(TemplatePage.of, TEMPLATES), "inputs", "enwiki")
-    metadata = cache.sound_label()
+    metadata = cache.valid_metadata()
     assert (metadata.pages, cache.open().body("craft")) == (2, "master {{{1}}}")
     for text in ("{", *(json.dumps(metadata.model_dump() | {"format_version": version}) for version in (0, 99))):
         (cache.folder / "templates.json").write_text(text)
-        assert cache.sound_label() is None
+        assert cache.valid_metadata() is None
     metadata.write(cache.folder / "templates.json")
     cache.file.write_bytes(cache.file.read_bytes().replace(b"Craft", b"Kraft"))
-    assert cache.sound_label() is None
+    assert cache.valid_metadata() is None
     cache.file.remove()
-    assert cache.sound_label() is None
+    assert cache.valid_metadata() is None
 
 
 @pytest.mark.parametrize(("worker", "step"), [(ReadUnit, "_read"), (ExtractUnit, "_extract")])

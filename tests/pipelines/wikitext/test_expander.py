@@ -18,8 +18,8 @@ SYNTAX = st.lists(st.sampled_from([*"{{}}[]|=\n1t", "{{", "}}", "{{{", "}}}", "[
 
 
 def expander(templates):
-    dialect = extractor({"Echo": "{{{1}}}"} | templates).dialect
-    return Expander(dialect.library, dialect, TITLE)
+    syntax = extractor({"Echo": "{{{1}}}"} | templates).syntax
+    return Expander(syntax.template_pages, syntax, TITLE)
 
 
 def sentence(templates, call):
