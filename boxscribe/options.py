@@ -122,7 +122,7 @@ class CheckOptions(Options):
     _: KW_ONLY
     thresholds: Thresholds = None
     suite: Annotated[
-        PathLike | None, Option("FILE", "A Great Expectations suite of your own, as JSON. It counts in the verdict.")
+        PathLike | None, Option("FILE", "A Great Expectations suite of your own, as JSON. Later checks apply it too.")
     ] = None
 
 

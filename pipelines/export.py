@@ -9,6 +9,7 @@ from datetime import datetime
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
+from boxscribe.option_types import takes
 from boxscribe.options import ExportOptions
 from boxscribe.pipelines.writer.path_checks import require_outside_shards
 from boxscribe.schemas.base import VersionedJson, fingerprint
@@ -66,8 +67,16 @@ FORMATS: Mapping[str, Mapping[str, Callable[[Row], str]]] = {
 """For each format and file extension, the function that makes a row's line."""
 
 
-def export(options: ExportOptions) -> list[Location]:
-    """Write the files, unless a complete export is there already, and return their locations."""
+@takes(ExportOptions)
+def export(options: ExportOptions) -> list[str]:
+    """Write a dataset as WikiBio's files or as JSON Lines.
+
+    Returns:
+        The paths of the files.
+
+    Raises:
+        InputError: The format is unknown, the dataset can't be read, or `out` holds something else.
+    """
     format, dataset, out = options.format, Dataset.open(options.dataset), Location.of(options.out)
     if format not in FORMATS:
         raise InputError(f"There is no format '{format}' to export. {suggest(format, FORMATS)}")
@@ -88,7 +97,7 @@ def export(options: ExportOptions) -> list[Location]:
             licence=source.licence,
             files=sizes,
         ).write(out / MARKER)
-    return [out / name for name in Export.read(out / MARKER).files]
+    return [str(out / name) for name in Export.read(out / MARKER).files]
 
 
 def _is_complete(out: Location) -> bool:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
+from boxscribe.option_types import takes
 from boxscribe.options import FilterOptions
 from boxscribe.pipelines.audit.minhash import sketched_keys_of
 from boxscribe.pipelines.audit.registry import AUDIT_CHECKS, AUDIT_VERSION
@@ -33,8 +34,16 @@ from boxscribe.storage.location import Location
 _DAMAGE = (files.missing_shard, files.wrong_checksum, files.unreadable_shard, files.wrong_schema, files.wrong_count)
 
 
+@takes(FilterOptions)
 def filter_dataset(options: FilterOptions) -> Dataset:
-    """Write the filtered copy and return it. A copy that is already complete is only opened."""
+    """Copy a dataset without some of its rows. The others keep their split and order.
+
+    Returns:
+        The copy, not yet checked. It lists the dropped rows among its rejects.
+
+    Raises:
+        InputError: A finding or type is unknown, no row would be left, or `out` holds something else.
+    """
     source, out, overwrite = Dataset.open(options.dataset), Location.of(options.out), options.overwrite
     drop, min_coverage, infoboxes = sorted(set(options.drop)), options.min_coverage, sorted(set(options.infoboxes))
     _validate_request(source, out, drop, min_coverage, infoboxes)

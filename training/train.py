@@ -8,7 +8,7 @@ import safetensors.torch
 
 from boxscribe.errors import InputError
 from boxscribe.messages import counted
-from boxscribe.option_types import listed
+from boxscribe.option_types import listed, takes
 from boxscribe.options import Resources, TrainOptions
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.output_marker import claim, would_resume
@@ -31,11 +31,22 @@ from boxscribe.training.resources import check_gpus
 _log = logging.getLogger(__name__)
 
 
-def train(options: TrainOptions, in_process: bool = False) -> Run:
-    """Train a model, resume its training, or open it if it is finished.
+@takes(TrainOptions)
+def train(options: TrainOptions) -> Run:
+    """Train a model with Ray Train. An unfinished run is resumed, and a finished one is kept.
 
-    `in_process` trains here, as one worker without Ray, and gives the same run.
+    Returns:
+        The run, with the weights of its best epoch.
+
+    Raises:
+        CheckFailedError: A dataset hasn't passed its checks.
+        InputError: A model, preset or setting is invalid, the loss diverged, or `out` holds something else.
     """
+    return run_training(options)
+
+
+def run_training(options: TrainOptions, in_process: bool = False) -> Run:
+    """`train`, or with `in_process` the same run from one worker in this process, without Ray."""
     datasets, out = list(map(Dataset.open, listed(options.datasets))), Location.of(options.out)
     parent = None if options.init_from is None else Run.open(options.init_from)
     preset = options.preset or (parent.manifest.preset if parent else DEFAULT_PRESET)

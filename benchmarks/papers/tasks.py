@@ -12,7 +12,7 @@ from boxscribe.schemas.rows import Split
 from boxscribe.storage.location import Location
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.inference.run import Run
-from boxscribe.training.train import train
+from boxscribe.training.train import run_training
 
 FREQUENCY = "frequency"
 
@@ -58,7 +58,7 @@ class Training:
                 init_from=self.parent.run(bench) if self.parent else None,
                 unchecked=True,
             )
-            train(options, in_process=True)
+            run_training(options, in_process=True)
         return Result(self.rows.apply(dataset).manifest.counts.rows["train"])
 
     def run(self, bench: Bench) -> Run:

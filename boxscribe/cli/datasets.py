@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Typer
 
-from boxscribe import api
+import boxscribe
 from boxscribe.cli.flags import AsJson, with_flags
 from boxscribe.cli.terminal import plain, plain_json
 from boxscribe.errors import CheckFailedError
@@ -26,7 +26,7 @@ def fetch(**options: Any) -> None:
     """Download a wiki's dump, and print its files. Set BOXSCRIBE_CONTACT to tell the server how to reach you."""
     from boxscribe.storage.location import Location
 
-    for file in api.fetch(**options):
+    for file in boxscribe.fetch(**options):
         print(plain(Location(file)))
 
 
@@ -38,7 +38,7 @@ def build(**options: Any) -> None:
 
     arguments = options.pop("dumps")
     dumps = list(takewhile(lambda argument: not argument.startswith("--"), arguments))
-    print_dataset(api.build(dumps, beam_options=arguments[len(dumps) :], **options))
+    print_dataset(boxscribe.build(dumps, beam_options=arguments[len(dumps) :], **options))
 
 
 @app.command()
@@ -58,7 +58,7 @@ def show(
 @with_flags(CheckOptions)
 def check(as_json: AsJson = False, **options: Any) -> None:
     """Check a dataset. Errors fail it, and warnings don't."""
-    raise Exit(_report(api.check(**options), as_json))
+    raise Exit(_report(boxscribe.check(**options), as_json))
 
 
 @app.command()
@@ -67,7 +67,7 @@ def audit(as_json: AsJson = False, **options: Any) -> None:
     """Run every check and the deeper ones, and write a report to open in a browser."""
     from boxscribe.storage.location import Location
 
-    exit_code = _report(api.audit(**options), as_json)
+    exit_code = _report(boxscribe.audit(**options), as_json)
     _log.info("Report: %s", Location.of(options["out"]))
     raise Exit(exit_code)
 
@@ -78,7 +78,7 @@ def filter_dataset(**options: Any) -> None:
     """Write a cleaned copy of a dataset."""
     from boxscribe.cli.display import print_dataset
 
-    print_dataset(api.filter_dataset(**options))
+    print_dataset(boxscribe.filter_dataset(**options))
 
 
 def _report(verdict: "Verdict", as_json: bool) -> int:

@@ -3,7 +3,7 @@
 import shlex
 from importlib.resources import files
 
-from boxscribe import api
+import boxscribe
 from boxscribe.cli.display import prediction_line, print_row
 from boxscribe.demo.dump import LANGUAGES, write_dump
 from boxscribe.errors import BoxscribeError
@@ -26,7 +26,7 @@ def run_demo(out: Location) -> None:
     (out / _CONFIG).write_bytes((files("boxscribe.demo") / _CONFIG).read_bytes())
     for lang in LANGUAGES:
         write_dump(out / "dumps" / f"{lang}.xml.bz2", lang, PEOPLE)
-    summary = api.run((out / _CONFIG).url, accept_drift=True)
+    summary = boxscribe.run((out / _CONFIG).url, accept_drift=True)
     if not summary.passed:
         raise BoxscribeError(f"The demo stopped, for the reason above. Run it again, or first delete {out}.")
 

@@ -6,7 +6,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from boxscribe import api
+import boxscribe
 from boxscribe.cli.flags import with_flags
 from boxscribe.cli.terminal import plain
 from boxscribe.options import ExportOptions
@@ -40,13 +40,12 @@ def import_dataset() -> None:
 
 def _import(**options: Any) -> None:
     from boxscribe.cli.display import print_dataset
-    from boxscribe.pipelines.imports import importer
 
-    print_dataset(importer.import_dataset(**options))
+    print_dataset(boxscribe.import_dataset(**options))
 
 
 @app.command()
 @with_flags(ExportOptions)
 def export(**options: Any) -> None:
     """Write a dataset as WikiBio's files or as JSON Lines, and list the files."""
-    print(*map(plain, api.export(**options)), sep="\n")
+    print(*map(plain, boxscribe.export(**options)), sep="\n")

@@ -4,7 +4,7 @@ from typing import Any
 
 from typer import Typer
 
-from boxscribe import api
+import boxscribe
 from boxscribe.cli.flags import AsJson, with_flags
 from boxscribe.cli.terminal import plain, plain_json
 from boxscribe.options import CheckPackOptions, DraftPackOptions
@@ -20,7 +20,7 @@ def init(**options: Any) -> None:
     """Draft a language pack from a sample of a dump, with the evidence for each entry."""
     from boxscribe.storage.location import Location
 
-    draft = api.draft_pack(**options)
+    draft = boxscribe.draft_pack(**options)
     print(plain(f"{Location.of(options['out'])}: {draft}"))
     for warning in draft.warnings:
         print(plain(f"  warning: {warning}"))
@@ -32,5 +32,5 @@ def check(as_json: AsJson = False, **options: Any) -> None:
     """Try a language pack on a sample of a dump: its yield, some rows, and the rules that would win more."""
     from boxscribe.cli.display_pack import pack_report_text
 
-    report = api.check_pack(**options)
+    report = boxscribe.check_pack(**options)
     print(plain_json(report.model_dump_json(indent=2)) if as_json else pack_report_text(report))

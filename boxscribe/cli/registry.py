@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Typer
 
-from boxscribe import api
+import boxscribe
 from boxscribe.cli.flags import AsJson
 from boxscribe.cli.terminal import plain, plain_json
 
@@ -26,7 +26,7 @@ def list_models(
     as_json: AsJson = False,
 ) -> None:
     """List the versions, with their status, scores and data. --json adds the whole lineage."""
-    versions = api.list_models(registry, name)
+    versions = boxscribe.list_models(registry, name)
     if as_json:
         print(plain_json(json.dumps([one.model_dump(mode="json") for one in versions], indent=2, ensure_ascii=False)))
         return
@@ -43,7 +43,7 @@ def promote(
     version: Annotated[int, Argument(metavar="VERSION", help="A number from `models list`.")],
 ) -> None:
     """Make a version the current one, whatever the gate said."""
-    print(plain(api.promote(registry, name, version).path))
+    print(plain(boxscribe.promote(registry, name, version).path))
 
 
 @models.command()
@@ -52,7 +52,7 @@ def rollback(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="Needed where there are several models.")] = None,
 ) -> None:
     """Go back to the version that was current before this one."""
-    print(plain(api.rollback(registry, name).path))
+    print(plain(boxscribe.rollback(registry, name).path))
 
 
 def _cells(version: "ModelVersion") -> list[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from typer import Typer
 
-from boxscribe import api
+import boxscribe
 from boxscribe.cli.flags import AsJson, with_flags
 from boxscribe.cli.terminal import plain, plain_json
 from boxscribe.options import DescribeOptions, EvaluateOptions, ScoreOptions, TrainOptions
@@ -23,7 +23,7 @@ app = Typer()
 @with_flags(TrainOptions)
 def train(**options: Any) -> None:
     """Train a model with Ray Train, or resume its training."""
-    print(plain(api.train(**options).location))
+    print(plain(boxscribe.train(**options).location))
 
 
 @app.command()
@@ -32,7 +32,7 @@ def evaluate(as_json: AsJson = False, **options: Any) -> None:
     """Score a run: BLEU, NIST, ROUGE and PARENT for sentences; precision, recall and DLD for plans."""
     from boxscribe.training.inference.run import Run
 
-    _print(api.evaluate(**options), as_json)
+    _print(boxscribe.evaluate(**options), as_json)
     if Run.open(options["run"]).reads == "plan" and "planner" not in options:
         _log.info("These scores are from the dataset's own plans. Add --planner to start from tables.")
 
@@ -41,7 +41,7 @@ def evaluate(as_json: AsJson = False, **options: Any) -> None:
 @with_flags(ScoreOptions)
 def score(as_json: AsJson = False, **options: Any) -> None:
     """Score any system's output, as evaluate scores a run's."""
-    _print(api.score(**options), as_json)
+    _print(boxscribe.score(**options), as_json)
 
 
 @app.command()
@@ -50,7 +50,7 @@ def describe(as_json: AsJson = False, **options: Any) -> None:
     """Write a sentence, or plan one, for each table in a file: one line a table."""
     from boxscribe.cli.display import prediction_json, prediction_line
 
-    for prediction in api.describe(**options):
+    for prediction in boxscribe.describe(**options):
         print(prediction_json(prediction) if as_json else prediction_line(prediction))
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from boxscribe import api
+import boxscribe
 from boxscribe.cli.terminal import plain_json
 
 app = Typer()
@@ -30,7 +30,7 @@ def run(
     from boxscribe.workflow.summary import Failure, Summary
 
     try:
-        summary = api.run(config, accept_drift=accept_drift)
+        summary = boxscribe.run(config, accept_drift=accept_drift)
     except Exception as error:
         print(plain_json(Summary(failures=[Failure.of(error)]).model_dump_json(indent=2)))
         raise

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from boxscribe.errors import InputError
-from boxscribe.option_types import PathLike
+from boxscribe.option_types import PathLike, takes
 from boxscribe.options import DescribeOptions
 from boxscribe.pipelines.imports.user_tables import make_table, read_tables
 from boxscribe.pipelines.languages.pack import Pack
@@ -30,7 +30,18 @@ _MARKUP = re.compile(r"\[\[.+]]|\{\{.+}}|<br\s*/?>")
 _log = logging.getLogger(__name__)
 
 
+@takes(DescribeOptions)
 def describe(options: DescribeOptions) -> list[Prediction]:
+    """Write or plan a sentence for each table. In place of a file, give one mapping or `Row`, or several.
+
+    A realizer without a planner takes plans instead: a planner's predictions, a list of lines, or a file.
+
+    Returns:
+        One prediction for each table, in order.
+
+    Raises:
+        InputError: The file can't be read, a table has no values, or an option doesn't suit the run's model.
+    """
     planner = None if options.planner is None else Run.open(options.planner)
     run, faithful, attention = Run.open(options.run), options.faithful, options.attention
     run.require_options(planner, faithful)

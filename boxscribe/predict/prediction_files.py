@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from boxscribe.errors import InputError
 from boxscribe.messages import counted
+from boxscribe.option_types import takes
 from boxscribe.options import ScoreOptions
 from boxscribe.pipelines.tabular.json_reader import plain
 from boxscribe.pipelines.tabular.reader import open_records
@@ -27,7 +28,16 @@ _COLUMNS = ("id", "prediction")
 Predictions = Sequence[ExternalPrediction]
 
 
+@takes(ScoreOptions)
 def score(options: ScoreOptions) -> Evaluation:
+    """Score any system's output, as `evaluate` scores a run's. It may also be a list, in order or with ids.
+
+    Returns:
+        The scores with their confidence intervals.
+
+    Raises:
+        InputError: The file can't be read, or doesn't hold one prediction for each row of the split.
+    """
     given, encoding, dataset = options.predictions, codec_name(options.encoding), Dataset.open(options.dataset)
     rows = list(dataset.rows(scorable_split(dataset, options.split)))
     source: Readable | str = "the list"

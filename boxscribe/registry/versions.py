@@ -5,6 +5,7 @@ import shutil
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
+from boxscribe.option_types import PathLike
 from boxscribe.registry.atomic_files import create_once
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import LINEAGE, Lineage
@@ -49,12 +50,37 @@ def add_version(store: VersionStore, run: Location, lineage: Lineage) -> int:
     return version
 
 
-def list_versions(registry: Location, name: str | None) -> list[ModelVersion]:
+def list_models(registry: PathLike, name: str | None = None) -> list[ModelVersion]:
+    """List the versions of a registry's models.
+
+    Args:
+        registry: The `out` of a config.
+        name: Only this model.
+
+    Returns:
+        The versions with their status and lineage, the oldest first.
+
+    Raises:
+        InputError: It is not a registry, or has no such model.
+    """
     stores = [_find_model(registry, name)] if name else _all_models(registry).values()
     return [version for store in stores for version in _versions(store).values()]
 
 
-def promote(registry: Location, name: str, version: int) -> ModelVersion:
+def promote(registry: PathLike, name: str, version: int) -> ModelVersion:
+    """Make a version of a model the current one, whatever the gate said.
+
+    Args:
+        registry: The `out` of a config.
+        name: The model's name in the config.
+        version: A number from `list_models`.
+
+    Returns:
+        The version that is now current.
+
+    Raises:
+        InputError: There is no such model or version, or its files were deleted.
+    """
     store = _find_model(registry, name)
 
     def decide(history: History) -> Event | None:
@@ -68,7 +94,19 @@ def promote(registry: Location, name: str, version: int) -> ModelVersion:
     return _versions(store)[version]
 
 
-def roll_back(registry: Location, name: str | None) -> ModelVersion:
+def rollback(registry: PathLike, name: str | None = None) -> ModelVersion:
+    """Go back to the version of a model that was current before this one.
+
+    Args:
+        registry: The `out` of a config.
+        name: The model, where the registry has several.
+
+    Returns:
+        The version that is now current.
+
+    Raises:
+        InputError: There is no such model, or no earlier version.
+    """
     store = _find_model(registry, name)
 
     def decide(history: History) -> Event:
@@ -109,16 +147,18 @@ def _verify_weights(store: VersionStore, version: int) -> None:
         raise InputError(f"{weights} is missing or has changed. Restore it, or choose another version.")
 
 
-def _all_models(registry: Location) -> dict[str, VersionStore]:
-    if stores := VersionStore.all_of(registry, "models"):
+def _all_models(registry: PathLike) -> dict[str, VersionStore]:
+    if stores := VersionStore.all_of(Location.of(registry), "models"):
         return stores
-    raise InputError(f"{registry} holds no models. Give the `out` of a config that `boxscribe run` has trained.")
+    raise InputError(
+        f"{Location.of(registry)} holds no models. Give the `out` of a config that `boxscribe run` has trained."
+    )
 
 
-def _find_model(registry: Location, name: str | None) -> VersionStore:
+def _find_model(registry: PathLike, name: str | None) -> VersionStore:
     stores = _all_models(registry)
     if name is None and len(stores) > 1:
-        raise InputError(f"{registry} holds several models. Name one of: {', '.join(stores)}.")
+        raise InputError(f"{Location.of(registry)} holds several models. Name one of: {', '.join(stores)}.")
     if name is not None and name not in stores:
-        raise InputError(f"{registry} has no model '{name}'. {suggest(name, stores)}")
+        raise InputError(f"{Location.of(registry)} has no model '{name}'. {suggest(name, stores)}")
     return stores[name or next(iter(stores))]

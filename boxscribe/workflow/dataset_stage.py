@@ -61,7 +61,7 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
     thresholds = config.check.thresholds or {}
     check_thresholds, drift_thresholds = split_thresholds(thresholds)
     checking = replace(config.check, dataset=dataset, thresholds=check_thresholds)
-    verdict = (dataset.verdict() if is_current(checking) else None) or check(checking)
+    verdict = (dataset.verdict() if is_current(checking) else None) or check(**vars(checking))
     current = store.history().current
     shifts = []
     if verdict.passed and current not in (None, version):
@@ -104,9 +104,9 @@ def _build(store: VersionStore, options: BuildOptions) -> tuple[int, Dataset]:
     newest = max(store.folders(), default=0)
     if newest and _may_hold(store.folder(newest), options):
         with suppress(OutputConflictError):
-            return newest, build(replace(options, out=store.folder(newest)))
+            return newest, build(**vars(options) | {"out": store.folder(newest)})
     _log.info(f"{store.location.name}: building {store.folder(newest + 1)}")
-    return newest + 1, build(replace(options, out=store.folder(newest + 1)))
+    return newest + 1, build(**vars(options) | {"out": store.folder(newest + 1)})
 
 
 def _may_hold(folder: Location, options: BuildOptions) -> bool:

@@ -9,7 +9,7 @@ from importlib.metadata import version as installed_version
 
 from boxscribe.errors import OutputConflictError
 from boxscribe.option_types import declared
-from boxscribe.options import EvaluateOptions, Resources, TrainOptions
+from boxscribe.options import Resources, TrainOptions
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import DatasetLineage, Lineage
 from boxscribe.registry.lock import Lock
@@ -20,7 +20,7 @@ from boxscribe.schemas.current_version import CURRENT
 from boxscribe.storage.location import Location
 from boxscribe.training.evaluation.evaluate import evaluate
 from boxscribe.training.inference.run import Run
-from boxscribe.training.train import train
+from boxscribe.training.train import run_training
 from boxscribe.workflow.config import ModelConfig
 from boxscribe.workflow.dataset_stage import Updated
 from boxscribe.workflow.summary import ModelSummary, Scores
@@ -82,9 +82,9 @@ class ModelUpdate:
         out = self.registry / _WORK / self.name / request[:16]
         options = replace(self.config.train, datasets=datasets, out=out, init_from=parent)
         try:
-            run = train(options)
+            run = run_training(options)
         except OutputConflictError:  # The unfinished run started from a version that is no longer current.
-            run = train(replace(options, overwrite=True))
+            run = run_training(replace(options, overwrite=True))
         lineage = Lineage(
             request=request,
             token=uuid.uuid4().hex,
@@ -138,7 +138,7 @@ class ModelUpdate:
     def _scores(self, run: Run) -> Scores:
         """Score a run on each dataset in its languages. Evaluations are cached in the run's folder."""
         return {
-            name: evaluate(EvaluateOptions(run, source.dataset, split=self.config.split)).scores
+            name: evaluate(run, source.dataset, split=self.config.split).scores
             for name, source in self.sources.items()
             if source.summary.rows.get(self.config.split) and source.dataset.manifest.lang in run.langs
         }

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from boxscribe.errors import BoxscribeError, InputError
-from boxscribe.option_types import listed
+from boxscribe.option_types import PathLike, listed
 from boxscribe.redaction import redact
 from boxscribe.registry.lock import Lock, locked
 from boxscribe.registry.retention import prune
@@ -24,7 +24,24 @@ LOCK = "lock"
 SUMMARY = "summary.json"
 
 
-def run_workflow(config: Config, accept_drift: bool) -> Summary:
+def run(config: PathLike, *, accept_drift: bool = False) -> Summary:
+    """Build, check, train, evaluate and promote what a config describes, and skip what is already done.
+
+    Args:
+        config: A TOML file.
+        accept_drift: Accept the newest datasets although they have drifted.
+
+    Returns:
+        The outcome of each dataset and model. Once the work has begun, errors are in its `failures`.
+
+    Raises:
+        InputError: The config has a mistake.
+        InfrastructureError: Another run holds the registry.
+    """
+    return _run(Config.read(config), accept_drift)
+
+
+def _run(config: Config, accept_drift: bool) -> Summary:
     validate_config(config)
     try:
         with locked(config.registry / LOCK, config.lock_seconds) as lock:

@@ -3,6 +3,7 @@
 import re
 
 from boxscribe.errors import InputError
+from boxscribe.option_types import takes
 from boxscribe.options import AuditOptions
 from boxscribe.pipelines.audit.report.html import render
 from boxscribe.pipelines.audit.scan import audit_scan
@@ -20,8 +21,16 @@ _SIGNATURES = {
 """For each file's suffix, the bytes that show that an audit wrote it."""
 
 
+@takes(AuditOptions)
 def audit(options: AuditOptions) -> Audit:
-    """Audit a dataset and write its report. A dataset that fails gives a result, not an exception."""
+    """Run the checks and the deeper ones, and write an HTML report. The dataset is only read.
+
+    Returns:
+        The findings. A dataset that fails raises nothing: see `Audit.passed`.
+
+    Raises:
+        InputError: It is not a dataset, a threshold is invalid, or `out` would replace another file.
+    """
     against = None if options.against is None else Dataset.open(options.against)
     dataset, out = Dataset.open(options.dataset), Location.of(options.out)
     files = _files(out)

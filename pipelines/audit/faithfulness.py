@@ -79,7 +79,7 @@ def several_sentences(batch: RowBatch) -> Mask:
     if batch.pack is None:
         return several
     splitter = SentenceSplitter(batch.pack)
-    listed = (*batch.pack.abbreviations, *batch.pack.sentences.final_abbreviations)
+    listed = (*batch.pack.sentences.abbreviations, *batch.pack.sentences.final_abbreviations)
     abbreviations = {word.rstrip(".").lower() for word in listed}
     rows = np.flatnonzero(matches(batch.sentences, rf"{_INNER_STOP}| \.\pL"))
     for row, text in zip(rows, batch.sentences.take(rows).to_pylist(), strict=True):

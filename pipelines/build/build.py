@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from boxscribe.errors import InputError
-from boxscribe.option_types import listed
+from boxscribe.option_types import listed, takes
 from boxscribe.options import BuildOptions
 from boxscribe.pipelines.build.inputs import CHECKSUMS, Checksums, choose_language, describe_inputs
 from boxscribe.pipelines.build.limit import HEAD_BYTES, Scope
@@ -29,8 +29,16 @@ SMALL_INPUT_BYTES = 4 << 20
 """Input up to this size is built in the calling process, as starting workers takes longer than they save."""
 
 
+@takes(BuildOptions)
 def build(options: BuildOptions) -> Dataset:
-    """Make the dataset, finish it if it was begun, or just open it if it is complete."""
+    """Extract a dataset from dumps with Beam. An unfinished build is resumed, and a finished one is kept.
+
+    Returns:
+        The dataset, not yet checked.
+
+    Raises:
+        InputError: A dump is missing or damaged, the pack is invalid, or `out` holds something else.
+    """
     out, pack_file = Location.of(options.out), None if options.pack is None else Location.of(options.pack)
     try:
         dumps = find_dumps(listed(options.dumps))

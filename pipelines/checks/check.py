@@ -3,6 +3,7 @@
 import logging
 
 from boxscribe.errors import InputError
+from boxscribe.option_types import takes
 from boxscribe.options import CheckOptions
 from boxscribe.pipelines.checks.base import FileCheck
 from boxscribe.pipelines.checks.registry import CHECKS_VERSION, ROUTINE_CHECKS, checks_of, resolve_thresholds
@@ -20,8 +21,16 @@ USER_SUITE = f"{CHECKS}/user_suite.json"
 """A copy of the last `--suite`. Later checks apply it too, so that leaving out the flag doesn't lift its gate."""
 
 
+@takes(CheckOptions)
 def check(options: CheckOptions) -> Verdict:
-    """Run the routine checks and the user's suite, if any. A dataset that fails gives a verdict, not an exception."""
+    """Validate a dataset with Great Expectations, and store the verdict in it, where `train` looks for it.
+
+    Returns:
+        The verdict. A dataset that fails raises nothing: see `Verdict.passed`.
+
+    Raises:
+        InputError: It is not a dataset or can't be written to, or a threshold or the suite is invalid.
+    """
     dataset, thresholds = Dataset.open(options.dataset), resolve_thresholds(options.thresholds, ROUTINE_CHECKS)
     manifest_sha256 = dataset.manifest_sha256()
     file, kept = _suite_file(options, dataset), dataset.location / USER_SUITE

@@ -60,7 +60,7 @@ class Labeller:
         self._stop_words = pack.stop_words
         self._date_finder = DateFinder(pack)
         self._stemmer = pack.stemmer
-        self._uninflected = pack.stop_words | set(map(fold, pack.abbreviations))
+        self._uninflected = pack.stop_words | set(map(fold, pack.sentences.abbreviations))
 
     def label(
         self, example: UnlabelledRow, tokens: Sequence[str] | None = None, plan: Sequence[Mention] | None = None

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from boxscribe.errors import OutputConflictError
+from boxscribe.option_types import takes
 from boxscribe.options import FetchOptions
 from boxscribe.pipelines.fetch.download import download
 from boxscribe.pipelines.fetch.folder import Folder
@@ -17,32 +18,40 @@ from boxscribe.storage.location import Location
 _log = logging.getLogger(__name__)
 
 
-def fetch(options: FetchOptions) -> list[Location]:
-    """Download the dump of the given date, or the newest complete one, and return its files."""
+@takes(FetchOptions)
+def fetch(options: FetchOptions) -> list[str]:
+    """Download a wiki's dump, or resume its download.
+
+    Returns:
+        The paths of the dump's files, which `build` takes.
+
+    Raises:
+        InputError: There is no such wiki or date, or `out` holds another dump.
+    """
     wiki, date = options.wiki, None if options.date is None else parse_date(options.date)
     folder = Folder(Location.of(options.out))
     held = folder.release()
     with closing(Mirror(options.mirror)) as mirror:
         # A date that we hold needs no server, which may have deleted it by now.
         if held and _is_complete(folder, held, wiki, date):
-            return folder.files(held)
+            return [file.url for file in folder.files(held)]
         offered = find_releases(mirror, wiki, date)
         if held and _is_complete(folder, held, wiki, offered[0].date):
-            return folder.files(held)
+            return [file.url for file in folder.files(held)]
         release = _choose(folder, held, offered, options.overwrite)
         missing = folder.begin(release)
         _log.info(f"Fetching {release} from {mirror.location}: {len(missing)} of {len(release.parts)} files to go")
         download(mirror, release, missing, folder)
     folder.finish(release)
-    return folder.files(release)
+    return [file.url for file in folder.files(release)]
 
 
-def fetch_by_date(options: FetchOptions) -> list[Location]:
+def fetch_by_date(options: FetchOptions) -> list[str]:
     """Fetch into OUT/WIKI/DATE, beside the dumps of other dates."""
     if options.date is None:
         with closing(Mirror(options.mirror)) as mirror:
             options = replace(options, date=find_releases(mirror, options.wiki, None)[0].date)
-    return fetch(replace(options, out=Location.of(options.out) / options.wiki / str(parse_date(options.date))))
+    return fetch(**vars(options) | {"out": Location.of(options.out) / options.wiki / str(parse_date(options.date))})
 
 
 def _is_complete(folder: Folder, held: Release, wiki: str, date: datetime.date | None) -> bool:

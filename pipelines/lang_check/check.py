@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from boxscribe.errors import InputError
-from boxscribe.option_types import listed
+from boxscribe.option_types import listed, takes
 from boxscribe.options import CheckPackOptions
 from boxscribe.pipelines.build.inputs import choose_language
 from boxscribe.pipelines.dumps.files import Dump, find_dumps
@@ -29,8 +29,16 @@ _MAX_WHOLE_BYTES = 2 << 20
 _SHOWN_ROWS = 5
 
 
+@takes(CheckPackOptions)
 def check_pack(options: CheckPackOptions) -> PackReport:
-    """Extract a sample of the dumps with a pack, and report the results."""
+    """Try a language pack on a sample of the dumps.
+
+    Returns:
+        The pack's yield, some rows, and the rules that would win more.
+
+    Raises:
+        InputError: A dump is missing or damaged, or the pack is invalid or for another language.
+    """
     dumps, lang = find_dumps(listed(options.dumps)), options.lang
     pack_file = None if options.pack is None else Location.of(options.pack)
     store = None if options.templates is None else _open_template_store(Location.of(options.templates), dumps[0])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from boxscribe.errors import InputError, OutputConflictError
-from boxscribe.option_types import listed
+from boxscribe.option_types import listed, takes
 from boxscribe.options import DraftPackOptions
 from boxscribe.pipelines.dumps.files import Dump, find_dumps
 from boxscribe.pipelines.dumps.language import language_of
@@ -18,8 +18,16 @@ from boxscribe.storage.location import Location
 _log = logging.getLogger(__name__)
 
 
+@takes(DraftPackOptions)
 def draft_pack(options: DraftPackOptions) -> Draft:
-    """Draft a pack and write it to `options.out`. A file with other content is replaced only with `overwrite`."""
+    """Draft a language pack from a sample of the dumps, and write it as TOML.
+
+    Returns:
+        The pack's text, with warnings about what couldn't be learned.
+
+    Raises:
+        InputError: A dump is missing or damaged, its language is unknown, or `out` holds another pack.
+    """
     dumps, out = find_dumps(listed(options.dumps)), Location.of(options.out)
     lang = language_of(dumps, options.lang)
     if out.exists() and not out.is_file():

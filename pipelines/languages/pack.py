@@ -236,14 +236,6 @@ class Pack(StrictModel):
     def stop_words(self) -> frozenset[str]:
         return frozenset(map(fold, self.sentences.stop_words))
 
-    @property
-    def abbreviations(self) -> tuple[str, ...]:
-        return self.sentences.abbreviations
-
-    @property
-    def holes(self) -> list[str]:
-        return list(self.sentences.holes)
-
     @cached_property
     def locale(self) -> Locale:
         """CLDR's data for the language, or the root locale if CLDR lacks the language."""

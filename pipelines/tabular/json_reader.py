@@ -9,7 +9,7 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
-import ijson  # type: ignore[import-untyped]
+import ijson
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.tabular.records import Hints, Pairs, Record

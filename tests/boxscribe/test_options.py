@@ -25,7 +25,7 @@ def test_every_option_is_a_documented_argument_and_a_parameter_of_the_command(na
 
 def test_the_three_ways_give_the_same_options(cli, tmp_path, monkeypatch):
     given = []
-    monkeypatch.setattr("boxscribe.training.train.train", lambda options: given.append(options) or exit(0))
+    monkeypatch.setattr("boxscribe.training.train.run_training", lambda options: given.append(options) or exit(0))
     (tmp_path / "c.toml").write_text(
         'out = "o"\ndatasets.en.dumps = "d"\n'
         '[models.m]\ndatasets = "en"\nset = { epochs = 2 }\ninfobox = "a"\nmax-rows = 5\nwait = 1\nbackend = "gloo"'

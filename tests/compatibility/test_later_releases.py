@@ -12,7 +12,7 @@ from boxscribe.pipelines.imports import importer
 from boxscribe.pipelines.languages import pack
 from boxscribe.training import presets
 from boxscribe.training.models import MODELS
-from boxscribe.training.train import train
+from boxscribe.training.train import run_training
 from tests.compatibility import stored
 
 
@@ -91,12 +91,15 @@ def test_a_run_of_other_options_is_still_refused(upgrade, change):
 
 def test_a_run_of_this_release_is_kept_and_resumes_with_the_preset_it_began_with(upgrade):
     options = TrainOptions("built", "new", model="gsc", preset="tiny", settings=stored.SETTINGS)
-    first = train(options, in_process=True)
+    first = run_training(options, in_process=True)
     upgrade()
-    assert train(options).manifest == first.manifest
+    assert run_training(options).manifest == first.manifest
     (first.location / "run.json").remove()
-    assert train(options, in_process=True).settings.optimization.batch_size == 16
-    assert train(dataclasses.replace(options, overwrite=True), in_process=True).settings.optimization.batch_size == 24
+    assert run_training(options, in_process=True).settings.optimization.batch_size == 16
+    assert (
+        run_training(dataclasses.replace(options, overwrite=True), in_process=True).settings.optimization.batch_size
+        == 24
+    )
 
 
 def test_a_released_registry_is_up_to_date(upgrade):

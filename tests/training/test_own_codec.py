@@ -17,7 +17,7 @@ from boxscribe.training.history import History
 from boxscribe.training.models import MODELS
 from boxscribe.training.models.base import Loss, Model
 from boxscribe.training.predictions import Prediction
-from boxscribe.training.train import train
+from boxscribe.training.train import run_training
 from tests.training.people import people, write_dataset
 
 
@@ -103,7 +103,9 @@ def test_it_is_trained_stored_opened_evaluated_and_fine_tuned(tmp_path, monkeypa
     monkeypatch.setitem(MODELS, "speller", Speller)
     dataset, tables = write_dataset(tmp_path / "data"), [row.table for row in people(3)]
     settings = {"epochs": 3, "characters": 60, "width": 8, "max_output_tokens": 5}
-    train(TrainOptions(dataset, tmp_path / "run", model="speller", preset="tiny", settings=settings), in_process=True)
+    run_training(
+        TrainOptions(dataset, tmp_path / "run", model="speller", preset="tiny", settings=settings), in_process=True
+    )
 
     run = boxscribe.Run.open(tmp_path / "run")
     first, *_, last = History.read(run.location / "history.json").epochs
@@ -114,5 +116,5 @@ def test_it_is_trained_stored_opened_evaluated_and_fine_tuned(tmp_path, monkeypa
         list(run.predict(tables, faithful=True))
 
     frozen = {"epochs": 1, "learning_rate": 1e-12}
-    tuned = train(TrainOptions(dataset, tmp_path / "tuned", init_from=run, settings=frozen), in_process=True)
+    tuned = run_training(TrainOptions(dataset, tmp_path / "tuned", init_from=run, settings=frozen), in_process=True)
     assert list(tuned.predict(tables)) == list(run.predict(tables))

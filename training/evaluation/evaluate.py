@@ -5,6 +5,7 @@ import json
 from dataclasses import replace
 
 from boxscribe.errors import InputError
+from boxscribe.option_types import takes
 from boxscribe.options import EvaluateOptions
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.dataset import Dataset
@@ -23,8 +24,16 @@ class StoredEvaluation(VersionedJson):
     evaluation: Evaluation
 
 
+@takes(EvaluateOptions)
 def evaluate(options: EvaluateOptions) -> Evaluation:
-    """Score a run, or read its stored scores. A realizer is given the planner's plans, or else the dataset's own."""
+    """Score a run on one split. A realizer without a planner is given the dataset's own plans.
+
+    Returns:
+        The scores with their confidence intervals. They and the predictions are kept in the run's folder.
+
+    Raises:
+        InputError: The split is empty, the run lacks the dataset's language, or an option doesn't suit its model.
+    """
     planner = None if options.planner is None else Run.open(options.planner)
     run, dataset, faithful = Run.open(options.run), Dataset.open(options.dataset), options.faithful
     split = scorable_split(dataset, options.split)
@@ -47,7 +56,7 @@ def evaluate(options: EvaluateOptions) -> Evaluation:
     return replace(
         StoredEvaluation.read(folder / _REPORT).evaluation,
         predictions=folder / _PREDICTIONS,
-        gold_plans=evaluate(replace(options, planner=None)) if planner else None,
+        gold_plans=evaluate(**vars(options) | {"planner": None}) if planner else None,
     )
 
 

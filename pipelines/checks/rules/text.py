@@ -54,7 +54,7 @@ def hole_in_sentence(batch: RowBatch) -> Mask:
     is_stranded = matches(batch.sentences, _STRANDED_MARK) & ~matches(batch.sentences, r"\. \. \.")
     holes |= is_stranded & matches(batch.rows["sentence"], _UNTOKENIZED)
     sentences = batch.sentences.to_pylist()
-    for pattern in map(re.compile, batch.pack.holes if batch.pack else ()):
+    for pattern in map(re.compile, batch.pack.sentences.holes if batch.pack else ()):
         holes |= np.fromiter((pattern.search(sentence) is not None for sentence in sentences), np.bool_)
     return holes
 
@@ -66,8 +66,8 @@ def hole_in_sentence(batch: RowBatch) -> Mask:
 )
 def cut_off_sentence(batch: RowBatch) -> Mask:
     cut_off = ~matches(batch.sentences, _FULL_STOP) | matches(batch.sentences, _OPEN_BRACKET)
-    if batch.pack and batch.pack.abbreviations:
-        never_last = "|".join(re.escape(word.rstrip(".")) for word in batch.pack.abbreviations)
+    if batch.pack and batch.pack.sentences.abbreviations:
+        never_last = "|".join(re.escape(word.rstrip(".")) for word in batch.pack.sentences.abbreviations)
         cut_off |= matches(batch.sentences, rf" (?:{never_last}) ?\.$")
     return cut_off
 

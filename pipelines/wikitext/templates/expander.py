@@ -54,6 +54,8 @@ class Wiki(Protocol):
 
     def template_name(self, written: str) -> str: ...
 
+    def called_name(self, call: str) -> str: ...
+
     def knows(self, name: str) -> bool: ...
 
     def is_table(self, name: str) -> bool: ...
@@ -124,7 +126,7 @@ class Expander:
         source = frame.source[call.start : call.end]
         if call.is_parameter or depth > limits.MAX_NESTING:
             return source
-        name = self._name_in(source)
+        name = self._wiki.called_name(source)
         if not self._pack_decides(name):
             try:
                 printed = self._from_article([call], frame)
@@ -133,7 +135,9 @@ class Expander:
                 return printed
             except UnrenderableError as error:
                 if not self._wiki.knows(name):
-                    self.obstacles[self._name_in(error.failed_call or source).lower().partition(":")[0]] = str(error)
+                    self.obstacles[self._wiki.called_name(error.failed_call or source).lower().partition(":")[0]] = str(
+                        error
+                    )
                     return error.failed_call or source
         if not self._wiki.rules.prints(name):
             return source
@@ -144,9 +148,6 @@ class Expander:
         """Whether the pack decides what a template gives. A rule that only guesses its text yields to its page."""
         rules = self._wiki.rules
         return self._wiki.knows(name) and not (rules.prints(name) and rules.guesses(name))
-
-    def _name_in(self, call: str) -> str:
-        return self._wiki.template_name(call[2:-2].partition("|")[0])
 
     def _from_article(self, nodes: list[Node], frame: _Frame) -> str:
         self._depth = 0

@@ -20,7 +20,6 @@ from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.option_types import Option
 from boxscribe.options import BuildOptions
 from boxscribe.pipelines.build import inputs, progress
-from boxscribe.pipelines.build.build import build as build_stage
 from boxscribe.pipelines.build.steps import write_dataset
 from boxscribe.pipelines.build.steps.extract_rows import ExtractUnit
 from boxscribe.pipelines.dumps import xml_splitter
@@ -241,12 +240,12 @@ def test_a_new_option_reaches_the_workers_and_is_a_setting_unless_it_has_its_def
 
     dump, seen, extract = write_dump(PEOPLE[:1]), [], ExtractUnit._extract
     first = build([dump], out)
-    assert build_stage(LaterOptions([dump], out)) == first
+    assert build.__wrapped__(LaterOptions([dump], out)) == first
     with pytest.raises(InputError, match="--overwrite"):
-        build_stage(LaterOptions([dump], out, ["on"]))
+        build.__wrapped__(LaterOptions([dump], out, ["on"]))
 
     monkeypatch.setattr(ExtractUnit, "_extract", lambda fn, n: seen.append(fn._spec.options.novel) or extract(fn, n))
-    later = build_stage(LaterOptions([dump], out, ["on"], overwrite=True))
+    later = build.__wrapped__(LaterOptions([dump], out, ["on"], overwrite=True))
     assert seen == [["on"]]
     assert later.manifest.settings == first.manifest.settings | {"novel": ["on"]}
 

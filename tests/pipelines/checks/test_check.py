@@ -96,7 +96,7 @@ options = CheckOptions({str(tmp_path)!r})
 assert not is_current(options) and "great_expectations" not in sys.modules
 connections = []
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and connections.append(event))
-assert check(options).findings and not connections
+assert check(options.dataset).findings and not connections
 """)
     assert (ran.stdout, ran.stderr) == ("", "")
 

@@ -11,7 +11,6 @@ from torch.testing import assert_close
 from boxscribe.errors import InputError, OutputConflictError
 from boxscribe.options import TrainOptions
 from boxscribe.storage.location import Location
-from boxscribe.training import train as training
 from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.data.vocabulary import Vocabulary, ids_among
@@ -20,6 +19,7 @@ from boxscribe.training.engine import single_process as solo
 from boxscribe.training.engine.warm_start import inherit
 from boxscribe.training.inference.run import Run
 from boxscribe.training.models import MODELS
+from boxscribe.training.train import run_training
 from tests.training import people as invented
 from tests.training.people import people, table, write_dataset
 from tests.training.specimens import Specimen
@@ -29,7 +29,7 @@ FROZEN = {"epochs": 1, "learning_rate": 1e-12}
 
 
 def train(datasets, out, **options):
-    return training.train(TrainOptions(datasets, out, **options), in_process=True)
+    return run_training(TrainOptions(datasets, out, **options), in_process=True)
 
 
 def embedding_of(run, word):
@@ -185,7 +185,7 @@ class TestFineTuning:
 
     @pytest.mark.slow
     def test_rays_workers_start_from_the_parent(self, cluster, english, parent, tmp_path):
-        child = training.train(TrainOptions([english], tmp_path, init_from=parent, settings=FROZEN))
+        child = run_training(TrainOptions([english], tmp_path, init_from=parent, settings=FROZEN))
         assert_close(child.predictor.model.state_dict(), parent.predictor.model.state_dict())
 
 

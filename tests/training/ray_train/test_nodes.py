@@ -13,7 +13,7 @@ import torch
 from boxscribe.options import TrainOptions
 from boxscribe.storage.location import Location
 from boxscribe.training.history import History
-from boxscribe.training.train import train
+from boxscribe.training.train import run_training
 from tests.servers import wait_until
 from tests.training.people import write_dataset
 from tests.training.ray_train.nodes import descendants, ray_nodes
@@ -115,7 +115,9 @@ def test_an_elastic_training_run_survives_a_lost_node_and_uses_a_new_one(nodes, 
     assert re.findall(r"starting (\d) worker", run.driver.log) == ["2", "1", "2"]
 
     alone = Location.of(f"{s3}/alone")
-    train(TrainOptions(dataset, alone, model="lebret", preset="tiny", settings=SETTINGS | NO_DROPOUT), in_process=True)
+    run_training(
+        TrainOptions(dataset, alone, model="lebret", preset="tiny", settings=SETTINGS | NO_DROPOUT), in_process=True
+    )
     torch.testing.assert_close(found, outcome(alone), rtol=0, atol=1e-4)
 
 

@@ -1,0 +1,35 @@
+# The public interface, for type checkers and for `__init__.py`, which reads this file.
+
+from .errors import BoxscribeError as BoxscribeError
+from .errors import CheckFailedError as CheckFailedError
+from .errors import InfrastructureError as InfrastructureError
+from .errors import InputError as InputError
+from .pipelines.audit.audit import audit as audit
+from .pipelines.build.build import build as build
+from .pipelines.checks.check import check as check
+from .pipelines.export import export as export
+from .pipelines.fetch.fetch import fetch as fetch
+from .pipelines.filter import filter_dataset as filter_dataset
+from .pipelines.imports.importer import import_dataset as import_dataset
+from .pipelines.lang_check.check import check_pack as check_pack
+from .pipelines.lang_check.report import PackReport as PackReport
+from .pipelines.lang_init.draft import Draft as Draft
+from .pipelines.lang_init.init import draft_pack as draft_pack
+from .predict.describe import describe as describe
+from .predict.prediction_files import score as score
+from .registry.versions import ModelVersion as ModelVersion
+from .registry.versions import list_models as list_models
+from .registry.versions import promote as promote
+from .registry.versions import rollback as rollback
+from .schemas.check_results import Audit as Audit
+from .schemas.check_results import Finding as Finding
+from .schemas.check_results import Verdict as Verdict
+from .schemas.dataset import Dataset as Dataset
+from .schemas.rows import Row as Row
+from .training.evaluation.evaluate import evaluate as evaluate
+from .training.evaluation.report import Evaluation as Evaluation
+from .training.inference.run import Run as Run
+from .training.predictions import Prediction as Prediction
+from .training.train import train as train
+from .workflow.runner import run as run
+from .workflow.summary import Summary as Summary
