@@ -13,7 +13,7 @@ import torch
 
 from boxscribe.schemas.rows import Field, Mention, Table
 from boxscribe.training.data.batch import Batch
-from boxscribe.training.data.encoding import EncodedRow, Numbering
+from boxscribe.training.data.encoding import EncodedRow, RowEncoder
 from boxscribe.training.data.loader import LocalBatch
 from boxscribe.training.data.truncation import Limits
 from boxscribe.training.data.vocabulary import Vocabulary
@@ -25,7 +25,7 @@ from boxscribe.training.presets import read_preset
 
 WORDS = [f"w{number}" for number in range(20_000)]
 KEYS = [f"k{number}_" for number in range(1_000)]
-VOCABULARY = Vocabulary(["en"], KEYS, WORDS, sayable=len(WORDS), repeatable=400, capitals={})
+VOCABULARY = Vocabulary(["en"], KEYS, WORDS, output_size=len(WORDS), repeatable=400, capitals={})
 
 
 def random_row(random: np.random.Generator) -> EncodedRow:
@@ -35,7 +35,7 @@ def random_row(random: np.random.Generator) -> EncodedRow:
     fields = [Field(KEYS[key], "", words(random.integers(1, 7).item())) for key in random.integers(2, len(KEYS), 20)]
     plan = [Mention(field=field, token=0, position=field, match="exact") for field in range(10)]
     sentence = [field.tokens[0] for field in fields[:10]] + words(random.integers(15, 20).item())
-    return Numbering(VOCABULARY, Limits()).table(Table("en", fields), sentence, plan)
+    return RowEncoder(VOCABULARY, Limits()).encode_one(Table("en", fields), sentence, plan)
 
 
 def make_model(name: str, preset: str) -> Model:

@@ -20,7 +20,7 @@ import typer
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.training.config import resolve_settings
 from boxscribe.training.data.loader import LocalBatch, Worker
-from boxscribe.training.data.vocabulary import END, UNKNOWN, Vocabulary
+from boxscribe.training.data.vocabulary import END, UNKNOWN
 from boxscribe.training.engine.loop import Loop, TrainSpec
 from boxscribe.training.inference.run import Run
 from boxscribe.training.models import MODELS
@@ -55,8 +55,8 @@ def main(
 
 def make_loop(data: Dataset, model: str, **overrides: object) -> Loop:
     settings = resolve_settings(model, "cpu", overrides)
-    vocabulary = Vocabulary.count(data.rows("train"), settings.vocabulary)
-    return Loop(TrainSpec([data], settings, vocabulary), Worker(), torch.device("cpu"))
+    codec = settings.fit_codec(data.rows("train"))
+    return Loop(TrainSpec([data], settings, codec), Worker(), torch.device("cpu"))
 
 
 def compare_with_joeynmt(loop: Loop, python: Path, steps: int, rounds: int) -> None:
@@ -80,7 +80,7 @@ def time_steps(loop: Loop) -> None:
 
     The model trains on every fifth batch of the first, as it is loaded.
     """
-    steps, local_batches = loop.recipe.epoch_steps, loop.stream.epoch(0, Worker())
+    steps, local_batches = loop.spec.epoch_steps, loop.stream.epoch(0, Worker())
     first, taken = 0.0, []
     for number in range(steps):
         start = time.process_time()
@@ -90,7 +90,7 @@ def time_steps(loop: Loop) -> None:
             taken.append(seconds(partial(train, loop, local_batch)))
     later, step = seconds(partial(all, loop.stream.epoch(1, Worker()))), np.mean(taken)
     loading = " | ".join(f"{load / (load + step * steps):.1%}" for load in (first, later))
-    print(f"| `{loop.recipe.settings.model}` | {1000 * step:.0f} | {loading} |")
+    print(f"| `{loop.spec.settings.model}` | {1000 * step:.0f} | {loading} |")
 
 
 def time_decoding(run: Run, data: Dataset) -> None:
@@ -138,16 +138,19 @@ def joeynmt_python(environment: Path) -> Path:
 @contextmanager
 def joeynmt(python: Path, loop: Loop, local_batches: Sequence[LocalBatch]) -> Iterator[tuple[int, Callable[[], float]]]:
     """Start JoeyNMT. Yield its number of weights, and a function that times its step on the next batch."""
-    config, sizes = loop.recipe.settings.architecture, loop.model.sizes
+    config, sizes = loop.spec.settings.architecture, loop.model.sizes
 
     def unpadded(id_BW: torch.Tensor) -> list[list[int]]:
         return [[word for word in row if word != END] for row in id_BW.tolist()]
 
     batches = [
-        (unpadded(batch.word_BW), unpadded(batch.sentence_BT.masked_fill(batch.sentence_BT >= sizes.sayable, UNKNOWN)))
+        (
+            unpadded(batch.word_BW),
+            unpadded(batch.sentence_BT.masked_fill(batch.sentence_BT >= sizes.output_size, UNKNOWN)),
+        )
         for batch in (local_batch.batch for local_batch in local_batches)
     ]
-    job = {**vars(config), "source_words": sizes.words, "target_words": sizes.sayable, "batches": batches}
+    job = {**vars(config), "source_words": sizes.words, "target_words": sizes.output_size, "batches": batches}
     with tempfile.NamedTemporaryFile("w") as file:
         json.dump(job, file)
         file.flush()

@@ -17,8 +17,8 @@ from boxscribe.pipelines.tabular.text import TextFile, codec_name, given_file
 from boxscribe.predict.plan_format import make_plan, read_plans
 from boxscribe.schemas.rows import TITLE_KEY, Row, Table
 from boxscribe.storage.location import Location
+from boxscribe.training.data.codec import Codec
 from boxscribe.training.data.plan_table import plan_table
-from boxscribe.training.data.vocabulary import UNKNOWN, Vocabulary
 from boxscribe.training.inference.run import Run
 from boxscribe.training.predictions import Prediction
 
@@ -49,7 +49,7 @@ def describe(options: DescribeOptions) -> list[Prediction]:
         raise InputError(f"{run.location} makes plans, and --attention draws how a sentence is written. Leave it out.")
     reader = planner or run
     tables = read_given(reader, options.tables, options.lang or _only_lang(run, reader), codec_name(options.encoding))
-    _warn_of_oddities(tables, reader.predictor.numbering.vocabulary)
+    _warn_of_oddities(tables, reader.predictor.codec)
     if attention is None:
         return list(run.predict(tables, planner, faithful))
 
@@ -89,10 +89,10 @@ def _only_lang(run: Run, reader: Run) -> str:
     return shared[0]
 
 
-def _warn_of_oddities(tables: Sequence[Table], vocabulary: Vocabulary) -> None:
+def _warn_of_oddities(tables: Sequence[Table], codec: Codec[Any, Any]) -> None:
     fields = [field for table in tables for field in table.fields if field.key != TITLE_KEY]
-    if unknown := [key for key in dict.fromkeys(f.key for f in fields) if vocabulary.key_number(key) == UNKNOWN]:
-        hinted = [_with_hint(key, vocabulary.keys) for key in unknown[:_HINTED]] + unknown[_HINTED:]
+    if unknown := [key for key in dict.fromkeys(field.key for field in fields) if not codec.knows_key(key)]:
+        hinted = [_with_hint(key, codec.keys) for key in unknown[:_HINTED]] + unknown[_HINTED:]
         _log.warning("The model hasn't learned these keys, and may ignore their values: %s", abridged(hinted, _HINTED))
     if marked := list(dict.fromkeys(field.key for field in fields if _MARKUP.search(field.value))):
         _log.warning("Wiki markup is read as text in %s. Give plain values, or the page's wikitext.", abridged(marked))

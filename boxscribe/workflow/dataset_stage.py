@@ -104,9 +104,9 @@ def _build(store: VersionStore, options: BuildOptions) -> tuple[int, Dataset]:
     newest = max(store.folders(), default=0)
     if newest and _may_hold(store.folder(newest), options):
         with suppress(OutputConflictError):
-            return newest, build(**vars(options) | {"out": store.folder(newest)})
+            return newest, build(**vars(replace(options, out=store.folder(newest))))
     _log.info(f"{store.location.name}: building {store.folder(newest + 1)}")
-    return newest + 1, build(**vars(options) | {"out": store.folder(newest + 1)})
+    return newest + 1, build(**vars(replace(options, out=store.folder(newest + 1))))
 
 
 def _may_hold(folder: Location, options: BuildOptions) -> bool:

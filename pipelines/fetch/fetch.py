@@ -51,7 +51,7 @@ def fetch_by_date(options: FetchOptions) -> list[str]:
     if options.date is None:
         with closing(Mirror(options.mirror)) as mirror:
             options = replace(options, date=find_releases(mirror, options.wiki, None)[0].date)
-    return fetch(**vars(options) | {"out": Location.of(options.out) / options.wiki / str(parse_date(options.date))})
+    return fetch(**vars(replace(options, out=Location.of(options.out) / options.wiki / str(parse_date(options.date)))))
 
 
 def _is_complete(folder: Folder, held: Release, wiki: str, date: datetime.date | None) -> bool:

@@ -11,7 +11,7 @@ from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
 from boxscribe.storage.location import Location
 from boxscribe.training.history import Epoch
-from boxscribe.training.inference.run import RunManifest, StoredVocabulary, TrainedOn
+from boxscribe.training.inference.run import RunManifest, TrainedOn
 from tests.pipelines.fetch.server import serving
 from tests.pipelines.imports.catalogue import delimited
 from tests.training.people import people
@@ -23,7 +23,7 @@ def write_run(run, dataset):
     fitted = Specimen.of("seq2seq").fit(people(8), steps=1)
     (run / WEIGHTS).write_bytes(safetensors.torch.save(fitted.model.state_dict()))
     (run / PACKS / "en.toml").write_text(dataset.pack_text())
-    StoredVocabulary(vocabulary=fitted.numbering.vocabulary).write(run / VOCABULARY)
+    fitted.codec.save(run / VOCABULARY)
     RunManifest(
         fingerprint="",
         model="seq2seq",

@@ -5,8 +5,9 @@ import torch
 
 from boxscribe.schemas.tokenizer import tokenize
 from boxscribe.training.data.vocabulary import Vocabulary, VocabularyConfig
+from boxscribe.training.data.word_codec import join_compounds
 from boxscribe.training.faithfulness import FactWords, TableFacts
-from boxscribe.training.inference.predictor import Predictor, closed_up
+from boxscribe.training.inference.predictor import Predictor
 from boxscribe.training.models import MODELS
 from boxscribe.training.predictions import Word
 from tests.training.people import people, table
@@ -50,7 +51,7 @@ def test_one_languages_name_may_be_anothers_plain_word():
 def test_copied_text_keeps_its_fields_spacing():
     fields = table(born="1950-05-02", genre="R&B, rock & roll").fields
     words = [Word(token, field) for field in (0, 1) for token in tokenize(fields[field].value)]
-    assert list(closed_up(words, fields)) == ["1950-05-02", "R&B", ",", "rock", "&", "roll"]
+    assert list(join_compounds(words, fields)) == ["1950-05-02", "R&B", ",", "rock", "&", "roll"]
 
 
 @pytest.mark.parametrize("copying", [True, False])

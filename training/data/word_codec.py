@@ -1,6 +1,5 @@
 """The codec of whole words, with an extended vocabulary for copying from the table."""
 
-import difflib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -106,9 +105,12 @@ class WordCodec(Codec[EncodedRow, Sequence[Choice]]):
         new_ids = {name: ids_among(getattr(old, name), getattr(new, name)) for name in ("langs", "keys", "words")}
         return type(self)(fitted.spec, new), new_ids | {"output_size": new_ids["words"][: old.output_size]}
 
-    def unknown_keys(self, keys: Iterable[str]) -> dict[str, str | None]:
-        unknown = (key for key in keys if self.vocabulary.key_id(key) == UNKNOWN)
-        return {key: next(iter(difflib.get_close_matches(key, self.vocabulary.keys, 1, 0.8)), None) for key in unknown}
+    @property
+    def keys(self) -> Sequence[str]:
+        return self.vocabulary.keys
+
+    def knows_key(self, key: str) -> bool:
+        return self.vocabulary.key_id(key) != UNKNOWN
 
     def forbidden(self, tables: Sequence[Table]) -> Tensor:
         forbidden_BV = torch.zeros(len(tables), self.vocabulary.output_size, dtype=torch.bool)

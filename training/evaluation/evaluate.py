@@ -56,7 +56,7 @@ def evaluate(options: EvaluateOptions) -> Evaluation:
     return replace(
         StoredEvaluation.read(folder / _REPORT).evaluation,
         predictions=folder / _PREDICTIONS,
-        gold_plans=evaluate(**vars(options) | {"planner": None}) if planner else None,
+        gold_plans=evaluate(**vars(replace(options, planner=None))) if planner else None,
     )
 
 

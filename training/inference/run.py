@@ -68,7 +68,7 @@ class Run:
 
     @classmethod
     def open(cls, where: "PathLike | Run") -> "Run":
-        """Open a run's folder or URL, or a registry's `models/NAME`. Raises `InputError` if there is no finished run."""
+        """Open a run's folder or URL, or a registry's `models/NAME`. Raise `InputError` if no finished run is there."""
         if isinstance(where, Run):
             return where
         location = follow(Location.of(where))

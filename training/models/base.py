@@ -1,20 +1,14 @@
 """What the trainer asks of a model."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from boxscribe.training.data.batch import Batch
-from boxscribe.training.data.encoding import Reads
-from boxscribe.training.data.vocabulary import Sizes
+from boxscribe.training.data.codec import Codec, Reads, Task
 from boxscribe.training.models.beam_search import SearchConfig
 from boxscribe.training.models.layers.attention import AdditiveAttention
-
-Task = Literal["sentence", "plan"]
 
 
 class Loss(NamedTuple):
@@ -24,24 +18,18 @@ class Loss(NamedTuple):
     tokens: Tensor
 
 
-@dataclass(frozen=True)
-class Choice:
-    """One decoded step: the vocabulary's word `word`, or where that is None, the table's token `source`."""
-
-    source: int
-    word: int | None = None
-    capital: bool = False
-    attention_W: NDArray[np.float32] | None = field(default=None, compare=False)
-
-
 class Model(nn.Module, ABC):
+    """Base of every model. Its `batch` is what its codec collates, and `sizes` are the codec's."""
+
     task: ClassVar[Task]
     reads: ClassVar[Reads] = "table"
     config_type: ClassVar[type[Any]]
     """A frozen dataclass, whose fields become settings."""
+    codec_type: ClassVar[type[Codec[Any, Any]] | None] = None
+    """None is `WordCodec`, which isn't imported here, as detokenizing takes more than PyTorch."""
     compiled = False
 
-    def __init__(self, config: Any, sizes: Sizes) -> None:
+    def __init__(self, config: Any, sizes: Any) -> None:
         super().__init__()
         self.sizes = sizes
 
@@ -53,9 +41,9 @@ class Model(nn.Module, ABC):
                 module.compile(dynamic=True)
 
     @abstractmethod
-    def forward(self, batch: Batch) -> Loss:
+    def forward(self, batch: Any) -> Loss:
         """The loss of the batch's targets."""
 
     @abstractmethod
-    def decode(self, batch: Batch, config: SearchConfig) -> list[list[Choice]]:
-        """The best output for each table, without a look at the targets."""
+    def decode(self, batch: Any, config: SearchConfig, forbidden_BV: Tensor | None = None) -> Sequence[Any]:
+        """The best output for each table, for the codec to decode. It has none of the ids that are forbidden."""

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from boxscribe.training.bounds import Count, Natural, NonNegative, Positive
-from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.codec import Tensors
 from boxscribe.training.data.loader import LocalBatch
 from boxscribe.training.models.base import Loss, Model
 from boxscribe.training.models.cpu import fast_paths
@@ -62,7 +62,7 @@ def backpropagate(
     parallel = model if isinstance(model, DistributedDataParallel) else None
     sums_2 = torch.zeros(2, device=device)
 
-    def forward(batch: Batch) -> Tensor:
+    def forward(batch: Tensors) -> Tensor:
         with autocast(device, precision), fast_paths(cast(Model, parallel.module if parallel else model)):
             loss: Loss = model(batch.to(device))
         sums_2.add_(torch.stack([loss.total.detach(), loss.tokens.float()]), alpha=local_batch.weight)

@@ -132,12 +132,12 @@ def _report(loop: Loop, out: Location) -> None:
     if loop.worker.rank > 0:
         ray.train.report({})
         return
-    if loop.position.history.epochs:
-        record(loop.position.history, out)
+    if loop.state.history.epochs:
+        record(loop.state.history, out)
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / CHECKPOINT).write_bytes(loop.checkpoint().to_bytes())
         # A checkpoint is named by its step, so that one which is lost and written again doesn't count as progress.
-        step = loop.position.step
+        step = loop.state.step
         ray.train.report({"step": step}, ray.train.Checkpoint.from_directory(folder), f"step-{step}")
 
 

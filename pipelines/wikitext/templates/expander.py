@@ -220,7 +220,7 @@ class Expander:
         return RULE_START + RULE_BAR.join([name, *arguments]) + RULE_END
 
     def _transclude(self, name: str, parts: list[Part], caller: _Frame) -> str:
-        name = (name, *self._pages.table.redirects(name))[-1]
+        name = (name, *self._pages.store.redirects(name))[-1]
         if _TODAY.fullmatch(name) or (page := self._pages.page(name)) is None:
             raise UnrenderableError(self._why_missing(name, caller))
         if caller.is_inside(name):
@@ -240,7 +240,7 @@ class Expander:
             return "needs Wikidata"
         if _TODAY.fullmatch(name):
             return "needs #time" if function.startswith("#") else "needs today's date"
-        if name in self._pages.table:
+        if name in self._pages.store:
             return "has a page that is too large, or leads to no template"
         return "has no page" if caller.caller is None else f"needs {{{{{name.partition(':')[0][:60]}}}}}"
 

@@ -13,7 +13,7 @@ from boxscribe.predict.plan_format import plan_line, read_plans
 from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
 from boxscribe.storage.location import Location
 from boxscribe.training.history import Epoch
-from boxscribe.training.inference.run import RunManifest, StoredVocabulary, TrainedOn
+from boxscribe.training.inference.run import RunManifest, TrainedOn
 from tests.training.people import people, person, write_dataset
 from tests.training.specimens import Specimen
 
@@ -31,7 +31,7 @@ def runs(dataset, tmp_path_factory):
         fitted, run = Specimen.of(name).fit(people(32), steps=80), folder / name
         (run / WEIGHTS).write_bytes(safetensors.torch.save(fitted.model.state_dict()))
         (run / PACKS / "en.toml").write_text(dataset.pack_text())
-        StoredVocabulary(vocabulary=fitted.numbering.vocabulary).write(run / VOCABULARY)
+        fitted.codec.save(run / VOCABULARY)
         RunManifest(
             fingerprint=name,
             model=name,

@@ -115,8 +115,10 @@ class TestVectors:
 
 class TestFineTuning:
     def test_the_classes_of_words_still_nest(self):
-        old = Vocabulary(["fr"], ["k"], ["the", "poet", "nfl"], sayable=2, repeatable=1, capitals={})
-        new = Vocabulary(["en"], ["j", "k"], ["poet", "nfl", "zed"], sayable=2, repeatable=1, capitals={"nfl": "NFL"})
+        old = Vocabulary(["fr"], ["k"], ["the", "poet", "nfl"], output_size=2, repeatable=1, capitals={})
+        new = Vocabulary(
+            ["en"], ["j", "k"], ["poet", "nfl", "zed"], output_size=2, repeatable=1, capitals={"nfl": "NFL"}
+        )
         both = Vocabulary(
             ["fr", "en"], ["k", "j"], ["the", "poet", "nfl", "zed"], 3, 2, {"nfl": "NFL"}, names={"fr": [], "en": []}
         )
@@ -126,7 +128,7 @@ class TestFineTuning:
     def test_weights_follow_their_words_keys_and_languages(self, model):
         before, rows = Specimen.of(model).fit(people(8), steps=2), people(4)
         old = before.codec.vocabulary
-        words = [*old.words[:2], *reversed(old.words[2 : old.sayable]), "new", *old.words[old.sayable :]]
+        words = [*old.words[:2], *reversed(old.words[2 : old.output_size]), "new", *old.words[old.output_size :]]
         new = dataclasses.replace(old, langs=["de", "en"], keys=[*old.keys[:2], "new", *old.keys[2:]], words=words)
         settings = before.settings
         after = Specimen(

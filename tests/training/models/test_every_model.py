@@ -27,7 +27,7 @@ def test_a_batch_has_the_summed_loss_of_its_rows(specimen):
     rows = people(7)
     together = specimen.model(specimen.batch(rows))
     alone = [specimen.model(specimen.batch([row])) for row in rows]
-    assert len({len(specimen.numbering.row(row).word_W) for row in rows}) > 1, "nothing is padded"
+    assert len({len(specimen.codec.encode([row])[0].word_W) for row in rows}) > 1, "nothing is padded"
     assert together.tokens == sum(loss.tokens for loss in alone)
     torch.testing.assert_close(together.total, sum(loss.total for loss in alone))
 
@@ -71,12 +71,12 @@ def test_odd_tables_give_output(specimen):
 
 def test_fits_32_examples(fitted):
     rows, scorer = people(32), SCORERS[fitted.model.task]
-    for row, prediction in zip(rows, fitted.predict(map(fitted.numbering.source, rows)), strict=True):
+    for row, prediction in zip(rows, fitted.predict(map(fitted.codec.source, rows)), strict=True):
         shown = scorer.readable(row, prediction)
         assert list(shown["prediction"]) == list(shown["reference"])
 
 
 def test_copies_names_that_it_has_never_seen(fitted):
     rows = people(10, first=500)
-    for row, prediction in zip(rows, fitted.predict(map(fitted.numbering.source, rows)), strict=True):
+    for row, prediction in zip(rows, fitted.predict(map(fitted.codec.source, rows)), strict=True):
         assert list(prediction.tokens[:2]) == row.title.split()

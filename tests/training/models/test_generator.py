@@ -14,7 +14,7 @@ def favouring(word, **overrides):
     """A generator that would write one word for ever."""
     specimen = Specimen.of("bifocal", max_output_tokens=8, **overrides)
     with torch.no_grad():
-        specimen.model.word_bias[specimen.numbering.vocabulary.words.index(word)] = 30
+        specimen.model.word_bias[specimen.codec.vocabulary.words.index(word)] = 30
         specimen.model.word_bias[END] = -30
     return specimen
 

@@ -17,7 +17,7 @@ TABLE = table(article_title="Ana Bel", occupation="Poet")
 
 
 def batch_of(specimen, *tables):
-    return Batch.of([specimen.numbering.table(one) for one in tables])
+    return Batch.of([specimen.codec.encoder.encode_one(one) for one in tables])
 
 
 def candidates_of(specimen):
@@ -27,10 +27,10 @@ def candidates_of(specimen):
 
 def test_embedding_eq_1_to_4():
     specimen = Specimen.of("gsc", traits=False)
-    model, vocabulary = specimen.model, specimen.numbering.vocabulary
+    model, vocabulary = specimen.model, specimen.codec.vocabulary
     tokens, fields = model.embed(batch_of(specimen, table(occupation="Poet and judge")))
-    key = model.embedding.key.weight[vocabulary.key_number("occupation")]
-    word = model.embedding.word.weight[vocabulary.word_numbers(["poet"])[0]]
+    key = model.embedding.key.weight[vocabulary.key_id("occupation")]
+    word = model.embedding.word.weight[vocabulary.word_ids(["poet"])[0]]
     positions = [model.embedding.from_start.weight[0], model.embedding.from_end.weight[2]]
     k, v = model.key_part(torch.cat([key, *positions])).tanh(), model.value_part(torch.cat([word, *positions])).tanh()
     assert_close(tokens[0, 0], torch.tanh(k + v))

@@ -25,6 +25,6 @@ def test_the_penalty_is_part_of_the_loss():
 
 def test_unknown_words_take_the_attended_fields_unknown_tokens_in_turn():
     specimen = Specimen.of("mei", copying=False)
-    batch = Batch.of([specimen.numbering.table(table(a="Xq", b="born Yq Zq"))])
+    batch = Batch.of([specimen.codec.encoder.encode_one(table(a="Xq", b="born Yq Zq"))])
     scores = tensor([-5.0, -1.0, -1.0, -1.0]).expand(1, 2, 4)
     assert specimen.model._unknown_replacements(torch.full((1, 2), UNKNOWN), scores, batch).tolist() == [[2, 3]]

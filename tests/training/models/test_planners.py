@@ -20,7 +20,7 @@ PLANNERS = ["encdec", "ncp", "transformer", "gsc"]
 
 
 def batch_of(specimen, *tables):
-    return Batch.of([specimen.numbering.table(one) for one in tables])
+    return Batch.of([specimen.codec.encoder.encode_one(one) for one in tables])
 
 
 def test_conditional_copy():
@@ -58,9 +58,9 @@ def test_a_flat_encoder_sees_the_order_of_fields_unless_they_are_sorted(name, so
 
 
 def test_a_sorted_plan_points_into_the_table_as_it_was_given():
-    numbering = Specimen.of("ncp", sort_fields=True).numbering
+    codec = Specimen.of("ncp", sort_fields=True).codec
     for row in people(5):
-        example = numbering.row(row)
+        example = codec.encode([row])[0]
         assert example.place_W2[example.plan_T[:-1] - 1].tolist() == [[step.field, step.token] for step in row.plan]
 
 

@@ -16,9 +16,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, linear, pad
 
 from boxscribe.training.bounds import Count, Fraction
 from boxscribe.training.data.batch import Batch
-from boxscribe.training.data.token_features import TRAITS
+from boxscribe.training.data.encoding import Choice
+from boxscribe.training.data.token_features import TOKEN_FEATURES
 from boxscribe.training.data.vocabulary import END, UNKNOWN, Sizes
-from boxscribe.training.models.base import Choice, Loss, Model
+from boxscribe.training.models.base import Loss, Model
 from boxscribe.training.models.beam_search import Memory, SearchConfig, State, beam_search, repeats_trigram
 from boxscribe.training.models.layers.attention import WeightedSum
 from boxscribe.training.models.layers.copy import Copying, copy_hints, mean_where
@@ -77,12 +78,12 @@ class Generator(Model, Generic[Memory, State]):
         self.weighted_sum = WeightedSum()
         self.readout = nn.Sequential(nn.Linear(feature_size, config.word_size), nn.Tanh())
         # Zipf's law, as common words have low ids. From zeros, the readout saturates to learn their frequencies.
-        self.word_bias = nn.Parameter(-torch.arange(2, 2 + sizes.sayable).log())
+        self.word_bias = nn.Parameter(-torch.arange(2, 2 + sizes.output_size).log())
         self.output = OutputLayer()
         self.copying = Copying(token_size, config.word_size) if config.copying else None
-        self.case_word = nn.Embedding(sizes.sayable, _CASE_SIZE)
+        self.case_word = nn.Embedding(sizes.output_size, _CASE_SIZE)
         self.case = nn.Sequential(
-            nn.Linear(config.word_size + _CASE_SIZE + TRAITS, _CASE_SIZE), nn.ReLU(), nn.Linear(_CASE_SIZE, 1)
+            nn.Linear(config.word_size + _CASE_SIZE + TOKEN_FEATURES, _CASE_SIZE), nn.ReLU(), nn.Linear(_CASE_SIZE, 1)
         )
 
     @abstractmethod
@@ -194,7 +195,7 @@ class Generator(Model, Generic[Memory, State]):
 
     def _output_weights(self) -> tuple[Tensor, Tensor]:
         """Return the output layer's weight, which is tied to the output vocabulary's embeddings, and its bias."""
-        return self.embedding.word.weight[: self.sizes.sayable], self.word_bias
+        return self.embedding.word.weight[: self.sizes.output_size], self.word_bias
 
     def _word_scores(self, readout_NE: Tensor) -> Tensor:
         return linear(self.dropout(readout_NE), *self._output_weights())
@@ -245,7 +246,7 @@ class Generator(Model, Generic[Memory, State]):
         return score_BT1.squeeze(-1)
 
     def _output_id(self, extended_id: Tensor) -> Tensor:
-        return extended_id.masked_fill(extended_id >= self.sizes.sayable, UNKNOWN)
+        return extended_id.masked_fill(extended_id >= self.sizes.output_size, UNKNOWN)
 
 
 def _matches(extended_id_BT: Tensor, extended_id_BW: Tensor) -> Tensor:

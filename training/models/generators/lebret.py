@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from boxscribe.training.bounds import Count
 from boxscribe.training.data.batch import Batch
-from boxscribe.training.data.token_features import TRAITS
+from boxscribe.training.data.token_features import TOKEN_FEATURES
 from boxscribe.training.data.vocabulary import END, UNKNOWN, Sizes
 from boxscribe.training.models.generators.base import DecoderStep, Generator, GeneratorConfig, Source
 from boxscribe.training.models.layers.embedding import rows_at
@@ -66,7 +66,7 @@ class Lebret(Generator[Conditions, Window]):
     config_type = LebretConfig
 
     def __init__(self, config: LebretConfig, sizes: Sizes) -> None:
-        token_size = 2 * config.place_size + TRAITS * config.traits
+        token_size = 2 * config.place_size + TOKEN_FEATURES * config.traits
         super().__init__(config, sizes, token_size, feature_size=config.hidden_size)
         self.config = config
         self.input_size = config.word_size + token_size

@@ -91,7 +91,7 @@ class Mei(Generator[Records, LstmState]):
 
     def _unknown_replacements(self, extended_id_BT: Tensor, token_score_BTW: Tensor, batch: Batch) -> Tensor:
         """Take the attended field's first unused out-of-vocabulary token, as all its tokens have one score."""
-        used_BW = batch.extended_id_BW < self.sizes.sayable
+        used_BW = batch.extended_id_BW < self.sizes.output_size
         tokens = []
         for extended_id_B, score_BW in zip(extended_id_BT.unbind(1), token_score_BTW.unbind(1), strict=True):
             token_B1 = (score_BW - _REUSE_PENALTY * used_BW).argmax(-1, keepdim=True)

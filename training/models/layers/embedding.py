@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from boxscribe.training.bounds import Count, Fraction
 from boxscribe.training.data.batch import Batch
-from boxscribe.training.data.token_features import TRAITS
+from boxscribe.training.data.token_features import TOKEN_FEATURES
 from boxscribe.training.data.vocabulary import UNKNOWN, Sizes
 from boxscribe.training.models.layers.copy import mean_where
 
@@ -46,7 +46,7 @@ class TableEmbedding(nn.Module):
         self.key = embedding(sizes.keys, config.key_size)
         self.from_start = embedding(_POSITIONS, config.position_size)
         self.from_end = embedding(_POSITIONS, config.position_size)
-        self.position_size = 2 * config.position_size + TRAITS * config.traits
+        self.position_size = 2 * config.position_size + TOKEN_FEATURES * config.traits
         self.token_size = config.word_size + config.key_size + self.position_size
 
     def freeze_positions(self) -> None:

@@ -14,8 +14,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
 from boxscribe.training.bounds import Count, Fraction
 from boxscribe.training.data.batch import Batch, target_mask
+from boxscribe.training.data.encoding import Choice
 from boxscribe.training.data.vocabulary import END, Sizes
-from boxscribe.training.models.base import Choice, Loss, Model
+from boxscribe.training.models.base import Loss, Model
 from boxscribe.training.models.beam_search import SearchConfig, beam_search
 from boxscribe.training.models.layers.attention import AdditiveAttention
 from boxscribe.training.models.layers.copy import mean_where
@@ -113,7 +114,7 @@ class Planner(Model):
             total = total + selection_loss(self.field_selector(field_BMH), gold_BM, batch.field_mask_BM)
         return Loss(total, mask_BT.sum())
 
-    def decode(self, batch: Batch, config: SearchConfig) -> list[list[Choice]]:
+    def decode(self, batch: Batch, config: SearchConfig, forbidden_BV: Tensor | None = None) -> list[list[Choice]]:
         nothing_BW = torch.zeros_like(batch.token_mask_BW)
         candidates, state = self._prepare(batch, *self.encode(batch), also_selected_BW=nothing_BW)
         plan_BT = beam_search(self._advance, candidates, state, config)
