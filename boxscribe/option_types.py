@@ -104,6 +104,11 @@ class Options:
             elif one.option.minimum is not None and value < one.option.minimum:
                 raise InputError(f"{one.flag} {value}: give {one.option.minimum} or more.")
 
+    def changed(self) -> dict[str, Any]:
+        """The optional fields that aren't at their default, by their keys."""
+        values = ((one, getattr(self, one.field.name)) for one in declared(type(self)) if not one.is_required)
+        return {one.key: value for one, value in values if value != ([] if one.option.many else one.field.default)}
+
 
 def listed(value: object) -> list[Any]:
     """One path, name or dataset, or several, as a list."""

@@ -95,8 +95,8 @@ def prediction_line(prediction: "Prediction") -> str:
 def prediction_json(prediction: "Prediction") -> str:
     """One line of `describe --json`. A planner's line has no `tokens`, so that its plan is edited in one place."""
     parts: dict[str, object] = {}
-    if prediction.words is not None:
-        parts = {"sentence": prediction.sentence, "tokens": prediction.tokens, "words": prediction.words}
+    if prediction.sentence is not None:
+        parts = {"sentence": prediction.sentence, "tokens": prediction.tokens, "words": prediction.words or ()}
     if prediction.plan is not None:
         parts["plan"] = prediction.plan
     return plain_json(json.dumps(parts, ensure_ascii=False, default=vars))

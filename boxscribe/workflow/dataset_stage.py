@@ -74,11 +74,11 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
         own = {key: share for key, share in thresholds.items() if key in ROUTINE_CHECKS}
         suite = ["--suite", config.check.suite] if config.check.suite else []
         command = _command(["check", dataset.location, *suite], own)
-        _log.info(f"{heading}, and failed the checks ({_errors(verdict.findings)}). See `{command}`")
+        _log.warning(f"{heading}, and failed the checks ({_errors(verdict.findings)}). See `{command}`")
     elif _errors(shifts) and not accept_drift:
         outcome = "drifted"
         arguments = ["audit", dataset.location, "--against", store.location, "--out", "drift.html"]
-        _log.info(
+        _log.warning(
             f"{heading}, and has drifted from version {current} ({_errors(shifts)}). "
             f"See `{_command(arguments, thresholds)}`. If it is meant, pass --accept-drift"
         )

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version as installed_version
+from typing import Any
 
 from boxscribe.errors import OutputConflictError
 from boxscribe.option_types import declared
-from boxscribe.options import Resources, TrainOptions
+from boxscribe.options import Resources
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import DatasetLineage, Lineage
 from boxscribe.registry.lock import Lock
@@ -28,10 +29,10 @@ from boxscribe.workflow.summary import ModelSummary, Scores
 _log = logging.getLogger(__name__)
 
 _WORK = "work"
-_NOT_HASHED = {"datasets", "out", "init_from", "unchecked", "overwrite", *(one.key for one in declared(Resources))}
+_NOT_HASHED = {"init_from", "unchecked", "overwrite", *(one.key for one in declared(Resources))}
 """Options that don't change the model, or whose files are hashed by content."""
-_ALWAYS_HASHED = {"model", "preset", "set", "infobox", "exclude_infobox", "max_rows"}
-"""The first release's options. A later one is hashed only when given, so that stored versions stay up to date."""
+_ALWAYS_HASHED: dict[str, Any] = {"model": None, "preset": None, "infobox": [], "exclude_infobox": [], "max_rows": None}
+"""The first release's defaults. A later option is hashed only when given, so that stored versions stay up to date."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,8 @@ class ModelUpdate:
         parent = None if options.init_from == CURRENT else self._parent()
         vectors = (options.settings or {}).get("vectors")
         files = [parent and parent.weights_sha256(), vectors and Location.of(vectors).sha256()]
-        given, defaults = replace(options, settings={**(options.settings or {}), "vectors": None}), TrainOptions([], "")
-        keys = {}
-        for one in declared(TrainOptions):
-            value, default = getattr(given, one.field.name), getattr(defaults, one.field.name)
-            if one.key in _ALWAYS_HASHED or (one.key not in _NOT_HASHED and value != default):
-                keys[one.key] = value
+        keys = _ALWAYS_HASHED | {key: value for key, value in options.changed().items() if key not in _NOT_HASHED}
+        keys["set"] = {**(options.settings or {}), "vectors": None}
         data = [source.dataset.manifest.fingerprint for source in self.sources.values()]
         return fingerprint([keys, files, data, options.init_from == CURRENT])
 

@@ -38,18 +38,17 @@ def run(config: PathLike, *, accept_drift: bool = False) -> Summary:
         InputError: The config has a mistake.
         InfrastructureError: Another run holds the registry.
     """
-    return _run(Config.read(config), accept_drift)
-
-
-def _run(config: Config, accept_drift: bool) -> Summary:
-    validate_config(config)
+    workflow = Config.read(config)
+    validate_config(workflow)
     try:
-        with locked(config.registry / LOCK, config.lock_seconds) as lock:
-            summary = _update(config, lock, accept_drift)
+        with locked(workflow.registry / LOCK, workflow.lock_seconds) as lock:
+            summary = _update(workflow, lock, accept_drift)
             lock.confirm()
-            summary.write(config.registry / SUMMARY)
+            summary.write(workflow.registry / SUMMARY)
     except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"{config.registry} can't be written to ({error.strerror}). Choose another `out`.") from error
+        raise InputError(
+            f"{workflow.registry} can't be written to ({error.strerror}). Choose another `out`."
+        ) from error
     return summary
 
 

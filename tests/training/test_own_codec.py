@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy, pad
 from torch.nn.utils.rnn import pad_sequence
 
 import boxscribe
+from boxscribe.cli.display import prediction_json
 from boxscribe.options import TrainOptions
 from boxscribe.schemas.tokenizer import tokenize
 from boxscribe.training.data.codec import Codec, Tensors
@@ -111,6 +112,7 @@ def test_it_is_trained_stored_opened_evaluated_and_fine_tuned(tmp_path, monkeypa
     first, *_, last = History.read(run.location / "history.json").epochs
     assert last.loss < first.loss
     assert {len(prediction.sentence) for prediction in run.predict(tables)} == {5}
+    assert json.loads(prediction_json(next(run.predict(tables))))["sentence"]
     assert boxscribe.evaluate(run, dataset).rows == 12
     with pytest.raises(boxscribe.InputError, match="Leave out --faithful"):
         list(run.predict(tables, faithful=True))

@@ -19,10 +19,10 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import boxscribe
+import boxscribe.training.train
 from boxscribe import evaluate
 from boxscribe.errors import CheckFailedError, InfrastructureError, InputError
 from boxscribe.storage.location import Location
-from boxscribe.training import train as job
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.loop import Loop, TrainSpec
 from boxscribe.training.history import History
@@ -91,7 +91,7 @@ def run(resumed, tmp_path):
 
 @pytest.fixture
 def no_ray(monkeypatch):
-    monkeypatch.setattr(job, "ray_cluster", lambda _: pytest.fail("Ray was started"))
+    monkeypatch.setattr(boxscribe.training.train, "ray_cluster", lambda _: pytest.fail("Ray was started"))
 
 
 def test_ctrl_c_ends_every_process(interrupted):

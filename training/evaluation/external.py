@@ -93,7 +93,7 @@ def _sentence(entry: ExternalPrediction, retokenize: Retokenizer) -> Prediction:
 def _compare_plan(row: Row, entry: ExternalPrediction) -> Comparison:
     steps = entry.record["plan"]
     if not isinstance(steps, list):
-        raise InputError(f"{entry.place}: the plan is no list. {FORM}")
+        raise InputError(f"{entry.place}: the plan is not a list. {FORM}")
     gold = plan_items(row.fields, ((mention.field, mention.token) for mention in row.plan))
     return Comparison([_plan_item(row, step, entry.place) for step in steps], gold, infobox=row.infobox)
 

@@ -15,7 +15,7 @@ from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.data.vocabulary import Vocabulary, ids_among
 from boxscribe.training.data.word_vectors import VectorFile
-from boxscribe.training.engine import single_process as solo
+from boxscribe.training.engine import single_process
 from boxscribe.training.engine.warm_start import inherit
 from boxscribe.training.inference.run import Run
 from boxscribe.training.models import MODELS
@@ -170,7 +170,11 @@ class TestFineTuning:
             train([english], parent.location, init_from=parent, overwrite=True)
 
     def test_an_interrupted_one_resumes(self, english, parent, tmp_path, monkeypatch):
-        tune, record, seen = partial(train, [english], init_from=parent, settings={"epochs": 3}), solo.record, []
+        tune, record, seen = (
+            partial(train, [english], init_from=parent, settings={"epochs": 3}),
+            single_process.record,
+            [],
+        )
 
         def interrupt_once(history, out):
             seen.append(len(history.epochs))
@@ -179,7 +183,7 @@ class TestFineTuning:
             record(history, out)
 
         whole = tune(tmp_path / "whole")
-        monkeypatch.setattr(solo, "record", interrupt_once)
+        monkeypatch.setattr(single_process, "record", interrupt_once)
         with pytest.raises(KeyboardInterrupt):
             tune(tmp_path / "run")
         assert_close(tune(tmp_path / "run").predictor.model.state_dict(), whole.predictor.model.state_dict())
