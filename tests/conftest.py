@@ -7,11 +7,17 @@ from boxscribe.storage import retries
 from tests.relay import relaying
 from tests.servers import s3_server
 
-LONGEST = ("test_nodes.py", "test_runner.py", "test_train.py", "test_build.py", "test_schedule.py")
+LONGEST = ("test_nodes.py", "test_dask.py", "test_runner.py", "test_train.py", "test_processes.py", "test_schedule.py")
+SERVICES = {"cluster", "bucket", "kubectl", "browser"}
+"""The fixtures that start Ray, S3, Kubernetes and Chromium."""
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The longest files go first, so that parallel processes end together."""
+    """Put the tests that need a service in the second tier, and the longest files first, so processes end together."""
+    for item in items:
+        if not SERVICES.isdisjoint(item.fixturenames):
+            item.add_marker("integration")
     items.sort(key=lambda item: LONGEST.index(item.path.name) if item.path.name in LONGEST else len(LONGEST))
 
 

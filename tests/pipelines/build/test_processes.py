@@ -17,6 +17,8 @@ from boxscribe.schemas.dataset import Dataset
 from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import CONTAINERS, biography, dump_xml
 
+pytestmark = pytest.mark.integration
+
 SCRIPT = """
 import logging, os, resource, sys
 sys.path.insert(0, {repository!r})
