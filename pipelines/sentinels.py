@@ -40,6 +40,11 @@ def plain(text: str) -> str:
     return strip_textless(text).strip()
 
 
+def logged_name(name: str) -> str:
+    """The name under which a template is counted. That of a parser function leaves out its first argument."""
+    return name.lower().partition(":")[0]
+
+
 class TemplateLog:
     """Gives each template that printed nothing its own sentinel, so that any text tells which templates it lacks.
 
@@ -57,13 +62,13 @@ class TemplateLog:
     def hole(self, name: str) -> str:
         return chr(_FIRST_HOLE + self._id(name))
 
-    def dropped_in(self, text: str) -> set[str]:
+    def dropped_in(self, text: str) -> frozenset[str]:
         return self._names(_DROPPED.findall(text), _FIRST_DROPPED)
 
-    def holes_in(self, text: str) -> set[str]:
+    def holes_in(self, text: str) -> frozenset[str]:
         return self._names(_HOLE.findall(text), _FIRST_HOLE)
 
-    def ages_outside_brackets(self, text: str) -> set[str]:
+    def ages_outside_brackets(self, text: str) -> frozenset[str]:
         """The age templates dropped outside parentheses, where they are part of the sentence and not an aside."""
         text = text.replace("（", "(").replace("）", ")")
         ages = (age.start() for age in re.finditer(AGE, text))
@@ -73,6 +78,6 @@ class TemplateLog:
     def _id(self, name: str) -> int:
         return self._ids.setdefault(name, len(self._ids)) % _RANGE
 
-    def _names(self, found: list[str], first: int) -> set[str]:
+    def _names(self, found: list[str], first: int) -> frozenset[str]:
         names = list(self._ids) if found else []
-        return {names[ord(sentinel) - first] for sentinel in found}
+        return frozenset(names[ord(sentinel) - first] for sentinel in found)

@@ -40,7 +40,7 @@ class Extractor:
         self._pack, self._site, self._entities = pack, site, entities
         self.syntax = WikiSyntax(pack, site, templates)
         self._postprocessor = Postprocessor(pack)
-        self._table_source = InfoboxSource(pack, self.syntax, self._postprocessor)
+        self._infoboxes = InfoboxSource(pack, self.syntax, self._postprocessor)
         self._splitter = SentenceSplitter(pack)
 
         people = pack.people
@@ -52,13 +52,11 @@ class Extractor:
         self._person_field = re.compile(rf"\|\s*{any_of(people.fields)}\s*=", re.I)
         self._person_fields = name_set(people.fields)
         self._other_infoboxes = name_set(people.other_infoboxes)
+        self._name_fields = name_set(pack.tables.name_fields)
         self._writers = name_set(pack.sentences.writers)
 
-    def extract(self, page: Page) -> Outcome:
-        return self.complete(self.excerpt(page))
-
     def excerpt(self, page: Page) -> Excerpt:
-        """The first half of `extract`: apply the cheap filters, which need no template pages."""
+        """The first half of extraction: apply the cheap filters, which need no template pages."""
         text, page = page.text, replace(page, text="")
         if page.namespace != ARTICLE_NAMESPACE:
             return Excerpt(page, Outcome(skipped="other_namespace"))
@@ -70,23 +68,23 @@ class Extractor:
         if not wanted and not self._person_field.search(text):
             return Excerpt(page, Outcome(skipped="not_a_person"))
         try:
-            return Excerpt(page, None, lead_section(text), self._table_source.appendix(text), bool(wanted))
+            return Excerpt(page, None, lead_section(text), self._infoboxes.appendix(text), bool(wanted))
         except LimitExceededError as error:
-            return Excerpt(page, _rejected(page, error.reason, error.detail))
+            return Excerpt(page, _rejected(page, error.reason, str(error)))
 
     def complete(self, excerpt: Excerpt) -> Outcome:
-        page = excerpt.page
+        """The second half of extraction: render the table and the sentence."""
         try:
             return excerpt.outcome or self._extract_article(excerpt)
         except UnclosedInfoboxError as error:
-            return _rejected(page, "unparsed_infobox", f"{error} is never closed")
+            return _rejected(excerpt.page, "unparsed_infobox", f"{error} is never closed")
         except LimitExceededError as error:
-            return _rejected(page, error.reason, error.detail)
+            return _rejected(excerpt.page, error.reason, str(error))
 
     def table(self, wikitext: str) -> RenderedTable:
         """Render a page's table, whatever its subject and whether or not it has a sentence."""
-        infoboxes = self._table_source.find(lead_section(wikitext), self._table_source.appendix(wikitext))
-        return self._table_source.render(infoboxes, Renderer(self.syntax, ""))
+        infoboxes = self._infoboxes.find(lead_section(wikitext), self._infoboxes.appendix(wikitext))
+        return self._infoboxes.render(infoboxes, Renderer(self.syntax, ""))
 
     def bold_name(self, wikitext: str) -> str:
         """The bold text in a page's first sentence, which is usually its title."""
@@ -95,18 +93,18 @@ class Extractor:
 
     def _extract_article(self, excerpt: Excerpt) -> Outcome:
         page, lead, wanted = excerpt.page, excerpt.lead, excerpt.is_wanted
-        infoboxes = self._table_source.find(lead, excerpt.appendix)
+        infoboxes = self._infoboxes.find(lead, excerpt.appendix)
         if not wanted and not any(key in self._person_fields for box in infoboxes[:1] for key, _ in box.arguments):
             return Outcome(skipped="not_a_person")
         if not infoboxes:
             return Outcome(skipped="no_infobox")
         if self._entities == "people" and infoboxes[0].type in self._other_infoboxes:
             return Outcome(skipped="not_a_person")
-        if self._pack.sentences.writers and (writer := next(self._table_source.find_named(lead, self._writers), None)):
+        if self._pack.sentences.writers and (writer := next(self._infoboxes.find_named(lead, self._writers), None)):
             return _rejected(page, "sentence_in_template", writer.type)
         renderer = Renderer(self.syntax, page.title)
-        table = self._table_source.render(infoboxes, renderer)
-        if not self._table_source.has_facts(table.fields):
+        table = self._infoboxes.render(infoboxes, renderer)
+        if all(field.key in self._name_fields for field in table.fields):
             return _rejected(page, "empty_table", infoboxes[0].type)
         return self._with_sentence(page, lead, infoboxes[0].type, table, renderer)
 
@@ -118,11 +116,10 @@ class Extractor:
         unrendered = renderer.template_log.holes_in(rendered) | renderer.template_log.ages_outside_brackets(rendered)
         if not names_subject:
             # One of them may have written the first sentence, which would make ours the second.
-            unrendered.update(templates_before)
+            unrendered = unrendered.union(templates_before)
         if unrendered:
-            stats = TemplateStats(unrendered_in_sentence=frozenset(unrendered))
-            reject = Reject(page.page_id, page.title, "unrendered_template", ", ".join(sorted(unrendered)))
-            return Outcome(reject=reject, templates=stats)
+            outcome = _rejected(page, "unrendered_template", ", ".join(sorted(unrendered)))
+            return replace(outcome, templates=TemplateStats(unrendered_in_sentence=unrendered))
 
         sentence = self._postprocessor.sentence(rendered)
         finished = bool(_FINISHED.search(sentence))

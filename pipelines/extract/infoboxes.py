@@ -54,7 +54,6 @@ class InfoboxSource:
     def __init__(self, pack: Pack, syntax: WikiSyntax, postprocessor: Postprocessor) -> None:
         self._syntax, self._postprocessor = syntax, postprocessor
         self._drop_fields = name_set(pack.tables.drop_fields)
-        self._name_fields = name_set(pack.tables.name_fields)
         self._rewrites = NameIndex((key, rewrite) for rewrite in pack.tables.rewrites for key in rewrite.fields)
         appendices = pack.tables.appendices
         self._appendix = re.compile(rf"\{{\{{\s*{any_of(appendices)}", re.I) if appendices else None
@@ -94,10 +93,7 @@ class InfoboxSource:
         text = "".join(rendered)
         check_size(text, MAX_TABLE_CHARACTERS, "the table")
         unrendered, dropped = renderer.template_log.holes_in(text), renderer.template_log.dropped_in(text)
-        return RenderedTable(fields, frozenset(unrendered), frozenset(dropped), broken, sentinels.GUESS in text)
-
-    def has_facts(self, fields: Sequence[Field]) -> bool:
-        return any(field.key not in self._name_fields for field in fields)
+        return RenderedTable(fields, unrendered, dropped, broken, sentinels.GUESS in text)
 
     def _arguments(self, parts: Sequence[str]) -> Iterator[tuple[str, str]]:
         for part in parts:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import accumulate
 
 import regex
 
@@ -118,11 +119,8 @@ def _is_enclosed(paragraph: str, at: int) -> bool:
         return True
     if any(before.count(style) % 2 and after.count(style) % 2 for style in (sentinels.BOLD, sentinels.ITALIC)):
         return True
-    if sum(1 if bracket in _OPENING else -1 for bracket in _BRACKET.findall(before)) <= 0:
-        return False
-    depth = 0
-    for bracket in _BRACKET.findall(after):
-        depth += 1 if bracket in _OPENING else -1
-        if depth < 0:
-            return True
-    return False
+    return sum(_depth_changes(before)) > 0 and any(depth < 0 for depth in accumulate(_depth_changes(after)))
+
+
+def _depth_changes(text: str) -> list[int]:
+    return [1 if bracket in _OPENING else -1 for bracket in _BRACKET.findall(text)]

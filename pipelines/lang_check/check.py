@@ -73,7 +73,7 @@ def _open_template_store(dataset: Location, dump: Dump) -> TemplateStore | None:
     cache = TemplateCache(dataset / CACHE)
     if not (metadata := cache.valid_metadata()):
         raise InputError(
-            f"{dataset} holds no table of template pages. A build without --limit leaves one, if its dump has such "
+            f"{dataset} holds no cache of template pages. A build without --limit leaves one, if its dump has such "
             "pages. Give that dataset, or leave --templates out."
         )
     if dump.site.wiki and metadata.wiki != dump.site.wiki:

@@ -39,15 +39,14 @@ def suggest_rules(extraction: SampleExtraction, writers: Collection[str]) -> lis
 
     tester = _RuleTester(extraction)
     suggestions: list[RuleSuggestion] = []
-    with_rule: set[str] = set()
     candidates = {*rejected, *flagged}.difference(writers)
     for _ in range(min(_MAX_CANDIDATES, len(candidates))):
+        with_rule = {suggestion.name for suggestion in suggestions}
         gain = Counter(name for name in candidates for page in rejected[name] if _holes(page) - with_rule == {name})
         name = min(candidates, key=lambda name: (-gain[name], -len(rejected[name]), -len(flagged[name]), name))
         candidates.remove(name)
         if found := tester.add_rule(name, rejected[name], flagged[name]):
             suggestions.append(found)
-            with_rule.add(name)
         if len(suggestions) == _MAX_SUGGESTIONS:
             break
     return suggestions
@@ -117,7 +116,7 @@ def _calls(page: PageResult, name: str, syntax: WikiSyntax) -> Iterator[str]:
     """Yield the wikitext of a template's calls, those in prose first, as the infobox may call it too."""
     for wikitext in (*(page.article.paragraphs if page.article else ()), page.excerpt.lead, page.excerpt.appendix):
         for found in braces.TEMPLATE_START.finditer(wikitext):
-            if syntax.template_name(found[1]).lower().partition(":")[0] == name:
+            if sentinels.logged_name(syntax.template_name(found[1])) == name:
                 with suppress(LimitExceededError):
                     if template := braces.split_template(wikitext, found.start()):
                         yield wikitext[found.start() : template[1]]
@@ -129,4 +128,4 @@ def _obstacle(name: str, call: str, title: str, syntax: WikiSyntax) -> str:
     renderer = Renderer(syntax, title)
     with suppress(LimitExceededError):
         renderer.render(call, in_prose=True)
-    return renderer.obstacles.get(name, "")
+    return renderer.expander.obstacles.get(name, "") if renderer.expander else ""

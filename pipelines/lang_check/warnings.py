@@ -10,8 +10,7 @@ from boxscribe.messages import counted
 from boxscribe.pipelines.dumps.page import CATEGORY_NAMESPACE, TEMPLATE_NAMESPACE, Site
 from boxscribe.pipelines.lang_check.extraction import SampleExtraction
 from boxscribe.pipelines.lang_init.evidence import Learned, values
-from boxscribe.pipelines.lang_init.infer.infoboxes import find_infoboxes
-from boxscribe.pipelines.lang_init.infer.lead_templates import find_writers
+from boxscribe.pipelines.lang_init.infer.lead_templates import find_infoboxes, find_writers
 from boxscribe.pipelines.languages.name_patterns import name_set, normalise
 from boxscribe.pipelines.languages.pack import Pack
 

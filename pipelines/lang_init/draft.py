@@ -17,10 +17,8 @@ from boxscribe.pipelines.dumps.page import CATEGORY_NAMESPACE, FILE_NAMESPACE, T
 from boxscribe.pipelines.extract.infoboxes import infobox_type
 from boxscribe.pipelines.lang_init.articles import Article, read_article
 from boxscribe.pipelines.lang_init.evidence import Learned, values
-from boxscribe.pipelines.lang_init.infer import dates
+from boxscribe.pipelines.lang_init.infer import dates, lead_templates
 from boxscribe.pipelines.lang_init.infer.fields import FieldStats
-from boxscribe.pipelines.lang_init.infer.infoboxes import find_infoboxes
-from boxscribe.pipelines.lang_init.infer.lead_templates import bold_name_evidence, find_writers, never_open_with_name
 from boxscribe.pipelines.lang_init.infer.people import PersonSignals, find_person_signals
 from boxscribe.pipelines.lang_init.infer.template_heuristics import RuleGuesser
 from boxscribe.pipelines.lang_init.infer.templates import guess_templates
@@ -72,13 +70,13 @@ def draft_from(pages: Iterable[Page], site: Site) -> Draft:
             template_pages.append(page)
         elif article := read_article(page, syntax):
             articles.append(article)
-    infobox_names = find_infoboxes(articles)
+    infobox_names = lead_templates.find_infoboxes(articles)
     is_infobox = name_set(values(infobox_names))
     articles = [replace(one, infoboxes=[call for call in one.blocks if call.name in is_infobox]) for one in articles]
     with_infobox = [article for article in articles if article.infoboxes]
     signals = find_person_signals(articles)
     # Only an infobox is listed as a writer. `bold_name` rejects the pages of the other candidates.
-    candidates = find_writers(articles)
+    candidates = lead_templates.find_writers(articles)
     writers = [entry for entry in candidates if entry.value in is_infobox]
     is_candidate = name_set(values(candidates))
     without_writer = [one for one in with_infobox if not any(call.name in is_candidate for call in one.blocks)]
@@ -114,9 +112,9 @@ def draft_from(pages: Iterable[Page], site: Site) -> Draft:
     _write_tables(document.section("tables"), infobox_names, signals, FieldStats(articles))
 
     sentences = document.section("sentences")
-    if never_open_with_name(with_infobox):
+    if lead_templates.never_open_with_name(with_infobox):
         sentences.set("bold_name", True, "no page with an infobox opens with its name")
-    elif evidence := bold_name_evidence(without_writer):
+    elif evidence := lead_templates.bold_name_evidence(without_writer):
         sentences.set("bold_name", True, evidence)
     sentences.list("writers", writers, "Templates that write the first sentence. Their pages are rejected.")
     _write_words(sentences, words, months, pronunciations)
@@ -202,7 +200,7 @@ def _warnings(
         "`sentence_in_template`. If that is wrong, take it out of `sentences.writers`."
         for writer in writers
     ]
-    if never_open_with_name(with_infobox):
+    if lead_templates.never_open_with_name(with_infobox):
         warnings.append(
             "No page with an infobox opens with its name, so a template may write the first sentences. Sentences "
             "without a name in bold are rejected. If they are the true first ones, remove `sentences.bold_name`."

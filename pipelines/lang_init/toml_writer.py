@@ -23,7 +23,7 @@ class Section:
             self._table.add(tomlkit.comment(line))
 
     def set(self, key: str, value: str | int | bool | tuple[str, ...], evidence: str = "") -> None:
-        item = tomlkit.item(list(value) if isinstance(value, tuple) else value)
+        item = tomlkit.item(value)
         if evidence:
             item.comment(_printable(evidence))
             item.trivia.comment_ws = "  "

@@ -1,19 +1,20 @@
 """The schema of a language pack: a TOML file with all that the extractor knows about one language."""
 
+import json
 import re
 import unicodedata
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from importlib.resources import files
 from typing import Annotated, Any, Literal, Self
 
 import Stemmer
 from babel import Locale, UnknownLocaleError
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.pipelines.languages.format_strings import BUILT_IN_FILTERS, Format
-from boxscribe.pipelines.languages.pack_errors import explain_invalid
 from boxscribe.schemas.base import StrictModel, parse_toml, read_text
 from boxscribe.schemas.tokenizer import fold
 from boxscribe.storage.location import Location
@@ -23,6 +24,7 @@ LANGUAGE_CODE = r"^[a-z]{2,}(-[a-z0-9]+)*$"
 
 _SHIPPED = files("boxscribe.pipelines.languages")
 _RULE_KINDS = ("drop", "literal", "argument", "format", "list", "join", "date", "measure", "lookup")
+_PATTERN_LISTS = (("people", "categories"), ("tables", "drop_text"), ("sentences", "holes"))
 
 
 def shipped_languages() -> list[str]:
@@ -45,6 +47,18 @@ def _check_stemmer(name: str) -> str:
     if name not in (known := Stemmer.algorithms()):
         raise ValueError(f"Snowball has no stemmer '{name}'. Leave the key out, or use one of {', '.join(known)}")
     return name
+
+
+def _check_version(version: int) -> int:
+    if version > PACK_FORMAT:
+        raise ValueError(f"this boxscribe reads packs up to version {PACK_FORMAT}. Upgrade boxscribe")
+    return version
+
+
+def _check_placeholders(date_format: str) -> str:
+    if "{" not in date_format:
+        raise ValueError("every date would be printed as this very text. Write it like '<{day} ><{month} >{year}'")
+    return date_format
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
@@ -119,7 +133,7 @@ class Sentences(StrictModel):
 
 
 class Dates(StrictModel):
-    format: str = "<{day} ><{month} >{year}"
+    format: Annotated[str, AfterValidator(_check_placeholders)] = "<{day} ><{month} >{year}"
     formats_by_flag: dict[str, str] = {}
     """Formats for date templates in which that argument is set."""
     arguments: dict[Literal["y", "m", "d"], str] = {}
@@ -128,13 +142,6 @@ class Dates(StrictModel):
     before_era: str = "-{year}"
     months: dict[str, Annotated[int, Field(ge=1, le=12)]] = {}
     """Spellings of months that CLDR lacks."""
-
-    @field_validator("format")
-    @classmethod
-    def _check_placeholders(cls, text: str) -> str:
-        if "{" not in text:
-            raise ValueError("every date would be printed as this very text. Write it like '<{day} ><{month} >{year}'")
-        return text
 
 
 class MeasureUnit(StrictModel):
@@ -186,7 +193,7 @@ class ImportColumns(StrictModel):
 
 
 class Pack(StrictModel):
-    version: int = PACK_FORMAT
+    version: Annotated[int, AfterValidator(_check_version)] = PACK_FORMAT
     lang: str = Field(pattern=LANGUAGE_CODE)
     stemmer: Annotated[str, AfterValidator(_check_stemmer)] | None = None
     """A Snowball algorithm, by which labels also match inflected forms."""
@@ -211,7 +218,7 @@ class Pack(StrictModel):
         try:
             pack = cls.parse(values, source)
         except InputError as error:
-            raise InputError(explain_invalid(values, cls, Rule, source) or str(error)) from None
+            raise InputError(_explain_invalid(values, source) or str(error)) from None
         pack._text = text
         return pack
 
@@ -244,13 +251,6 @@ class Pack(StrictModel):
         except (UnknownLocaleError, ValueError):
             return Locale("root")
 
-    @field_validator("version")
-    @classmethod
-    def _check_version(cls, version: int) -> int:
-        if version > PACK_FORMAT:
-            raise ValueError(f"this boxscribe reads packs up to version {PACK_FORMAT}. Upgrade boxscribe")
-        return version
-
     @model_validator(mode="after")
     def _check_references(self) -> Self:
         filters = {*BUILT_IN_FILTERS, *self.lookups, *self.extracts}
@@ -264,3 +264,52 @@ class Pack(StrictModel):
         for name in {target for codes in targets for target in codes} - set(self.units):
             raise ValueError(f"a unit is converted to '{name}'. Add that to [units]")
         return self
+
+
+def _explain_invalid(values: Mapping[str, Any], source: object) -> str:
+    """Explain a common mistake in a pack, where pydantic's message wouldn't lead to the remedy. Otherwise ""."""
+    if advice := next(_misplaced_keys(values), None) or next(_wrong_types(values), None):
+        return f"{source}: {advice}"
+    for number, entry in enumerate(values.get("templates", ()), start=1):
+        place = f"{source}, [[templates]] number {number}"
+        if isinstance(names := entry.get("names"), str | list) and names:
+            place += f" ({(names if isinstance(names, str) else str(names[0])).strip()[:40]!r})"
+        try:
+            Rule.parse(entry, place)
+        except InputError as error:
+            message = str(error)
+            for key, field in Rule.model_fields.items():
+                if field.examples and re.search(rf"\b{key} = ", str(error)):
+                    message += f" Write it like {key} = {json.dumps(field.examples[0], ensure_ascii=False)}."
+            return message
+    return ""
+
+
+def _misplaced_keys(values: Mapping[str, Any]) -> Iterator[str]:
+    """Report keys in the wrong section. In TOML, a key that is added at the file's end lands in the last rule."""
+    keys_by_section = {"": set(Pack.model_fields)} | {
+        name: set(field.annotation.model_fields)
+        for name, field in Pack.model_fields.items()
+        if isinstance(field.annotation, type) and issubclass(field.annotation, StrictModel)
+    }
+    rules = values.get("templates")
+    sections = [("", values), *((name, values.get(name)) for name in keys_by_section if name)]
+    sections += [("[templates]", entry) for entry in rules] if isinstance(rules, list) else []
+    for section, keys in sections:
+        for key in keys if isinstance(keys, dict) else ():
+            right = next((name for name, allowed in keys_by_section.items() if key in allowed), None)
+            if right is not None and key not in keys_by_section.get(section, ("format",)):
+                found = f"under [{section}]" if section else "before every section"
+                yield f"'{key}' is {found}. Move it {f'under [{right}]' if right else 'above the first section'}."
+
+
+def _wrong_types(values: Mapping[str, Any]) -> Iterator[str]:
+    if not re.fullmatch(LANGUAGE_CODE, str(values.get("lang", ""))):
+        given = f"lang = {values['lang']!r} is not a language code" if "lang" in values else "'lang' is missing"
+        yield f'{given}. Write the wiki\'s code in lower case, above the first section: lang = "nl".'
+    rules = values.get("templates", [])
+    if not isinstance(rules, list) or not all(isinstance(entry, dict) for entry in rules):
+        yield "'templates' holds rules. Open each with [[templates]], in double brackets."
+    for section, key in _PATTERN_LISTS:
+        if isinstance(keys := values.get(section), dict) and isinstance(keys.get(key), str):
+            yield f"{section}.{key} is a list of regular expressions. Put it in square brackets."

@@ -20,7 +20,7 @@ MAX_PAGE_STEPS = 250_000
 class LimitExceededError(Exception):
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(detail)
-        self.reason, self.detail = reason, detail
+        self.reason = reason
 
 
 def check_size(text: str, limit: int, what: str) -> None:

@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Mapping
 from typing import Any
 
 import mwparserfromhell
@@ -74,23 +73,18 @@ class Renderer:
         self._syntax, self._title = syntax, title
         self._deadline = time.thread_time() + limits.MAX_CPU_SECONDS
         self._in_prose = False
-        self._expander = Expander(syntax.template_pages, syntax, title) if syntax.template_pages else None
-
-    @property
-    def obstacles(self) -> Mapping[str, str]:
-        """Why each template whose page could not be expanded failed, by name."""
-        return self._expander.obstacles if self._expander else {}
+        self.expander = Expander(syntax.template_pages, syntax, title) if syntax.template_pages else None
 
     def is_box(self, call: str) -> bool:
         """Whether the template's page expands to a box, a banner or a hatnote."""
-        printed = self._expander.printed(call) if self._expander else None
+        printed = self.expander.printed(call) if self.expander else None
         if printed is None or not output_kind.is_text(printed) or output_kind.is_block(printed):
             return printed is not None
         return output_kind.is_remark(printed) and not output_kind.opening_name(printed)
 
     def expand_first_sentence(self, call: str) -> str:
         """The expansion of a call if it starts with the subject's name in bold, as an article does. Otherwise ""."""
-        printed = self._expander.printed(call) if self._expander and "|" in call else None
+        printed = self.expander.printed(call) if self.expander and "|" in call else None
         if not printed or not output_kind.is_text(printed) or output_kind.is_block(printed):
             return ""
         name = output_kind.opening_name(printed).casefold().split()
@@ -100,8 +94,8 @@ class Renderer:
         """Render wikitext that has been through `strip_hidden`."""
         limits.check_size(wikitext, limits.MAX_PIECE_CHARACTERS, "a value or the first paragraph")
         self._in_prose = in_prose
-        if self._expander and "{{" in wikitext:
-            wikitext = self._expander.expand(wikitext, in_prose)
+        if self.expander and "{{" in wikitext:
+            wikitext = self.expander.expand(wikitext, in_prose)
         text = replace_markup(wikitext)
         if "[[" in text:
             text = _SIMPLE_LINK.sub(lambda link: f"{LINK_START}{link[1] or link[2]}{LINK_END}", text)

@@ -27,8 +27,12 @@ def extractor(lang="en", entities="people"):
     return Extractor(Pack.shipped(lang), Site(f"{lang}wiki", lang), entities)
 
 
+def outcome_of(extractor, page):
+    return extractor.complete(extractor.excerpt(page))
+
+
 def extract(wikitext, lang="en", *, title=TITLE, entities="people", **page):
-    return extractor(lang, entities).extract(Page(7, 70, None, title, wikitext, **page))
+    return outcome_of(extractor(lang, entities), Page(7, 70, None, title, wikitext, **page))
 
 
 def article(lead="'''Una Marl''' is a judge.", arguments="| job = Judge", lang="en"):

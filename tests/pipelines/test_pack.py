@@ -7,6 +7,7 @@ from boxscribe.errors import InputError
 from boxscribe.pipelines.dumps.page import Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.languages.pack import Pack
+from tests.pipelines.articles import outcome_of
 
 RULE = 'lang = "en"\n[[templates]]\nnames = "tin"\n'
 
@@ -58,7 +59,7 @@ def test_the_pack_in_the_manual_extracts_its_example():
         re.findall(rf"```{kind}\n(.*?)\n```", manual, re.S)[0] for kind in ("toml", "wikitext", "text")
     )
     extractor = Extractor(Pack.load(pack, "the manual"), Site("nlwiki", "nl", {14: "Categorie"}))
-    assert extractor.extract(Page(1, 1, None, "Una Marl", wikitext)).example.sentence == sentence
+    assert outcome_of(extractor, Page(1, 1, None, "Una Marl", wikitext)).example.sentence == sentence
 
 
 def test_decomposed_accents_in_a_pack_match_composed_text():

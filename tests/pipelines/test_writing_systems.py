@@ -13,7 +13,7 @@ from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.labels import Labeller
 from boxscribe.pipelines.languages.pack import Pack, Sentences, Tables
 from boxscribe.schemas.rows import rows_to_arrow
-from tests.pipelines.articles import article, cases, extract, values
+from tests.pipelines.articles import article, cases, extract, outcome_of, values
 
 CASES = cases("scripts")
 
@@ -24,7 +24,7 @@ def made(lang):
     sentences = Sentences(abbreviations=case.get("abbreviations", ""), openers=case.get("openers", ""))
     pack = Pack(lang=lang, tables=Tables(infoboxes="box"), sentences=sentences)
     page = Page(1, 1, None, "Una Marl", f"{{{{box|{case['field']}}}}}\n{case['sentence']}{case['rest']}")
-    return Labeller(pack).label(Extractor(pack, Site("wiki", lang), "all").extract(page).example), pack
+    return Labeller(pack).label(outcome_of(Extractor(pack, Site("wiki", lang), "all"), page).example), pack
 
 
 def findings(row, pack):

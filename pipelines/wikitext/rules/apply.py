@@ -9,7 +9,7 @@ from mwparserfromhell.wikicode import Wikicode
 from boxscribe.pipelines.languages.format_strings import Format
 from boxscribe.pipelines.languages.name_patterns import NameIndex
 from boxscribe.pipelines.languages.pack import Pack, Rule
-from boxscribe.pipelines.sentinels import AGE, BREAK, GUESS, ITEM, NOTE, OMITTED, TemplateLog, plain
+from boxscribe.pipelines.sentinels import AGE, BREAK, GUESS, ITEM, NOTE, OMITTED, TemplateLog, logged_name, plain
 from boxscribe.pipelines.wikitext.rules.dates import DateFormatter
 from boxscribe.pipelines.wikitext.rules.filters import Filters
 from boxscribe.pipelines.wikitext.rules.units import MeasureFormatter
@@ -69,9 +69,9 @@ class Rules:
         """Whether this template has a rule, and its first rule doesn't drop it."""
         return any(rule.drop is None for rule, _ in self._index.find(name)[:1])
 
-    def guesses(self, name: str) -> bool:
-        """Whether this template has rules, and all are guessed."""
-        return self.knows(name) and all(rule.guessed for rule, _ in self._index.find(name))
+    def guesses_text(self, name: str) -> bool:
+        """Whether this template prints text, and all its rules are guessed."""
+        return self.prints(name) and all(rule.guessed for rule, _ in self._index.find(name))
 
     def knows(self, name: str) -> bool:
         return name in self._index
@@ -84,17 +84,15 @@ class Rules:
         return GUESS + text if log.guesses > guesses else text
 
     def _render(self, call: TemplateCall, log: TemplateLog) -> str:
-        logged_name = call.name.lower().partition(":")[0]
         for rule, wildcard in self._index.find(call.name):
-            if rule.drop:
-                log.guesses += rule.guessed
-                return log.drop(logged_name) + _DROP_SENTINELS.get(rule.drop, "")
-            if (text := self._apply(rule, call, wildcard)) is not None:
+            if (text := self._apply(rule, call, wildcard, log)) is not None:
                 log.guesses += rule.guessed
                 return text
-        return self._filters.apply("country", call.name[:1].upper() + call.name[1:]) or log.hole(logged_name)
+        return self._filters.apply("country", call.name[:1].upper() + call.name[1:]) or log.hole(logged_name(call.name))
 
-    def _apply(self, rule: Rule, call: TemplateCall, wildcard: str) -> str | None:
+    def _apply(self, rule: Rule, call: TemplateCall, wildcard: str, log: TemplateLog) -> str | None:
+        if rule.drop is not None:
+            return log.drop(logged_name(call.name)) + _DROP_SENTINELS.get(rule.drop, "")
         if rule.argument is not None:
             return next((text for text in map(call.unstripped, rule.argument) if text.strip()), "")
         if rule.format is not None:

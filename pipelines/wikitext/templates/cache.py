@@ -4,7 +4,6 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
@@ -15,7 +14,7 @@ from boxscribe.schemas.base import VersionedJson
 from boxscribe.storage.location import Location
 
 CACHE = ".cache"
-"""The cache's folder in a dataset. It is no part of the data, so `--overwrite` leaves it, and it can be deleted."""
+"""The cache's folder in a dataset. It is not part of the data, so `--overwrite` leaves it, and it can be deleted."""
 
 
 class CacheMetadata(VersionedJson):
@@ -29,17 +28,10 @@ class CacheMetadata(VersionedJson):
     sha256: str = ""
 
 
-@dataclass(frozen=True)
 class TemplateCache:
-    folder: Location
-
-    @property
-    def file(self) -> Location:
-        return self.folder / "templates.sqlite"
-
-    @property
-    def _metadata_file(self) -> Location:
-        return self.folder / "templates.json"
+    def __init__(self, folder: Location) -> None:
+        self.folder, self.file = folder, folder / "templates.sqlite"
+        self._metadata_file = folder / "templates.json"
 
     def exists(self) -> bool:
         return self._metadata_file.is_file()

@@ -8,12 +8,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol
+from itertools import count
+from typing import TYPE_CHECKING
 
 from boxscribe.pipelines.dumps.page import Site
+from boxscribe.pipelines.sentinels import logged_name
 from boxscribe.pipelines.wikitext import limits
 from boxscribe.pipelines.wikitext.preprocess import strip_hidden
-from boxscribe.pipelines.wikitext.rules.apply import Rules
 from boxscribe.pipelines.wikitext.templates import output_kind
 from boxscribe.pipelines.wikitext.templates.parser import Braces, Node, Part, parse
 from boxscribe.pipelines.wikitext.templates.parser_functions import (
@@ -27,6 +28,9 @@ from boxscribe.pipelines.wikitext.templates.parser_functions import (
     variable,
 )
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
+
+if TYPE_CHECKING:
+    from boxscribe.pipelines.wikitext.renderer import WikiSyntax
 
 EXPANDER_VERSION = 1
 """Raise it when the same template pages give other text."""
@@ -45,20 +49,6 @@ _AS_WIKITEXT = str.maketrans({"{": "&#123;", "}": "&#125;", RULE_START: "{{", RU
 _CHARACTERS_PER_STEP = 32
 _CACHED_CHARACTERS = 2_000_000
 """The most wikitext whose parse trees are cached. They take some forty times as many bytes of memory."""
-
-
-class Wiki(Protocol):
-    """What the expander needs of `WikiSyntax`."""
-
-    rules: Rules
-
-    def template_name(self, written: str) -> str: ...
-
-    def called_name(self, call: str) -> str: ...
-
-    def knows(self, name: str) -> bool: ...
-
-    def is_table(self, name: str) -> bool: ...
 
 
 class TemplatePages:
@@ -98,15 +88,15 @@ class _Frame:
 class Expander:
     """Expands the calls of one article. Its limits count steps and not seconds, so every machine gives the same."""
 
-    def __init__(self, pages: TemplatePages, wiki: Wiki, title: str) -> None:
-        self._pages, self._wiki, self._title = pages, wiki, title
+    def __init__(self, pages: TemplatePages, syntax: "WikiSyntax", title: str) -> None:
+        self._pages, self._syntax, self._title = pages, syntax, title
         self._steps = self._last_step = self._depth = 0
         self.obstacles: dict[str, str] = {}
         """For each template that stayed unexpanded, why."""
 
     def expand(self, wikitext: str, in_prose: bool = False) -> str:
         """Expand the calls in wikitext that has been through `strip_hidden`. Blocks are refused only `in_prose`."""
-        if all(self._pack_decides(self._wiki.template_name(name)) for name in _NAME.findall(wikitext)):
+        if all(self._pack_decides(self._syntax.template_name(name)) for name in _NAME.findall(wikitext)):
             return wikitext
         return self._article(parse(wikitext), _Frame(source=wikitext), in_prose, 0)
 
@@ -126,7 +116,7 @@ class Expander:
         source = frame.source[call.start : call.end]
         if call.is_parameter or depth > limits.MAX_NESTING:
             return source
-        name = self._wiki.called_name(source)
+        name = self._syntax.called_name(source)
         if not self._pack_decides(name):
             try:
                 printed = self._from_article([call], frame)
@@ -134,20 +124,18 @@ class Expander:
                     raise UnrenderableError("makes a box, a note or an error message")
                 return printed
             except UnrenderableError as error:
-                if not self._wiki.knows(name):
-                    self.obstacles[self._wiki.called_name(error.failed_call or source).lower().partition(":")[0]] = str(
-                        error
-                    )
-                    return error.failed_call or source
-        if not self._wiki.rules.prints(name):
+                if not self._syntax.knows(name):
+                    failed = error.failed_call or source
+                    self.obstacles[logged_name(self._syntax.called_name(failed))] = str(error)
+                    return failed
+        if not self._syntax.rules.prints(name):
             return source
         inside = partial(self._article, frame=frame, in_prose=in_prose, depth=depth + 1)
         return "{{" + "|".join([inside(call.title), *_arguments_as_text(call.parts, inside)]) + "}}"
 
     def _pack_decides(self, name: str) -> bool:
         """Whether the pack decides what a template gives. A rule that only guesses its text yields to its page."""
-        rules = self._wiki.rules
-        return self._wiki.knows(name) and not (rules.prints(name) and rules.guesses(name))
+        return self._syntax.knows(name) and not self._syntax.rules.guesses_text(name)
 
     def _from_article(self, nodes: list[Node], frame: _Frame) -> str:
         self._depth = 0
@@ -204,18 +192,18 @@ class Expander:
             return function(Arguments(trim(first), call.parts, partial(self._text, frame=frame)))
         if colon and prefix.lower() == "ns" and trim(first) in self._pages.namespaces:
             return self._pages.namespaces[trim(first)]
-        name = self._wiki.template_name(written)
-        if self._wiki.is_table(name):
+        name = self._syntax.template_name(written)
+        if self._syntax.is_table(name):
             raise UnrenderableError("draws an infobox")
         if not self._pack_decides(name):
             depth = self._depth
             try:
                 return self._transclude(name, call.parts, frame)
             except UnrenderableError:
-                if not self._wiki.knows(name):
+                if not self._syntax.knows(name):
                     raise
                 self._depth = depth
-        parts = call.parts if self._wiki.rules.prints(name) else []
+        parts = call.parts if self._syntax.rules.prints(name) else []
         arguments = _arguments_as_text(parts, partial(self._text, frame=frame))
         return RULE_START + RULE_BAR.join([name, *arguments]) + RULE_END
 
@@ -225,11 +213,10 @@ class Expander:
             raise UnrenderableError(self._why_missing(name, caller))
         if caller.is_inside(name):
             raise UnrenderableError("calls itself")
-        frame, position = _Frame(name, caller), 0
+        frame, positions = _Frame(name, caller), count(1)
         self._steps += len(parts)
         for part in parts:
-            position += part.name is None
-            frame.arguments[str(position) if part.name is None else trim(self._text(part.name, caller))] = part
+            frame.arguments[str(next(positions)) if part.name is None else trim(self._text(part.name, caller))] = part
         return self._text(page, frame)
 
     def _why_missing(self, name: str, caller: _Frame) -> str:
@@ -248,12 +235,10 @@ class Expander:
 def _arguments_as_text(parts: list[Part], expand: Callable[[list[Node]], str]) -> list[str]:
     """Expand arguments for the renderer to parse again. If one gains an `=`, all are numbered, so it names nothing."""
     texts = [(None if part.name is None else expand(part.name), expand(part.value)) for part in parts]
-    numbered = any(name is None and "=" in value for name, value in texts)
-    written, position = [], 0
-    for name, value in texts:
-        position += name is None
-        written.append(f"{name}={value}" if name is not None else f"{position}={value}" if numbered else value)
-    return written
+    if any(name is None and "=" in value for name, value in texts):
+        positions = count(1)
+        texts = [(str(next(positions)) if name is None else name, value) for name, value in texts]
+    return [value if name is None else f"{name}={value}" for name, value in texts]
 
 
 def _breaks_prose(printed: str, call: Braces, paragraph: str) -> bool:

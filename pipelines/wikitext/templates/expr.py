@@ -1,10 +1,10 @@
 """The expressions of `#expr` and `#ifexpr`, with MediaWiki's precedence, and numbers written as PHP writes them."""
 
 import math
-import operator
 import re
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
+from operator import add, eq, ge, gt, le, lt, mul, ne, neg, not_, pos, sub, truediv
 from typing import NamedTuple
 
 _TOKEN = re.compile(r"[0-9.]+|[a-z]+|[<>!]=|<>|\S")
@@ -23,38 +23,21 @@ def _round(number: float, digits: float) -> float:
 
 
 _BRACKET = _Operator(0, 0, float)
-_PREFIX = {
-    "+": _Operator(10, 1, operator.pos),
-    "-": _Operator(10, 1, operator.neg),
-    "not": _Operator(9, 1, operator.not_),
-    "abs": _Operator(9, 1, abs),
-    "ln": _Operator(9, 1, math.log),
-    "(": _BRACKET,
-} | {
-    name: _Operator(9, 1, getattr(math, name))
-    for name in ("acos", "asin", "atan", "ceil", "cos", "exp", "floor", "sin", "sqrt", "tan", "trunc")
+_MATH_FUNCTIONS = ("acos", "asin", "atan", "ceil", "cos", "exp", "floor", "sin", "sqrt", "tan", "trunc")
+_FUNCTIONS = {name: getattr(math, name) for name in _MATH_FUNCTIONS} | {"abs": abs, "ln": math.log, "not": not_}
+_SIGNS = {"+": _Operator(10, 1, pos), "-": _Operator(10, 1, neg)}
+_PREFIX = {name: _Operator(9, 1, function) for name, function in _FUNCTIONS.items()} | _SIGNS | {"(": _BRACKET}
+_INFIX_BY_PRECEDENCE: dict[int, dict[str, Callable[..., float]]] = {
+    10: {"e": lambda number, exponent: number * math.pow(10, exponent)},
+    8: {"^": math.pow},
+    7: {"*": mul, "/": truediv, "div": truediv, "fmod": math.fmod, "mod": lambda a, b: int(math.fmod(int(a), int(b)))},
+    6: {"+": add, "-": sub},
+    5: {"round": _round},
+    4: {"=": eq, "<>": ne, "!=": ne, "<": lt, ">": gt, "<=": le, ">=": ge},
+    3: {"and": lambda a, b: bool(a and b)},
+    2: {"or": lambda a, b: bool(a or b)},
 }
-_INFIX = {
-    "e": _Operator(10, 2, lambda number, exponent: number * math.pow(10, exponent)),
-    "^": _Operator(8, 2, math.pow),
-    "*": _Operator(7, 2, operator.mul),
-    "/": _Operator(7, 2, operator.truediv),
-    "div": _Operator(7, 2, operator.truediv),
-    "mod": _Operator(7, 2, lambda left, right: int(math.fmod(int(left), int(right)))),
-    "fmod": _Operator(7, 2, math.fmod),
-    "+": _Operator(6, 2, operator.add),
-    "-": _Operator(6, 2, operator.sub),
-    "round": _Operator(5, 2, _round),
-    "=": _Operator(4, 2, operator.eq),
-    "<>": _Operator(4, 2, operator.ne),
-    "!=": _Operator(4, 2, operator.ne),
-    "<": _Operator(4, 2, operator.lt),
-    ">": _Operator(4, 2, operator.gt),
-    "<=": _Operator(4, 2, operator.le),
-    ">=": _Operator(4, 2, operator.ge),
-    "and": _Operator(3, 2, lambda left, right: bool(left and right)),
-    "or": _Operator(2, 2, lambda left, right: bool(left or right)),
-}
+_INFIX = {name: _Operator(rank, 2, level[name]) for rank, level in _INFIX_BY_PRECEDENCE.items() for name in level}
 
 
 def calculate(expression: str) -> str | None:
@@ -91,7 +74,7 @@ def _evaluate(tokens: list[str]) -> float:
             operators.append(_INFIX[token])
             wants_number = True
     if operators or not math.isfinite(numbers[0]):
-        raise ValueError("a bracket is left open, or the result is no number")
+        raise ValueError("a bracket is left open, or the result is not a number")
     return numbers[0]
 
 

@@ -1,4 +1,4 @@
-"""Classify the output of a template: inline text, a block of its own, or something that is no text."""
+"""Classify the output of a template: inline text, a block of its own, or something that is not text."""
 
 import re
 
@@ -6,7 +6,7 @@ _CLASSES = (
     r"\w{0,3}mbox|dablink|error|geo[\w-]*|hatnote|infobox|ipa|metadata|navbox|noexcerpt|noprint|notice|reference|"
     r"rellink|sidebar|sortkey|stub|thumb"
 )
-_NO_TEXT = re.compile(
+_NOT_TEXT = re.compile(
     rf"""<\w+\s[^<>]{{0,500}}?(?:class\s*=\s*["']?(?:[\w -]{{0,200}}\s)?(?:{_CLASSES})(?![\w-])"""
     r"""|display\s*:\s*none|visibility\s*:\s*hidden|float\s*:\s*(?:left|right)|position\s*:\s*absolute"""
     r"""|id\s*=\s*["']?coordinates)"""
@@ -28,8 +28,8 @@ def without_hidden(wikitext: str) -> str:
 
 
 def is_text(wikitext: str) -> bool:
-    """Whether the output is no table, floating box, map, heading, editor's remark, pronunciation or error message."""
-    return not _NO_TEXT.search(wikitext)
+    """Whether the output is text: not a table, floating box, map, heading, editor's remark, pronunciation or error."""
+    return not _NOT_TEXT.search(wikitext)
 
 
 def is_block(wikitext: str) -> bool:

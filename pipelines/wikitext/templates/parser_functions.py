@@ -70,12 +70,8 @@ def _require_expanded(text: str) -> str:
 
 
 def _comparable(text: str) -> str | float:
-    text = html.unescape(_require_expanded(text)) if "&" in text else _require_expanded(text)
+    text = html.unescape(_require_expanded(text))
     return float(text) if _NUMBER.fullmatch(text) else text
-
-
-def _if(arguments: Arguments) -> str:
-    return arguments.text(1 if arguments.first else 2)
 
 
 def _ifeq(arguments: Arguments) -> str:
@@ -157,7 +153,7 @@ def _of_text(convert: Callable[[str], str]) -> Callable[[Arguments], str]:
 
 FUNCTIONS: dict[str, Callable[[Arguments], str]] = {
     "#expr": _expr,
-    "#if": _if,
+    "#if": lambda arguments: arguments.text(1 if arguments.first else 2),
     "#ifeq": _ifeq,
     "#iferror": _iferror,
     "#ifexist": _ifexist,

@@ -52,9 +52,8 @@ class TemplatePage(NamedTuple):
             target = _key(rest) if normalise(prefix).lower() in (namespace.lower(), "template") else None
         elif not page.oversized and len(text := transcluded(page.text)) <= MAX_TEMPLATE_CHARACTERS:
             body = zlib.compress(text.encode(), 1)
-        return cls(
-            _key(name), int(page.revised.timestamp()) if page.revised else 0, page.revision_id or 0, target, body
-        )
+        revised = int(page.revised.timestamp()) if page.revised else 0
+        return cls(_key(name), revised, page.revision_id or 0, target, body)
 
 
 class TemplateStore:

@@ -12,6 +12,7 @@ from boxscribe.pipelines.extract.labels import Labeller
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.rows import SPLITS, split_of
 from boxscribe.storage.location import Location
+from tests.pipelines.articles import outcome_of
 from tests.schemas.datasets import write_dataset
 
 PEOPLE = 120
@@ -33,7 +34,8 @@ def pack(dump):
 
 @pytest.fixture(scope="module")
 def outcomes(dump, pack):
-    return [*map(Extractor(pack, dump.site).extract, Reader().read(Unit(dump)))]
+    extractor = Extractor(pack, dump.site)
+    return [outcome_of(extractor, page) for page in Reader().read(Unit(dump))]
 
 
 @pytest.fixture(scope="module")

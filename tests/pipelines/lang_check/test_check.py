@@ -72,7 +72,7 @@ def test_template_pages_come_from_the_sample_or_from_a_build(check, tmp_path):
     assert (report.template_pages, report.funnel["rows"]) == (2, 5)
     assert {rule.name: rule.obstacle for rule in report.templates} == {"rare": "needs Lua", "both": "has no page"}
 
-    with pytest.raises(InputError, match="holds no table of template pages"):
+    with pytest.raises(InputError, match="holds no cache of template pages"):
         check(PAGES, templates=tmp_path / "built")
     cache = TemplateCache(Location.of(tmp_path / "built") / CACHE)
     cache.store(map(TemplatePage.of, own), "", "enwiki")

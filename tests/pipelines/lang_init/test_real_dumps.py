@@ -13,6 +13,7 @@ from boxscribe.pipelines.dumps.sample import Sample
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
+from tests.pipelines.articles import outcome_of
 from tests.real import SHARED, needs_real_data
 
 pytestmark = [needs_real_data, pytest.mark.slow]
@@ -23,7 +24,7 @@ def count_outcomes(tmp_path, name, entities="people"):
     draft = boxscribe.draft_pack(SHARED / "data" / name, tmp_path / "pack.toml", allow_damaged=True)
     pages = list(Sample(dumps, allow_damaged=True))
     extractor = Extractor(Pack.load(draft.text, name), dumps[0].site, entities, TemplateStore.of(pages))
-    outcomes = (outcome for outcome in map(extractor.extract, pages) if not outcome.skipped)
+    outcomes = (outcome for page in pages if not (outcome := outcome_of(extractor, page)).skipped)
     return draft, Counter(outcome.reject.reason if outcome.reject else "row" for outcome in outcomes)
 
 

@@ -7,6 +7,7 @@ from boxscribe.pipelines.dumps.page import Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.lang_init.draft import draft_from
 from boxscribe.pipelines.languages.pack import Pack
+from tests.pipelines.articles import outcome_of
 from tests.pipelines.dumps.writing import dump_xml, page
 
 LANG = "qaa"
@@ -71,7 +72,7 @@ def plain_draft():
 
 
 def extract(pack, one: Page):
-    return Extractor(pack, site(pack.lang)).extract(one)
+    return outcome_of(Extractor(pack, site(pack.lang)), one)
 
 
 def write_dump(file, pages=PAGES, lang=LANG):

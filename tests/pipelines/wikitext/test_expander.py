@@ -10,7 +10,7 @@ from boxscribe.pipelines.wikitext.templates.expander import Expander
 from boxscribe.pipelines.wikitext.templates.expr import calculate
 from boxscribe.pipelines.wikitext.templates.parser import parse
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
-from tests.pipelines.articles import TITLE, cases, values
+from tests.pipelines.articles import TITLE, cases, outcome_of, values
 from tests.pipelines.wikitext.wiki import extract, extractor, template
 
 CASES = {f"{kind}.{name}": case for kind, named in cases("expansions").items() for name, case in named.items()}
@@ -85,7 +85,7 @@ def test_an_alias_finds_the_packs_rule_or_the_page():
 
 def test_an_alias_of_an_infobox_is_an_infobox():
     wiki = extractor({"Judge": "#REDIRECT [[Template:Infobox judge]]"})
-    example = wiki.extract(Page(1, 1, None, TITLE, "{{judge|court=High}}'''Una Marl''' is a judge.")).example
+    example = outcome_of(wiki, Page(1, 1, None, TITLE, "{{judge|court=High}}'''Una Marl''' is a judge.")).example
     assert (example.infobox, example.fields[1].value, example.sentence) == ("judge", "High", "Una Marl is a judge.")
 
 

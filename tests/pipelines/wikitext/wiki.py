@@ -4,7 +4,7 @@ from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
-from tests.pipelines.articles import TITLE, article
+from tests.pipelines.articles import TITLE, article, outcome_of
 from tests.pipelines.dumps.writing import NAMESPACES, page
 
 PACK = Pack.load(
@@ -34,4 +34,4 @@ def extractor(templates):
 
 
 def extract(templates, lead="'''Una Marl''' is a judge.", arguments="| job = Judge"):
-    return extractor(templates).extract(Page(7, 70, None, TITLE, article(lead, arguments)))
+    return outcome_of(extractor(templates), Page(7, 70, None, TITLE, article(lead, arguments)))
