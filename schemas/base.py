@@ -115,7 +115,7 @@ def _keys_at(annotation: Any, path: tuple[int | str, ...]) -> list[str]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
         return _keys_at(fields[str(path[0])].annotation, path[1:]) if path else list(fields)
-    arguments = typing.get_args(annotation)
+    arguments = [argument for argument in typing.get_args(annotation) if argument is not ...]
     if typing.get_origin(annotation) in (typing.Union, types.UnionType):
         return _keys_at(arguments[0], path)
     return _keys_at(arguments[-1], path[1:]) if arguments else []

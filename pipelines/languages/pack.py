@@ -175,7 +175,7 @@ class Rule(StrictModel):
     def _check_one_kind(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in _RULE_KINDS) != 1:
             raise ValueError(f"the rule for '{' | '.join(self.names)}' needs exactly one of {', '.join(_RULE_KINDS)}")
-        if not self.names and self.lookup is None:
+        if not self.names and not self.lookup:
             raise ValueError("this rule needs `names`")
         return self
 
@@ -250,6 +250,17 @@ class Pack(StrictModel):
             return Locale.parse(self.lang, sep="-")
         except (UnknownLocaleError, ValueError):
             return Locale("root")
+
+    @model_validator(mode="after")
+    def _check_joined_patterns(self) -> Self:
+        """The extractor joins each of these lists into one regex, and embeds the categories in a larger one."""
+        categories, drop_text = "|".join(self.people.categories), "|".join(self.tables.drop_text)
+        for key, joined in (("people.categories", f"(?:{categories})"), ("tables.drop_text", drop_text)):
+            try:
+                re.compile(joined)
+            except re.error as error:
+                raise ValueError(f"{key}: {error.msg}. Write flags as (?i:text), and leave groups unnamed") from None
+        return self
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:

@@ -24,7 +24,8 @@ def _round(number: float, digits: float) -> float:
 
 _BRACKET = _Operator(0, 0, float)
 _MATH_FUNCTIONS = ("acos", "asin", "atan", "ceil", "cos", "exp", "floor", "sin", "sqrt", "tan", "trunc")
-_FUNCTIONS = {name: getattr(math, name) for name in _MATH_FUNCTIONS} | {"abs": abs, "ln": math.log, "not": not_}
+_FUNCTIONS: dict[str, Callable[..., float]] = {"abs": abs, "ln": math.log, "not": not_}
+_FUNCTIONS |= {name: getattr(math, name) for name in _MATH_FUNCTIONS}
 _SIGNS = {"+": _Operator(10, 1, pos), "-": _Operator(10, 1, neg)}
 _PREFIX = {name: _Operator(9, 1, function) for name, function in _FUNCTIONS.items()} | _SIGNS | {"(": _BRACKET}
 _INFIX_BY_PRECEDENCE: dict[int, dict[str, Callable[..., float]]] = {
