@@ -21,14 +21,13 @@ from boxscribe.pipelines.checks.rules import files
 from boxscribe.pipelines.checks.scan import scan
 from boxscribe.pipelines.writer.dataset_card import owners_terms
 from boxscribe.pipelines.writer.path_checks import is_within
-from boxscribe.pipelines.writer.shards import DATASET_FILES, PartWriter, finished, publish
+from boxscribe.pipelines.writer.shards import PartWriter, begin, contents, finished, publish
 from boxscribe.schemas.base import fingerprint
-from boxscribe.schemas.dataset import MANIFEST, Dataset
+from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.infobox_patterns import matches, require_matches
-from boxscribe.schemas.manifest import Counts, Shard
-from boxscribe.schemas.output_marker import claim
+from boxscribe.schemas.manifest import Shard
 from boxscribe.schemas.ragged import Integers
-from boxscribe.schemas.rows import REJECT_SCHEMA, ROW_SCHEMA, SPLITS
+from boxscribe.schemas.rows import REJECT_SCHEMA, ROW_SCHEMA
 from boxscribe.storage.location import Location
 
 _DAMAGE = (files.missing_shard, files.wrong_checksum, files.unreadable_shard, files.wrong_schema, files.wrong_count)
@@ -44,9 +43,9 @@ def filter_dataset(options: FilterOptions) -> Dataset:
     Raises:
         InputError: A finding or type is unknown, no row would be left, or `out` holds something else.
     """
-    source, out, overwrite = Dataset.open(options.dataset), Location.of(options.out), options.overwrite
+    source, out = Dataset.open(options.dataset), Location.of(options.out)
     drop, min_coverage, infoboxes = sorted(set(options.drop)), options.min_coverage, sorted(set(options.infoboxes))
-    _validate_request(source, out, drop, min_coverage, infoboxes)
+    _validate_request(options, source, out)
     terms = owners_terms(source)
     settings = source.manifest.settings | {
         "source": source.source.model_dump() | ({"terms": terms} if terms else {}),
@@ -60,7 +59,7 @@ def filter_dataset(options: FilterOptions) -> Dataset:
         return fingerprint([source.manifest.fingerprint, drop, min_coverage, infoboxes, versions, terms])
 
     wanted = hashed(versions)
-    if not overwrite and (done := finished(out, wanted, lambda stored: hashed(stored.versions))):
+    if not options.overwrite and (done := finished(out, wanted, lambda stored: hashed(stored.versions))):
         return done
 
     pack = source.pack_text()
@@ -70,39 +69,24 @@ def filter_dataset(options: FilterOptions) -> Dataset:
     if not (reason_of_row < 0).any():
         raise InputError(f"No row of {source.location} would be left. Drop fewer findings, or ask for less.")
 
-    claim(out, "dataset", wanted, DATASET_FILES, overwrite)
-    (out / MANIFEST).remove()
+    begin(out, wanted, options.overwrite)
     shards = list(_write(source, out, reason_of_row, list(reasons)))
     before = source.manifest.counts
     dropped = {reason: int((reason_of_row == number).sum()) for number, reason in enumerate(reasons)}
-    changes = {
-        "fingerprint": wanted,
-        "origin": "filter",
-        "settings": settings,
-        "versions": versions,
-        "shards": [shard for shard in shards if shard.split],
-        "reject_shards": [shard for shard in shards if not shard.split],
-        "counts": Counts(
-            pages=before.pages,
-            rows={split: sum(shard.rows for shard in shards if shard.split == split) for split in SPLITS},
-            rejects=dict(Counter(before.rejects) + Counter(dropped)),
-            skipped=before.skipped,
-        ),
-    }
+    changes = {"fingerprint": wanted, "origin": "filter", "settings": settings, "versions": versions}
+    changes |= contents(shards, before.pages, dict(Counter(before.rejects) + Counter(dropped)), before.skipped)
     return publish(out, source.manifest.model_copy(update=changes), pack)
 
 
-def _validate_request(
-    source: Dataset, out: Location, drop: Sequence[str], min_coverage: float | None, infoboxes: Sequence[str]
-) -> None:
-    if not drop and not infoboxes and min_coverage is None:
+def _validate_request(options: FilterOptions, source: Dataset, out: Location) -> None:
+    if not options.drop and not options.infoboxes and options.min_coverage is None:
         raise InputError("Nothing says which rows to leave out. Give --drop, --min-coverage or --infobox.")
     droppable = [name for name, check in AUDIT_CHECKS.items() if not isinstance(check, FileCheck)]
-    for name in drop:
+    for name in options.drop:
         if name not in droppable:
             raise InputError(f"--drop {name}: this is no finding about rows. {suggest(name, droppable)}")
-    if min_coverage is not None and not 0 <= min_coverage <= 1:
-        raise InputError(f"--min-coverage {min_coverage}: give a share from 0 to 1, such as 0.5.")
+    if options.min_coverage is not None and not 0 <= options.min_coverage <= 1:
+        raise InputError(f"--min-coverage {options.min_coverage}: give a share from 0 to 1, such as 0.5.")
     if is_within(out, source.location) or is_within(source.location, out):
         raise InputError(f"--out {out} overlaps the dataset that is read. Choose a folder apart from it.")
 

@@ -17,10 +17,9 @@ from boxscribe.pipelines.build.spec import BuildSpec, templates_fingerprint
 from boxscribe.pipelines.build.workspace import WORK
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.dumps.reader import split_into_units
-from boxscribe.pipelines.writer.shards import DATASET_FILES, finished
+from boxscribe.pipelines.writer.shards import begin, finished
 from boxscribe.schemas.dataset import MANIFEST, Dataset
 from boxscribe.schemas.manifest import Damage
-from boxscribe.schemas.output_marker import claim
 from boxscribe.storage.location import Location
 
 _log = logging.getLogger(__name__)
@@ -111,8 +110,7 @@ def _complete(spec: BuildSpec, workers: int) -> None:
 
 def _prepare_folder(spec: BuildSpec) -> None:
     """Claim the output folder, and remove what an earlier attempt left there that this one can't use."""
-    claim(spec.out, "dataset", spec.fingerprint, (*DATASET_FILES, WORK), spec.options.overwrite)
-    (spec.out / MANIFEST).remove()  # If there is one, a shard of it has gone missing.
+    begin(spec.out, spec.fingerprint, spec.options.overwrite, WORK)
     Checksums(inputs=list(spec.inputs)).write(spec.out / CHECKSUMS)
     workspaces = {path.partition("/")[0] for path in (spec.out / WORK).files() if "/" in path}
     for stale in workspaces - {spec.workspace.folder.name}:

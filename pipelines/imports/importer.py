@@ -7,8 +7,9 @@ import pkgutil
 import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
 from typing import Annotated, Any
+
+from more_itertools import chunked, ichunked
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
@@ -22,11 +23,10 @@ from boxscribe.pipelines.imports.base import Importer, given_options
 from boxscribe.pipelines.imports.ids_and_splits import Ids, choose_splits
 from boxscribe.pipelines.imports.split_files import report_files
 from boxscribe.pipelines.writer.dataset_card import UNKNOWN_LICENCE
-from boxscribe.pipelines.writer.shards import DATASET_FILES, PART_ROWS, PartWriter, finished, publish
+from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, begin, contents, finished, publish
 from boxscribe.schemas.base import fingerprint
-from boxscribe.schemas.dataset import MANIFEST, Dataset
-from boxscribe.schemas.manifest import Counts, InputFile, Manifest, Shard
-from boxscribe.schemas.output_marker import claim
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.manifest import InputFile, Manifest, Shard
 from boxscribe.schemas.rows import SPLITS, Reject, Row, Split, rejects_to_arrow, rows_to_arrow
 from boxscribe.schemas.tokenizer import TOKENIZER_VERSION
 from boxscribe.storage.location import Location
@@ -64,17 +64,16 @@ def import_dataset(options: ImportOptions) -> Dataset:
         InputError: The source can't be read, an option is of another format, or `out` holds something else.
     """
     source, out = Location.of(options.source), Location.of(options.out)
-    resplit, overwrite = options.resplit, options.overwrite
     if f"{out.url}/".startswith(f"{source.url}/"):
         raise InputError(f"{out} is inside {source}, and would be read as part of it. Choose another --out.")
     importer = _open(options)
     pack = importer.pack
-    report_files(source, importer.files, resplit)
+    report_files(source, importer.files, options.resplit)
     inputs = [InputFile(url=str(file), size=file.size(), sha256=file.sha256()) for file in importer.files]
     settings = {
         "format": options.format,
         "columns": pack.columns.model_dump() if pack.columns else None,
-        "resplit": resplit,
+        "resplit": options.resplit,
         "pack_sha256": hashlib.sha256(pack.text.encode()).hexdigest(),
     } | {key: value for key, value in [("encoding", importer.encoding), ("options", importer.settings)] if value}
     # A file's name says what it holds, and for which split.
@@ -85,15 +84,13 @@ def import_dataset(options: ImportOptions) -> Dataset:
         then = {"pack_sha256": stored.settings.get("pack_sha256")} if stored.lang == pack.lang else {}
         return fingerprint({"inputs": checksums, "settings": settings | then, "versions": stored.versions})
 
-    dataset = None if overwrite else finished(out, identity, as_of)
+    dataset = None if options.overwrite else finished(out, identity, as_of)
     if dataset is None:
         with progress_bar() as bar:
             task = bar.add_task("Reading the source", total=None, note="")
-            splits = choose_splits(importer, source, resplit)
+            splits = choose_splits(importer, source, options.resplit)
             bar.remove_task(task)
-        claim(out, "dataset", identity, DATASET_FILES, overwrite)
-        (out / MANIFEST).remove()
-        shards, counts = _write(_label(importer, splits), out)
+        begin(out, identity, options.overwrite)
         manifest = Manifest(
             fingerprint=identity,
             origin="import",
@@ -102,12 +99,10 @@ def import_dataset(options: ImportOptions) -> Dataset:
             inputs=inputs,
             settings=settings,
             versions=VERSIONS,
-            shards=[shard for split in SPLITS for shard in shards if shard.split == split],
-            reject_shards=[shard for shard in shards if shard.split is None],
-            counts=counts,
+            **_write(_label(importer, splits), out),
         )
         dataset = publish(out, manifest, pack.text)
-    if not dataset.manifest.counts.rows["train"] and not resplit:
+    if not dataset.manifest.counts.rows["train"] and not options.resplit:
         _log.warning("%s has no training split. To make one, import it with --resplit.", out)
     return dataset
 
@@ -139,14 +134,14 @@ def _label(importer: Importer, splits: Sequence[Split]) -> Iterator[_Labelled]:
             bar.advance(task)
 
 
-def _write(results: Iterator[_Labelled], out: Location) -> tuple[list[Shard], Counts]:
+def _write(results: Iterator[_Labelled], out: Location) -> dict[str, Any]:
+    """Write the shards, and return the manifest's `contents`."""
     shards: list[Shard] = []
     reasons: Counter[str] = Counter()
     read = 0
-    for number, first in enumerate(results):
-        part = chain([first], islice(results, PART_ROWS - 1))
+    for number, part in enumerate(ichunked(results, PART_ROWS)):
         with PartWriter(out, number) as writer:
-            while batch := list(islice(part, _BATCH_ROWS)):
+            for batch in chunked(part, _BATCH_ROWS):
                 read += len(batch)
                 if rejects := [result for result in batch if isinstance(result, Reject)]:
                     reasons.update(reject.reason for reject in rejects)
@@ -155,6 +150,4 @@ def _write(results: Iterator[_Labelled], out: Location) -> tuple[list[Shard], Co
                 for split in SPLITS:
                     writer.add_rows(rows_to_arrow(row for of_row, row in kept if of_row == split), split)
         shards += writer.shards()
-    rows = {split: sum(shard.rows for shard in shards if shard.split == split) for split in SPLITS}
-    assert read == sum(rows.values()) + reasons.total()
-    return shards, Counts(pages=read, rows=rows, rejects=dict(reasons.most_common()), skipped={})
+    return contents(shards, read, dict(reasons.most_common()), skipped={})

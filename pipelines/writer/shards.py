@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,12 +11,11 @@ import pyarrow.parquet as pq
 from boxscribe.errors import InputError
 from boxscribe.pipelines.writer.dataset_card import dataset_card
 from boxscribe.schemas.dataset import CARD, CHECKS, DATA, MANIFEST, PACK, REJECTS, Dataset
-from boxscribe.schemas.manifest import Manifest, Shard
+from boxscribe.schemas.manifest import Counts, Manifest, Shard
+from boxscribe.schemas.output_marker import claim
 from boxscribe.schemas.rows import REJECT_SCHEMA, ROW_SCHEMA, SPLITS, Split, split_of
 from boxscribe.storage.location import Location, is_partial
 
-DATASET_FILES = (MANIFEST, CARD, PACK, DATA, REJECTS, CHECKS)
-"""The files and folders of a dataset. The first marks it as complete."""
 PART_ROWS = 50_000
 ROW_GROUP_ROWS = 2048
 
@@ -118,6 +118,23 @@ def finished(dataset: Location, fingerprint: str, as_of: Callable[[Manifest], st
     if manifest.fingerprint != fingerprint:
         _log.warning("%s is kept as another version of boxscribe made it. --overwrite makes it again.", dataset)
     return found
+
+
+def begin(dataset: Location, fingerprint: str, overwrite: bool, *work_files: str) -> None:
+    """Claim a dataset's folder. It has no manifest, which marks it as complete, until `publish` writes one."""
+    claim(dataset, "dataset", fingerprint, (MANIFEST, CARD, PACK, DATA, REJECTS, CHECKS, *work_files), overwrite)
+    (dataset / MANIFEST).remove()  # If there is one, a shard of it has gone missing.
+
+
+def contents(shards: Sequence[Shard], pages: int, rejects: dict[str, int], skipped: dict[str, int]) -> dict[str, Any]:
+    """The manifest's lists of shards, and its counts, which must account for every page."""
+    rows = {split: sum(shard.rows for shard in shards if shard.split == split) for split in SPLITS}
+    assert pages == sum(rows.values()) + sum(rejects.values()) + sum(skipped.values())
+    return {
+        "shards": [shard for split in SPLITS for shard in shards if shard.split == split],
+        "reject_shards": [shard for shard in shards if shard.split is None],
+        "counts": Counts(pages=pages, rows=rows, rejects=rejects, skipped=skipped),
+    }
 
 
 def publish(dataset: Location, manifest: Manifest, pack_text: str) -> Dataset:

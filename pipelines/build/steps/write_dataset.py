@@ -15,9 +15,9 @@ from boxscribe.pipelines.build.spec import VERSIONS, BuildSpec
 from boxscribe.pipelines.build.steps.base import BuildStep, Gather, Scatter
 from boxscribe.pipelines.build.steps.deduplicate import Superseded, superseded_positions
 from boxscribe.pipelines.writer.dataset_card import WIKIPEDIA_LICENCE
-from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, publish, read_row_groups
-from boxscribe.schemas.manifest import Counts, Damage, Manifest, Shard, TemplateCounts
-from boxscribe.schemas.rows import REJECT_SCHEMA, SPLITS
+from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, contents, publish, read_row_groups
+from boxscribe.schemas.manifest import Damage, Manifest, Shard, TemplateCounts
+from boxscribe.schemas.rows import REJECT_SCHEMA
 from boxscribe.storage.location import Location
 
 
@@ -86,20 +86,10 @@ def _copy_rows(file: Location, mask: Sequence[bool], writer: PartWriter) -> None
 
 
 def write_manifest(parts: Sequence[WrittenPart], spec: BuildSpec) -> None:
-    total: Counter[tuple[str, str]] = Counter()
-    shards: list[Shard] = []
-    damage: list[Damage] = []
-    for written in sorted(parts, key=lambda written: written.part.number):
-        total.update(written.counts)
-        shards += written.shards
-        damage += written.part.damage
-    counts = Counts(
-        pages=sum(extent.pages for written in parts for extent, _ in written.part.sources),
-        rows={split: sum(shard.rows for shard in shards if shard.split == split) for split in SPLITS},
-        rejects=_commonest_first(total, REJECT),
-        skipped=_commonest_first(total, SKIP),
-    )
-    assert counts.pages == counts.total_rows + sum(counts.rejects.values()) + sum(counts.skipped.values())
+    parts = sorted(parts, key=lambda written: written.part.number)
+    shards = [shard for written in parts for shard in written.shards]
+    pages = sum(extent.pages for written in parts for extent, _ in written.part.sources)
+    total = sum((written.counts for written in parts), Counter[tuple[str, str]]())
     manifest = Manifest(
         fingerprint=spec.fingerprint,
         origin="dump",
@@ -109,11 +99,9 @@ def write_manifest(parts: Sequence[WrittenPart], spec: BuildSpec) -> None:
         inputs=list(spec.inputs),
         settings=spec.settings,
         versions=VERSIONS,
-        shards=[shard for split in SPLITS for shard in shards if shard.split == split],
-        reject_shards=[shard for shard in shards if shard.split is None],
-        counts=counts,
         templates=TemplateCounts(**{column: _commonest_first(total, column) for column in TEMPLATE_COLUMNS}),
-        damage=damage,
+        damage=parts[0].part.damage,
+        **contents(shards, pages, _commonest_first(total, REJECT), _commonest_first(total, SKIP)),
     )
     publish(spec.out, manifest, spec.pack_text)
 
