@@ -25,7 +25,7 @@ class Extent:
     def page_log(self, workspace: Workspace, columns: Sequence[str] | None = None) -> Iterator[tuple[int, pa.Table]]:
         """The log of these pages in row groups, each with the position of its first page."""
         position = 0
-        for log in read_row_groups(workspace.page_log(self.unit), columns):
+        for log in read_row_groups(workspace.file("pages", self.unit), columns):
             if position < self.pages:
                 yield position, log[: self.pages - position]
             position += len(log)
@@ -71,7 +71,7 @@ def find_limit(workspace: Workspace, results: Sequence[UnitResult], limit: int) 
     with_row: set[int] = set()
     for result in results:
         pages = rows = 0
-        for log in read_row_groups(workspace.page_log(result.unit), ["page_id", "status"]):
+        for log in read_row_groups(workspace.file("pages", result.unit), ["page_id", "status"]):
             for page_id, status in zip(log["page_id"].to_pylist(), log["status"].to_pylist(), strict=True):
                 pages += 1
                 if status == ROW:

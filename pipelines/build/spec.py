@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from boxscribe.options import BuildOptions
-from boxscribe.pipelines.build.workspace import WORK, WORK_FORMAT, ReadWorkspace, Workspace
+from boxscribe.pipelines.build.workspace import WORK, WORK_FORMAT, Workspace
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.dumps.reader import Unit
 from boxscribe.pipelines.extract.extractor import EXTRACTOR_VERSION
@@ -59,11 +59,11 @@ class BuildSpec:
     def workspace(self) -> Workspace:
         """The work folder. Its files go by their unit's number, so each way of splitting the input has its own."""
         ranges = fingerprint([(unit.start, unit.stop) for unit in self.units])
-        return Workspace(self.out / WORK / f"v{WORK_FORMAT}_{ranges[:12]}")
+        return Workspace(self.out / WORK / f"v{WORK_FORMAT}_{ranges[:12]}", ("rows", "pages"))
 
     @property
-    def read_workspace(self) -> ReadWorkspace:
-        return ReadWorkspace(self.workspace.folder / "read")
+    def read_workspace(self) -> Workspace:
+        return Workspace(self.workspace.folder / "read", ("excerpts", "templates"))
 
     @property
     def templates(self) -> TemplateCache:

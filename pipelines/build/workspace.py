@@ -5,7 +5,7 @@
     results/00007.json        written after those two: the unit is finished
     stops/00007               no unit after 7 is needed
     superseded/00002.parquet  the pages of bucket 2 that the input also has at a newer revision
-    read/                     the same for `ReadPages`, with excerpts and template pages in place of rows and logs
+    read/                     the same for `ReadPages`, with excerpts/ and templates/ in place of rows/ and pages/
 
 Each file is written once and whole, and writing it again gives the same content. That is all an object store
 promises, and it lets a runner repeat any step.
@@ -13,6 +13,7 @@ promises, and it lets a runner repeat any step.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.manifest import Damage
@@ -21,6 +22,8 @@ from boxscribe.storage.location import Location, is_partial
 WORK = ".work"
 WORK_FORMAT = 2
 """Raise it when a work file changes its form. An unfinished build then starts over, and no dataset is affected."""
+
+FileKind = Literal["excerpts", "templates", "rows", "pages", "superseded"]
 
 
 class UnitDamage(StrictModel):
@@ -44,15 +47,10 @@ class UnitResult(VersionedJson):
 @dataclass(frozen=True)
 class Workspace:
     folder: Location
+    unit_files: tuple[FileKind, ...]
 
-    def rows(self, unit: int) -> Location:
-        return self.folder / f"rows/{unit:05d}.parquet"
-
-    def page_log(self, unit: int) -> Location:
-        return self.folder / f"pages/{unit:05d}.parquet"
-
-    def superseded(self, bucket: int) -> Location:
-        return self.folder / f"superseded/{bucket:05d}.parquet"
+    def file(self, kind: FileKind, number: int) -> Location:
+        return self.folder / f"{kind}/{number:05d}.parquet"
 
     def finish(self, unit: int, work: Callable[[], UnitResult], allow_damaged: bool) -> UnitResult | None:
         """Do the unit's `work`, unless it was done before. Return its result, or None if the build stops earlier."""
@@ -66,7 +64,7 @@ class Workspace:
         return result
 
     def is_finished(self, unit: int) -> bool:
-        return all(file.is_file() for file in (self._result_file(unit), *self._outputs(unit)))
+        return self._result_file(unit).is_file() and all(self.file(kind, unit).is_file() for kind in self.unit_files)
 
     def finished_units(self) -> list[int]:
         return self._numbers("results")
@@ -83,24 +81,8 @@ class Workspace:
     def clear_stops(self) -> None:
         (self.folder / "stops").remove()
 
-    def _outputs(self, unit: int) -> list[Location]:
-        return [self.rows(unit), self.page_log(unit)]
-
     def _result_file(self, unit: int) -> Location:
         return self.folder / f"results/{unit:05d}.json"
 
     def _numbers(self, kind: str) -> list[int]:
         return sorted(int(name.partition(".")[0]) for name in (self.folder / kind).files() if not is_partial(name))
-
-
-class ReadWorkspace(Workspace):
-    """The folder of `ReadPages`, with results and stops of its own."""
-
-    def excerpts(self, unit: int) -> Location:
-        return self.folder / f"excerpts/{unit:05d}.parquet"
-
-    def templates(self, unit: int) -> Location:
-        return self.folder / f"templates/{unit:05d}.parquet"
-
-    def _outputs(self, unit: int) -> list[Location]:
-        return [self.excerpts(unit), self.templates(unit)]

@@ -25,7 +25,7 @@ def store_templates(results: Sequence[UnitResult], spec: BuildSpec) -> list[int]
     if scope.blocking_damage(spec.options.allow_damaged):
         return []  # A runner would retry an error. The driver finds the damage in the results.
     if not spec.templates.exists():
-        files = [spec.read_workspace.templates(extent.unit) for extent in scope.extents if extent.pages]
+        files = [spec.read_workspace.file("templates", extent.unit) for extent in scope.extents if extent.pages]
         tables = (table for file in files for table in read_row_groups(file))
         pages = (page for table in tables for page in map(TemplatePage, *table.to_pydict().values()))
         spec.templates.store(pages, templates_fingerprint(spec.inputs), spec.site.wiki)

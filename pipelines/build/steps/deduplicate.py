@@ -70,7 +70,7 @@ def find_superseded(bucket: Bucket, workspace: Workspace) -> Superseded:
     pages = _superseded_pages(bucket, workspace) if bucket.scope.pages else None
     if not pages:
         return Superseded(bucket, {})
-    with parquet_file(workspace.superseded(bucket.number), _POSITION_SCHEMA, BUCKET_PAGES) as positions:
+    with parquet_file(workspace.file("superseded", bucket.number), _POSITION_SCHEMA, BUCKET_PAGES) as positions:
         positions.write(pages.select(_POSITION_SCHEMA.names))
     rows = Counter(pages.filter(pages["is_row"])["unit"].to_pylist())
     return Superseded(bucket, {unit: rows[unit] for unit in pc.unique(pages["unit"]).to_pylist()})
@@ -81,7 +81,7 @@ def superseded_positions(workspace: Workspace, buckets: tuple[int, ...], unit: i
     positions = [
         table.filter(pc.equal(table["unit"], unit))["position"].to_numpy()
         for bucket in buckets
-        for table in read_row_groups(workspace.superseded(bucket))
+        for table in read_row_groups(workspace.file("superseded", bucket))
     ]
     return np.concatenate([np.empty(0, np.int64), *positions])
 

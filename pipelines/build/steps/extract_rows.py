@@ -56,8 +56,8 @@ class ExtractUnit(UnitFn):
     def _extract(self, number: int) -> UnitResult:
         damage: list[UnitDamage] = []
         with (
-            parquet_file(self._spec.workspace.rows(number), ROW_SCHEMA) as rows,
-            parquet_file(self._spec.workspace.page_log(number), PAGE_LOG_SCHEMA, _LOG_GROUP_PAGES) as log,
+            parquet_file(self._spec.workspace.file("rows", number), ROW_SCHEMA) as rows,
+            parquet_file(self._spec.workspace.file("pages", number), PAGE_LOG_SCHEMA, _LOG_GROUP_PAGES) as log,
         ):
             for batch in batches(self._outcomes(self._excerpts(number, damage))):
                 examples = [outcome.example for _, outcome in batch if outcome.example]
@@ -70,7 +70,7 @@ class ExtractUnit(UnitFn):
         if self._spec.options.limit or not stored.is_finished(number):
             return map(self._extractor.excerpt, read_pages(self._reader, self._spec.units[number], damage))
         damage += stored.result(number).damage
-        return read_excerpts(stored.excerpts(number))
+        return read_excerpts(stored.file("excerpts", number))
 
     def _outcomes(self, excerpts: Iterable[Excerpt]) -> Iterator[tuple[Page, Outcome]]:
         """Each page, without its text, and its outcome. One unit never needs to give more than the limit's rows."""

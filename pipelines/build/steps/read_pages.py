@@ -69,8 +69,8 @@ class ReadUnit(UnitFn):
         workspace, count = self._spec.read_workspace, 0
         damage: list[UnitDamage] = []
         with (
-            parquet_file(workspace.excerpts(number), _EXCERPT_SCHEMA, _BATCH_PAGES) as excerpts,
-            parquet_file(workspace.templates(number), _TEMPLATE_SCHEMA, _BATCH_PAGES) as templates,
+            parquet_file(workspace.file("excerpts", number), _EXCERPT_SCHEMA, _BATCH_PAGES) as excerpts,
+            parquet_file(workspace.file("templates", number), _TEMPLATE_SCHEMA, _BATCH_PAGES) as templates,
         ):
             for batch in batches(map(self._reduce, read_pages(self._reader, unit, damage))):
                 count += len(batch)

@@ -73,7 +73,7 @@ def write_part(part: Part, spec: BuildSpec) -> WrittenPart:
                 counts.update(count_pages(kept, superseded=len(log) - len(kept)))
                 writer.add_rejects(kept.filter(pc.equal(kept["status"], REJECT)).select(REJECT_SCHEMA.names))
                 row_mask += page_mask[pc.equal(log["status"], ROW).to_numpy()].tolist()
-            _copy_rows(spec.workspace.rows(extent.unit), row_mask, writer)
+            _copy_rows(spec.workspace.file("rows", extent.unit), row_mask, writer)
     return WrittenPart(part, writer.shards(), counts)
 
 
