@@ -4,16 +4,18 @@ import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from typing import Any, cast
+
+from rich.progress import Progress, TaskID
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.build.progress import progress_bar
 from boxscribe.pipelines.build.workspace import WORK
 from boxscribe.pipelines.dumps.files import Dump, translating_errors
 from boxscribe.pipelines.dumps.language import language_of, same_language, stated_language
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.lang_init.init import draft_for_build
 from boxscribe.pipelines.languages.pack import Pack, shipped_languages
+from boxscribe.pipelines.progress import progress_bar
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.dataset import MANIFEST
 from boxscribe.schemas.manifest import InputFile, Manifest
@@ -57,12 +59,11 @@ def describe_inputs(dumps: Sequence[Dump], out: Location) -> list[InputFile]:
     known = {(file.url, file.stamp): file for file in _earlier_inputs(out) if file.stamp}
     inputs = []
     with progress_bar() as bar:
-        task = bar.add_task("Taking checksums", total=sum(dump.size for dump in dumps), note="")
-        advance = partial(bar.advance, task)
+        task = bar.add_task("Taking checksums", total=sum(dump.size for dump in dumps))
         for dump in dumps:
             with translating_errors(dump.location):
                 stamp = _stamp(dump.location)
-                inputs.append(known.get((str(dump.location), stamp)) or _describe(dump, stamp, advance))
+                inputs.append(known.get((str(dump.location), stamp)) or _describe(dump, stamp, bar, task))
     return inputs
 
 
@@ -82,11 +83,7 @@ def _stamp(file: Location) -> str:
     return " ".join([str(info["size"]), *values]) if values else ""
 
 
-def _describe(dump: Dump, stamp: str, advance: Callable[[int], None]) -> InputFile:
-    digest, size = hashlib.sha256(), 0
+def _describe(dump: Dump, stamp: str, bar: Progress, task: TaskID) -> InputFile:
     with dump.open() as file:
-        while data := file.read(1 << 22):
-            digest.update(data)
-            size += len(data)
-            advance(len(data))
-    return InputFile(url=str(dump.location), size=size, sha256=digest.hexdigest(), stamp=stamp)
+        digest = hashlib.file_digest(cast(Any, bar.wrap_file(file, task_id=task)), "sha256")
+        return InputFile(url=str(dump.location), size=file.tell(), sha256=digest.hexdigest(), stamp=stamp)

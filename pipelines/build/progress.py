@@ -1,38 +1,24 @@
-"""Progress bars on standard error, where that is a terminal."""
+"""The progress bar of a running build."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
-from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn
+from rich.progress import TextColumn
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.build.spec import BuildSpec
 from boxscribe.pipelines.build.workspace import Workspace
+from boxscribe.pipelines.progress import progress_bar
 
 _POLL_SECONDS = 0.5
-
-
-def progress_bar() -> Progress:
-    console = Console(stderr=True)
-    return Progress(
-        SpinnerColumn(),
-        *Progress.get_default_columns(),
-        TextColumn("{task.fields[note]}"),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not (console.is_terminal or console.is_jupyter),
-        speed_estimate_period=600,
-    )
 
 
 @contextmanager
 def showing_progress(spec: BuildSpec) -> Iterator[None]:
     """Show a build's progress by polling the units' results, the one sign of progress that every runner gives."""
-    bar = progress_bar()
+    bar = progress_bar(TextColumn("{task.fields[note]}"))
     task = bar.add_task("Reading pages", total=sum(unit.size for unit in spec.units), note="")
     result_of = cache(Workspace.result)
     over = threading.Event()

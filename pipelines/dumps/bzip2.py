@@ -14,6 +14,7 @@ from itertools import chain
 from typing import BinaryIO
 
 import numpy as np
+from more_itertools import triplewise
 
 from boxscribe.pipelines.dumps.decompress import CUT_SHORT, Chunk, Chunks, Gap
 
@@ -61,11 +62,9 @@ class _Span:
 def bzip2_chunks(file: BinaryIO, start: int = 0) -> Chunks:
     """A chunk for each block whose mark begins at byte `start` or later. A corrupt block gives a `Gap`."""
     spans = _spans(file, max(start - _MAX_BLOCK_BYTES, 0))
-    previous, span = None, next(spans, None)
-    for following in chain(spans, [None]):
+    for previous, span, following in triplewise(chain([None], spans, [None])):
         if span and span.start // 8 >= start:
             yield from _read(previous, span, following)
-        previous, span = span, following
 
 
 def _read(previous: _Span | None, span: _Span, following: _Span | None) -> Chunks:

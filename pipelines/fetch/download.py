@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import BinaryIO, cast
 
-from rich.console import Console
-from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
+from rich.progress import DownloadColumn, TransferSpeedColumn
 
 from boxscribe.pipelines.fetch.folder import ChecksumError, Folder
 from boxscribe.pipelines.fetch.mirror import Mirror
 from boxscribe.pipelines.fetch.releases import Part, Release
+from boxscribe.pipelines.progress import progress_bar
 
 _log = logging.getLogger(__name__)
 
@@ -21,9 +21,7 @@ CONNECTIONS = 3
 
 
 def download(mirror: Mirror, release: Release, parts: Sequence[Part], folder: Folder) -> None:
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), DownloadColumn(), TransferSpeedColumn())
-    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
+    bar = progress_bar(DownloadColumn(), TransferSpeedColumn())
 
     def receive(part: Part) -> None:
         task = bar.add_task(part.name, total=part.size)

@@ -15,13 +15,13 @@ from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.option_types import Option, takes
 from boxscribe.options import ImportOptions
-from boxscribe.pipelines.build.progress import progress_bar
 from boxscribe.pipelines.extract.labels import LABELLER_VERSION, Labeller
 from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.imports import IMPORTERS
 from boxscribe.pipelines.imports.base import Importer, given_options
-from boxscribe.pipelines.imports.ids_and_splits import Ids, choose_splits
+from boxscribe.pipelines.imports.ids_and_splits import assign_ids_and_splits
 from boxscribe.pipelines.imports.split_files import report_files
+from boxscribe.pipelines.progress import progress_bar
 from boxscribe.pipelines.writer.dataset_card import UNKNOWN_LICENCE
 from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, begin, contents, finished, publish
 from boxscribe.schemas.base import fingerprint
@@ -87,9 +87,8 @@ def import_dataset(options: ImportOptions) -> Dataset:
     dataset = None if options.overwrite else finished(out, identity, as_of)
     if dataset is None:
         with progress_bar() as bar:
-            task = bar.add_task("Reading the source", total=None, note="")
-            splits = choose_splits(importer, source, options.resplit)
-            bar.remove_task(task)
+            bar.add_task("Reading the source", total=None)
+            assigned = assign_ids_and_splits(importer, source, options.resplit)
         begin(out, identity, options.overwrite)
         manifest = Manifest(
             fingerprint=identity,
@@ -99,7 +98,7 @@ def import_dataset(options: ImportOptions) -> Dataset:
             inputs=inputs,
             settings=settings,
             versions=VERSIONS,
-            **_write(_label(importer, splits), out),
+            **_write(_label(importer, assigned), out),
         )
         dataset = publish(out, manifest, pack.text)
     if not dataset.manifest.counts.rows["train"] and not options.resplit:
@@ -118,19 +117,17 @@ def _open(options: ImportOptions) -> Importer:
     return importer(importer.options_type(**{name: getattr(options, name) for name in names}))
 
 
-def _label(importer: Importer, splits: Sequence[Split]) -> Iterator[_Labelled]:
-    pack = importer.pack
-    labeller, ids, next_split = Labeller(pack), Ids(), iter(splits)
+def _label(importer: Importer, assigned: Sequence[tuple[str, Split]]) -> Iterator[_Labelled]:
+    labeller, remaining = Labeller(importer.pack), iter(assigned)
     with progress_bar() as bar:
-        task = bar.add_task("Labelling rows", total=len(splits), note="")
+        task = bar.add_task("Labelling rows", total=len(assigned))
         for row in importer:
             if row.reject_reason:
                 yield Reject(None, row.title, row.reject_reason, row.place.rpartition("/")[2])
                 continue
-            shared, copy = ids.take(row)
-            row_id = shared if copy == 1 else f"{shared}-{copy}"
-            example = UnlabelledRow(row_id, pack.lang, None, None, None, row.title, "", row.fields, row.text)
-            yield next(next_split), labeller.label(example, row.tokens, row.plan)
+            row_id, split = next(remaining)
+            example = UnlabelledRow(row_id, importer.pack.lang, None, None, None, row.title, "", row.fields, row.text)
+            yield split, labeller.label(example, row.tokens, row.plan)
             bar.advance(task)
 
 

@@ -16,9 +16,9 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 
 import fsspec.config
 import grpc
@@ -54,7 +54,8 @@ def _workers(count: int) -> Iterator[list[str]]:
         process.start()
     _listen_on_loopback()
     _register_workers([ours for ours, _ in pipes])
-    _in_background(_fail_if_one_dies, processes)
+    for process in processes:
+        _in_background(_fail_if_it_dies, process)
     yield ["--direct_running_mode=multi_processing", f"--direct_num_workers={count}"]
     for process in processes:
         process.join()
@@ -107,14 +108,10 @@ def _listen_on_loopback() -> None:
     grpc.server = server
 
 
-def _fail_if_one_dies(processes: list[BaseProcess]) -> None:
-    running = {process.sentinel: process for process in processes}
-    while running:
-        for sentinel in wait(list(running)):
-            process = running.pop(cast(int, sentinel))
-            process.join()
-            if process.exitcode:
-                _fail(f"a worker {describe_exit(process.exitcode)}")
+def _fail_if_it_dies(process: BaseProcess) -> None:
+    process.join()
+    if process.exitcode:
+        _fail(f"a worker {describe_exit(process.exitcode)}")
 
 
 def _kill_group_after(waiting: Callable[[], object]) -> None:

@@ -9,11 +9,12 @@ from typing import Any
 
 import apache_beam as beam
 from apache_beam.metrics import Metrics
+from more_itertools import chunked
 
 from boxscribe.pipelines.build.limit import find_limit
 from boxscribe.pipelines.build.page_log import PAGE_LOG_SCHEMA, page_log_of
 from boxscribe.pipelines.build.steps.base import BuildStep, Scatter, UnitFn
-from boxscribe.pipelines.build.steps.read_pages import batches, read_excerpts, read_pages
+from boxscribe.pipelines.build.steps.read_pages import BATCH_PAGES, read_excerpts, read_pages
 from boxscribe.pipelines.build.workspace import UnitDamage, UnitResult
 from boxscribe.pipelines.dumps.page import Page
 from boxscribe.pipelines.extract.extractor import Extractor
@@ -59,7 +60,7 @@ class ExtractUnit(UnitFn):
             parquet_file(self._spec.workspace.file("rows", number), ROW_SCHEMA) as rows,
             parquet_file(self._spec.workspace.file("pages", number), PAGE_LOG_SCHEMA, _LOG_GROUP_PAGES) as log,
         ):
-            for batch in batches(self._outcomes(self._excerpts(number, damage))):
+            for batch in chunked(self._outcomes(self._excerpts(number, damage)), BATCH_PAGES):
                 examples = [outcome.example for _, outcome in batch if outcome.example]
                 rows.write(rows_to_arrow(map(self._labeller.label, examples)))
                 log.write(page_log_of(batch))

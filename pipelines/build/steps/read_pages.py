@@ -4,12 +4,12 @@ An article may call a template from anywhere in the dumps. With the excerpts kep
 nothing is decompressed or parsed twice.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
+from more_itertools import chunked
 
 from boxscribe.pipelines.build.limit import within_head
 from boxscribe.pipelines.build.steps.base import BuildStep, UnitFn
@@ -24,12 +24,10 @@ from boxscribe.pipelines.writer.shards import parquet_file, read_row_groups
 from boxscribe.schemas.rows import ROW_SCHEMA, Reject
 from boxscribe.storage.location import Location
 
-T = TypeVar("T")
-
 MAX_DAMAGE = 1000
 """A unit that is damaged in more places than this stops the build."""
 
-_BATCH_PAGES = 256
+BATCH_PAGES = 256
 _EXCERPT_SCHEMA = pa.schema(
     [
         *map(ROW_SCHEMA.field, ("page_id", "revision_id", "revised", "title")),
@@ -69,10 +67,10 @@ class ReadUnit(UnitFn):
         workspace, count = self._spec.read_workspace, 0
         damage: list[UnitDamage] = []
         with (
-            parquet_file(workspace.file("excerpts", number), _EXCERPT_SCHEMA, _BATCH_PAGES) as excerpts,
-            parquet_file(workspace.file("templates", number), _TEMPLATE_SCHEMA, _BATCH_PAGES) as templates,
+            parquet_file(workspace.file("excerpts", number), _EXCERPT_SCHEMA, BATCH_PAGES) as excerpts,
+            parquet_file(workspace.file("templates", number), _TEMPLATE_SCHEMA, BATCH_PAGES) as templates,
         ):
-            for batch in batches(map(self._reduce, read_pages(self._reader, unit, damage))):
+            for batch in chunked(map(self._reduce, read_pages(self._reader, unit, damage)), BATCH_PAGES):
                 count += len(batch)
                 if records := [template._asdict() for _, template in batch if template]:
                     templates.write(pa.Table.from_pylist(records, _TEMPLATE_SCHEMA))
@@ -103,12 +101,6 @@ def read_pages(reader: Reader, unit: Unit, damage: list[UnitDamage]) -> Iterator
 def read_excerpts(file: Location) -> Iterator[Excerpt]:
     for table in read_row_groups(file):
         yield from map(_from_record, *table.to_pydict().values())
-
-
-def batches(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, _BATCH_PAGES)):
-        yield batch
 
 
 def _to_record(excerpt: Excerpt) -> dict[str, Any]:

@@ -253,7 +253,7 @@ def test_a_new_option_reaches_the_workers_and_is_a_setting_unless_it_has_its_def
 def test_progress_is_shown_on_a_terminal(write_dump, out, small_pieces, monkeypatch):
     bar, notes, publish = progress.progress_bar(), [], write_dataset.publish
     bar.disable = False
-    monkeypatch.setattr(progress, "progress_bar", lambda: bar)
+    monkeypatch.setattr(progress, "progress_bar", lambda *_: bar)
 
     def publish_once_shown(*arguments):
         wait_until(lambda: bar.tasks[0].description == "Writing shards", "the progress bar", 60)
