@@ -8,13 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boxscribe.pipelines.audit.hashing import Hashes, hash_texts, mix
-from boxscribe.pipelines.audit.numbers import values_in
 from boxscribe.pipelines.checks.base import WARNING, row_check
 from boxscribe.pipelines.checks.batch import Mask, RowBatch, matches, to_integers, to_mask
 from boxscribe.pipelines.extract.sentences import SentenceSplitter
 from boxscribe.pipelines.languages.date_finder import Date, DateFinder
 from boxscribe.schemas.ragged import ArrowRagged, Integers
-from boxscribe.schemas.writing_systems import FULL_STOPS
+from boxscribe.schemas.writing_systems import FULL_STOPS, ascii_digits
 
 LOW_COVERAGE = 0.25
 
@@ -23,6 +22,10 @@ _DATE_TOKENS = 6
 _INNER_STOP = rf"[.!?]\S* +\S|[{FULL_STOPS}]."
 # In tokenized text, which may have no capitals, only a sentence's own full stop has a space before it.
 _SPACED_STOP = re.compile(r"(?:\b([^\W\d]{2,})|\d{4}|[)'`]) \. ?[^\W\d]")
+_NUMERAL = re.compile(r"[0-9]+(?:[.,][0-9]+|['’\xa0\u2009\u202f][0-9]{3}(?![0-9]))*")
+_GROUPED = re.compile(r"([1-9]\d{0,2}(\D)\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](?P<fraction>\d+))?")
+_DECIMAL = re.compile(r"(?![1-3]?\d,(?:1[5-9]|20)\d\d$)(\d+)[.,](?P<fraction>\d+)")  # but not March 15,1845
+_NO_DIGIT = re.compile(r"\D")
 _INVENTS = "A model learns from these rows to state what it wasn't given. Drop them where faithfulness matters most."
 
 
@@ -92,10 +95,27 @@ def _numbers(tokens: pa.Array, rows: Integers) -> tuple[Integers, Hashes]:
     """For each number that the tokens state in digits, return its token's index, and a hash of it and its row."""
     indices = np.flatnonzero(matches(tokens, r"\p{Nd}"))
     coded = tokens.take(indices).dictionary_encode()
-    distinct = pa.array([values_in(token) for token in coded.dictionary.to_pylist()], pa.list_(pa.string()))
+    distinct = pa.array([_values_in(token) for token in coded.dictionary.to_pylist()], pa.list_(pa.string()))
     values = ArrowRagged.from_column(distinct.take(coded.indices))
     indices = indices[values.list_N]
     return indices, hash_texts(values.value_N) + mix(rows[indices].astype(np.uint64) + 1)
+
+
+def _values_in(token: str) -> list[str]:
+    """Return the token's numbers: one for `1,000.50` or `007`, and one for each part of `04.08.1961` or `1.5-2`."""
+    token = ascii_digits(token)
+    if token.isdigit():
+        return [token.lstrip("0")]
+    values = []
+    for numeral in _NUMERAL.findall(token):
+        if numeral.isdigit():
+            values.append(numeral.lstrip("0"))
+        elif number := _GROUPED.fullmatch(numeral) or _DECIMAL.fullmatch(numeral):
+            whole, fraction = _NO_DIGIT.sub("", number[1]).lstrip("0"), (number["fraction"] or "").rstrip("0")
+            values.append(f"{whole}.{fraction}" if fraction else whole)
+        else:
+            values += [part.lstrip("0") for part in _NO_DIGIT.split(numeral)]
+    return values
 
 
 def _rows_with_unaligned_dates(batch: RowBatch, date_finder: DateFinder) -> Integers:

@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 import great_expectations as gx
 import pandas as pd
+import pyarrow as pa
 from great_expectations.execution_engine import PandasExecutionEngine
 from great_expectations.expectations.expectation_configuration import ExpectationConfigurationSchema
 from great_expectations.expectations.registry import list_registered_expectation_implementations
@@ -19,8 +21,8 @@ from boxscribe.messages import suggest
 from boxscribe.pipelines.checks.base import MAX_EXAMPLES, Measurement
 from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.pipelines.checks.gx_suite import Criterion, batch_loader
-from boxscribe.pipelines.checks.suite_columns import frame_of, trial_frame
 from boxscribe.schemas.base import read_text
+from boxscribe.schemas.rows import Row, rows_to_arrow
 from boxscribe.storage.location import Location
 
 VALIDATION_ROWS = 16_384
@@ -104,6 +106,31 @@ class UserSuite:
         except Exception as error:
             problem = " ".join(str(error).split()).rstrip(".")
             raise InputError(f"{self.file}, expectation {number} ({kind}): {problem}. Correct or remove it.") from None
+
+
+def frame_of(batch: RowBatch) -> pd.DataFrame:
+    """Return the columns that a suite is validated on, indexed by row number.
+
+    All are scalars, as Great Expectations can't look into lists. Their types are the same with and without nulls.
+    """
+    frame = batch.rows.select(["id", "lang", "title", "infobox", "sentence", "revised"]).to_pandas()
+    frame["split"] = batch.split
+    for name in "page_id", "revision_id":  # As int64, a null would turn the column into floats.
+        frame[name] = pd.Series(batch.rows[name].to_pylist(), dtype=object)
+    # Widened through its decimal form, as the stored float32 0.7 would otherwise be less than a bound of 0.7.
+    frame["coverage"] = batch.rows["coverage"].cast(pa.string()).cast(pa.float64()).to_pandas()
+    frame["field_count"] = batch.fields.length_L
+    frame["table_token_count"] = batch.table_lengths
+    frame["sentence_token_count"] = batch.sentence_tokens.length_L
+    frame["plan_step_count"] = batch.plan.length_L
+    frame["flag_count"] = batch.flags.length_L
+    return frame.set_axis(frame.index + batch.first_row)
+
+
+def trial_frame() -> pd.DataFrame:
+    """Return the columns of one invented row, on which an expectation is tried before any real row is read."""
+    row = Row("id", "en", 1, 1, datetime.now(UTC), "title", "infobox", [], "sentence", [], [], [], 0.5, [])
+    return frame_of(RowBatch(rows_to_arrow([row]).to_batches()[0], pack=None))
 
 
 def _parse(text: str, file: Location) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from boxscribe.options import CheckOptions
 from boxscribe.pipelines.checks import tolerant_reader, user_suite
 from boxscribe.pipelines.checks.check import USER_SUITE, VALIDATION, is_current
 from boxscribe.pipelines.checks.gx_suite import batch_loader
-from boxscribe.pipelines.checks.suite_columns import frame_of, trial_frame
+from boxscribe.pipelines.checks.user_suite import frame_of, trial_frame
 from boxscribe.schemas.dataset import VERDICT
 from tests.pipelines.checks.valid import SMALL_PACK, found
 from tests.pipelines.dumps.writing import biography, dump_xml
