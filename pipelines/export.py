@@ -12,7 +12,7 @@ from boxscribe.messages import suggest
 from boxscribe.option_types import takes
 from boxscribe.options import ExportOptions
 from boxscribe.pipelines.writer.path_checks import require_outside_shards
-from boxscribe.schemas.base import VersionedJson, fingerprint
+from boxscribe.schemas.base import VersionedJson, fingerprint, read_text
 from boxscribe.schemas.dataset import CARD, Dataset
 from boxscribe.schemas.output_marker import claim
 from boxscribe.schemas.rows import SPLITS, Field, Row
@@ -89,7 +89,7 @@ def export(options: ExportOptions) -> list[str]:
         (out / MARKER).remove()
         sizes = {name: (out / name).size() for name in _write(FORMATS[format], dataset, out)}
         if (card := dataset.location / CARD).is_file():
-            (out / CARD).write_text(_FRONT_MATTER.sub("", card.read_bytes().decode()))
+            (out / CARD).write_text(_FRONT_MATTER.sub("", read_text(card)))
         Export(
             fingerprint=identity,
             format=format,

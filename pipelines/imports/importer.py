@@ -23,6 +23,7 @@ from boxscribe.pipelines.imports.ids_and_splits import assign_ids_and_splits
 from boxscribe.pipelines.imports.split_files import report_files
 from boxscribe.pipelines.progress import progress_bar
 from boxscribe.pipelines.writer.dataset_card import UNKNOWN_LICENCE
+from boxscribe.pipelines.writer.path_checks import is_within
 from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, begin, contents, finished, publish
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.dataset import Dataset
@@ -64,7 +65,7 @@ def import_dataset(options: ImportOptions) -> Dataset:
         InputError: The source can't be read, an option is of another format, or `out` holds something else.
     """
     source, out = Location.of(options.source), Location.of(options.out)
-    if f"{out.url}/".startswith(f"{source.url}/"):
+    if is_within(out, source):
         raise InputError(f"{out} is inside {source}, and would be read as part of it. Choose another --out.")
     importer = _open(options)
     pack = importer.pack

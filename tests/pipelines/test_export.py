@@ -69,6 +69,30 @@ def test_jsonl_comes_back_as_the_same_rows(dataset, tmp_path):
     assert [list(again.rows(split)) for split in SPLITS] == [list(dataset.rows(split)) for split in SPLITS]
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"sentence": None},
+        {"sentence_tokens": "Lamp"},
+        {"fields": [{"key": "name"}]},
+        {"fields": [{"key": "a", "value": "b", "tokens": ["b"], "item_starts": [0], "entity": ["c"], "group": None}]},
+        {"plan": [{"field": -1, "token": 0, "position": None, "match": "given"}]},
+        {"plan": [{"field": 0, "token": 99, "position": None, "match": "given"}]},
+    ],
+)
+def test_a_damaged_exported_row_is_refused(change, dataset, tmp_path):
+    with pytest.raises(InputError, match="table 1 isn't a complete row"):
+        import_table(tmp_path, json.dumps(asdict(next(dataset.rows())) | change), text_column="sentence")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_card_that_was_edited_on_windows_is_exported(encoding, tmp_path):
+    lamp = import_table(tmp_path, "name,description\nLamp,Lamp glows.\n")
+    (lamp.location / "README.md").write_bytes("---\r\nlicense: mit\r\n---\r\n\r\nBy Zoë.\r\n".encode(encoding))
+    boxscribe.export("jsonl", lamp, tmp_path / "out")
+    assert (tmp_path / "out/README.md").read_bytes() == "By Zoë.\n".encode()
+
+
 @pytest.mark.parametrize("out", ["data/out", "rejects"])
 def test_an_export_stays_out_of_the_shards(dataset, out):
     with pytest.raises(InputError, match="only shards"):

@@ -171,6 +171,13 @@ def test_a_new_importer_with_a_flag_is_one_file_and_one_line(tmp_path):
     assert (row.title, row.sentence) == ("Wren", "A wren is a bird.")
 
 
+def test_an_out_that_is_inside_the_source_by_a_link_is_refused(tmp_path):
+    source = saved(tmp_path / "source", {"lamps.csv": delimited(lamps(3))})
+    (tmp_path / "link").symlink_to(source)
+    with pytest.raises(InputError, match="would be read as part of it"):
+        boxscribe.import_dataset("table", source, tmp_path / "link/dataset", lang="en", text_column="description")
+
+
 def test_a_language_without_a_pack_gets_a_neutral_one(tmp_path):
     dataset = import_table(tmp_path, "doğum,description\n1986-07-18,18 Temmuz 1986 doğumlu.\n", lang="TR")
     assert Pack.load(dataset.pack_text(), "pack").lang == "tr"
