@@ -84,7 +84,7 @@ def _validate_request(options: FilterOptions, source: Dataset, out: Location) ->
     droppable = [name for name, check in AUDIT_CHECKS.items() if not isinstance(check, FileCheck)]
     for name in options.drop:
         if name not in droppable:
-            raise InputError(f"--drop {name}: this is no finding about rows. {suggest(name, droppable)}")
+            raise InputError(f"--drop {name}: this is not a finding about rows. {suggest(name, droppable)}")
     if options.min_coverage is not None and not 0 <= options.min_coverage <= 1:
         raise InputError(f"--min-coverage {options.min_coverage}: give a share from 0 to 1, such as 0.5.")
     if is_within(out, source.location) or is_within(source.location, out):

@@ -48,14 +48,14 @@ def make_plan(given: object, place: str) -> Steps:
             return _parse_line(line, place)
         case {"plan": list(steps) | tuple(steps)}:
             return [pair for step in steps for pair in _parse_step(step, place)]
-    raise InputError(f"{place} is no plan. {_REMEDY}")
+    raise InputError(f"{place} is not a plan. {_REMEDY}")
 
 
 def _parse_line(line: str, place: str) -> Steps:
     steps: Steps = []
     for part in _BAR.split(line.strip().strip("|")) if line.strip() else ():
         if not (run := _RUN.fullmatch(part)):
-            raise InputError(f"{place} is no plan: '{part.strip()[:60]}' has no key. {_REMEDY}")
+            raise InputError(f"{place} is not a plan: '{part.strip()[:60]}' has no key. {_REMEDY}")
         steps += _steps(*run.groups())
     return steps
 

@@ -63,4 +63,4 @@ def _require_replaceable(file: Location, signature: bytes, overwrite: bool) -> N
         raise InputError(f"{file} is a folder. Choose another --out.")
     with file.open() as stream:
         if not overwrite and file.size() and signature not in stream.read(1 << 20):
-            raise InputError(f"{file} is no part of an audit report. Choose another --out, or pass --overwrite.")
+            raise InputError(f"{file} is not part of an audit report. Choose another --out, or pass --overwrite.")

@@ -21,7 +21,7 @@ ERROR_IF_SHIFTED = 0.1
 
 _COMMON_FIELD = 0.01
 _EXPLAIN = (
-    "Find the cause: a changed template, a partial input, or our own version. If it is meant, raise the threshold."
+    "Find the cause: a changed template, a partial input, or our own version. If it is intended, raise the threshold."
 )
 
 
@@ -78,7 +78,7 @@ def rows_changed(older: Profile, newer: Profile) -> Measurement:
 @_drift_check(
     0.01,
     meaning="A row is in another split than in the older dataset.",
-    remedy="Don't score a model on one dataset if it was trained on the other. If it is meant, raise the threshold.",
+    remedy="Don't score a model on one dataset if it was trained on the other. If it is intended, raise the threshold.",
 )
 def rows_moved(older: Profile, newer: Profile) -> Measurement:
     return _differing(older, newer, ["split"])

@@ -140,7 +140,7 @@ def _parse(text: str, file: Location) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(f"{file} isn't valid JSON ({error}). {remedy}") from None
     if not (isinstance(suite, dict) and "name" in suite and isinstance(suite.get("expectations"), list)):
-        raise InputError(f"{file} is no suite: it needs a `name` and a list of `expectations`. {remedy}")
+        raise InputError(f"{file} is not a suite: it needs a `name` and a list of `expectations`. {remedy}")
     return suite
 
 

@@ -30,11 +30,11 @@ _DUMP_NAME = re.compile(r"(?!.*index)(?!.*-rss\.xml$).*\.xml(-p\w+)?(\.(bz2|gz|x
 _WANTED = "Give a MediaWiki XML export, such as enwiki-latest-pages-articles.xml.bz2."
 
 
-class NoDumpError(InputError):
+class NotADumpError(InputError):
     """A file holds something other than a dump."""
 
 
-class IndexFileError(NoDumpError):
+class IndexFileError(NotADumpError):
     """A file is the index of a multistream dump."""
 
 
@@ -95,7 +95,7 @@ def _dumps_at(source: Location) -> list[Dump]:
     for file in sorted(files, key=lambda file: natural_order(file.url)):
         try:
             dumps.append(Dump.inspect(file))
-        except NoDumpError:
+        except NotADumpError:
             # Indexes and checksums lie beside dumps. But a part that failed to download mustn't go unnoticed.
             if _DUMP_NAME.match(file.name):
                 raise
@@ -160,17 +160,17 @@ def _open(location: Location, seekable: bool) -> BinaryIO:
 
 def _reader_for(signature: bytes, location: Location) -> ChunkReader:
     if not signature:
-        raise NoDumpError(f"{location} is empty. Download it again.")
+        raise NotADumpError(f"{location} is empty. Download it again.")
     for other, description in _OTHER_SIGNATURES.items():
         if signature.startswith(other):
-            raise NoDumpError(f"{location} is {description}.")
+            raise NotADumpError(f"{location} is {description}.")
     return next((reader for known, reader in _SIGNATURES.items() if signature.startswith(known)), plain_chunks)
 
 
 def _site(chunks: Chunks, location: Location) -> Site:
     first = next(find_tags(_beginning(chunks)))
     if first.kind is Kind.GAP or (first.kind is Kind.FILE_END and not first.before):
-        raise NoDumpError(
+        raise NotADumpError(
             f"{location}, near byte {first.offset:,}: {first.problem or CUT_SHORT}, "
             "and the dump's header is lost. Download it again."
         )
@@ -179,7 +179,7 @@ def _site(chunks: Chunks, location: Location) -> Site:
     try:
         return parse_site(first.before)
     except MalformedError as error:
-        raise NoDumpError(f"{location} is no dump: {error}. {_WANTED}") from None
+        raise NotADumpError(f"{location} is not a dump: {error}. {_WANTED}") from None
 
 
 def _beginning(chunks: Chunks) -> Chunks:

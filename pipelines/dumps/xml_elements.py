@@ -111,7 +111,7 @@ def _parse(xml: bytes) -> Any:
 
 def _integer(text: str | None, name: str) -> int:
     if not re.fullmatch(r"\s*-?[0-9]{1,18}\s*", text or ""):
-        raise MalformedError(f"{name} is missing, or no number")
+        raise MalformedError(f"{name} is missing, or is not a number")
     return int(text or "")
 
 

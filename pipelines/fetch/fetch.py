@@ -67,7 +67,7 @@ def _choose(folder: Folder, held: Release | None, offered: list[Release], overwr
         if any((release.folder, release.checksums) == (held.folder, held.checksums) for release in offered):
             return held
     elif not overwrite:
-        keep = f" To keep to that one, pass --date {held.date}." if held.wiki == best.wiki else ""
+        keep = f" To keep that one, pass --date {held.date}." if held.wiki == best.wiki else ""
         raise OutputConflictError(
             f"{folder.location} holds {held}, which mustn't be mixed with {best}. "
             f"Choose another --out, or pass --overwrite to replace it.{keep}"

@@ -80,7 +80,7 @@ _LAYOUTS = (
 def find_releases(mirror: Mirror, wiki: str, date: datetime.date | None) -> list[Release]:
     """The complete forms of the dump of that date, or of the newest date that has one. The best is first."""
     if not re.fullmatch(r"[a-z0-9_]+", wiki):
-        raise InputError(f"'{wiki}' is no wiki's name. Give its database's name, such as frwiki.")
+        raise InputError(f"'{wiki}' is not a wiki's name. Give its database's name, such as frwiki.")
     if date and (releases := _releases(mirror, wiki, date)):
         return releases
     dates = sorted({found for layout in _LAYOUTS for found in layout.dates(mirror, wiki)}, reverse=True)

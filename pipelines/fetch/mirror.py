@@ -107,7 +107,7 @@ def check_mirror(url: str) -> str:
     with suppress(requests.RequestException):
         if url.startswith(("http://", "https://")) and requests.Request("GET", url).prepare():
             return url.rstrip("/")
-    raise InputError(f"'{Location(url)}' is no mirror. Give the http:// or https:// URL above the wikis' folders.")
+    raise InputError(f"'{Location(url)}' is not a mirror. Give the http:// or https:// URL above the wikis' folders.")
 
 
 def _user_agent() -> str:

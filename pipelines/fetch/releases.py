@@ -42,4 +42,4 @@ def parse_date(date: object) -> datetime.date:
     try:
         return datetime.date.fromisoformat(str(date))
     except ValueError:
-        raise InputError(f"'{date}' is no date. Write it as YYYY-MM-DD or YYYYMMDD.") from None
+        raise InputError(f"'{date}' is not a date. Write it as YYYY-MM-DD or YYYYMMDD.") from None

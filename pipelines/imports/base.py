@@ -72,7 +72,7 @@ def _choose_pack(lang: str, columns: ImportColumns | None) -> Pack:
     """Take the language's shipped pack, or a neutral one, and add the columns that aren't fields."""
     code = lang.lower().replace("_", "-")
     if not _LANGUAGE_CODE.fullmatch(code):
-        raise InputError(f"--lang {lang}: this is no language code. Give one such as en, tr or pt-BR.")
+        raise InputError(f"--lang {lang}: this is not a language code. Give one such as en, tr or pt-BR.")
     try:
         text = Pack.shipped(code.partition("-")[0]).text
     except InputError:

@@ -55,7 +55,7 @@ def report_files(source: Location, read: Sequence[Location], resplit: bool) -> N
     if lost := [path for path in unread if split_named(path) in missing]:
         raise InputError(
             f"{source}: a split would be missing, as this format doesn't read {abridged(lost)}. Give each split "
-            f"files like {abridged(list(splits), 3)}, or move what is no data out of the folder."
+            f"files like {abridged(list(splits), 3)}, or move what is not data out of the folder."
         )
     if unread:
         _log.warning("%s: these files aren't read: %s", source, abridged(unread))

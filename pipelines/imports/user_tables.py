@@ -62,7 +62,7 @@ def make_table(record: object, pack: Pack, source: object) -> Table:
 def record_fields(record: object, source: object) -> list[Field]:
     """Make a field of each value. A list gives list items, and a nested object gives keys joined by `_`."""
     if not isinstance(record, Mapping | Pairs):
-        raise InputError(f"{source} is no object of keys and values. Write it as {_EXAMPLE}.")
+        raise InputError(f"{source} is not an object of keys and values. Write it as {_EXAMPLE}.")
     try:
         fields = list(_fields("", record))
     except UnicodeDecodeError:

@@ -48,7 +48,7 @@ def _check_counts(part: ParallelFiles) -> None:
     counted = 0
     for number, line in enumerate(part.lines(COUNTS), start=1):
         if not line.strip().isdecimal():
-            raise InputError(f"{part.place(COUNTS, number)}: '{line[:40]}' is no count of sentences. Correct it.")
+            raise InputError(f"{part.place(COUNTS, number)}: '{line[:40]}' is not a count of sentences. Correct it.")
         counted += int(line)
     if counted != (present := part.count(SENTENCES)):
         raise InputError(

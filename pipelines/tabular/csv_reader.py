@@ -97,7 +97,7 @@ def _is_quoted(file: TextFile, delimiter: str, header: Header) -> bool:
     if merged and is_tsv:
         _log.warning("%s, line %s: a quotation mark would join rows, so all of them are read as text.", file, merged[0])
     elif merged:
-        # A valid value with commas and line breaks can look the same, so this is no error.
+        # A valid value with commas and line breaks can look the same, so this is not an error.
         _log.warning(
             f"{file}, line {abridged(merged)}: a quoted value runs over lines that each look like a row, and they are "
             "read as one. If the quotation mark is part of the text, put quotes around the value and write it as two."

@@ -70,7 +70,7 @@ def read_rows(rows: NumberedRows, header: Header, hints: Hints, line_of: str, de
             model = "a row without a header" if hints.ids and not header.fit[0] else f"the header on line {header.line}"
             raise InputError(
                 f"{place} has {len(cells)} cells, and {model} has {width}. Give it one for each column, and put quotes "
-                f"around a value that holds {delimiter!r} or a line break. If the line is no row, delete it."
+                f"around a value that holds {delimiter!r} or a line break. If the line is not a row, delete it."
             )
         if not names[0] and cells[0] in next_numbers:
             next_numbers, cells[0] = (str(int(cells[0]) + 1),), ""

@@ -45,7 +45,7 @@ def read_json(file: TextFile, hints: Hints) -> Iterator[Record]:
     if len(first) == 1 and isinstance(lone := first[0], Pairs) and not any(key in hints.ids for key, _ in lone):
         if _is_data_frame(lone, hints):
             raise InputError(
-                f"{file} holds objects by column or by index, and no list of rows. Save it as a list, in pandas "
+                f"{file} holds objects by column or by index, not a list of rows. Save it as a list, in pandas "
                 'with to_json(orient="records").'
             )
         first = _wrapped_rows(lone, hints, file) or first

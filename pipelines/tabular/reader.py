@@ -13,7 +13,7 @@ from boxscribe.pipelines.tabular.text import ZIP, Readable, TextFile, first_byte
 def open_records(
     file: Readable, hints: Hints, encoding: str | None = None, is_prose: Callable[[TextFile], bool] = lambda text: False
 ) -> Records | TextFile:
-    """Return the file's records, or its text if that has no columns or `is_prose` says that its commas are none."""
+    """Return the file's records, or its text if that has no columns or `is_prose` says that it is prose."""
     signature = first_bytes(file, 4)
     if signature == b"PAR1":
         return partial(read_parquet, file)

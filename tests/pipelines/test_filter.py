@@ -71,7 +71,7 @@ def test_running_again_does_nothing_or_repairs_and_other_settings_need_overwrite
     [
         ({}, "Give --drop"),
         ({"drop": "markup_in_tables"}, "Did you mean 'markup_in_table'"),
-        ({"drop": "missing_shard"}, "no finding about rows"),
+        ({"drop": "missing_shard"}, "not a finding about rows"),
         ({"min_coverage": 50}, "from 0 to 1"),
         ({"infoboxes": "athletes"}, "Did you mean 'athlete'"),
         ({"infoboxes": "athlete", "min_coverage": 1}, "No row"),

@@ -20,7 +20,7 @@ def wrong_checksum(reader: TolerantReader) -> list[str]:
     return reader.changed
 
 
-@file_check(ERROR, meaning="A shard is cut short, corrupt, or no Parquet file.", remedy=_RESTORE)
+@file_check(ERROR, meaning="A shard is cut short, corrupt, or not a Parquet file.", remedy=_RESTORE)
 def unreadable_shard(reader: TolerantReader) -> list[str]:
     return reader.unreadable
 

@@ -203,8 +203,8 @@ def test_a_bad_expectation_is_refused_by_name_before_any_row_is_read(dataset, sa
     [
         ("", "isn't valid JSON"),
         ('{"name": "a",\n}', "line 2"),
-        ("[]", "is no suite"),
-        ('{"name": "a"}', "is no suite"),
+        ("[]", "is not a suite"),
+        ('{"name": "a"}', "is not a suite"),
         ('{"expectation_suite_name": "a", "expectations": []}', "Great Expectations 1.x"),
         ('{"name": "a", "expectations": [1]}', "expectation 1"),
     ],

@@ -56,7 +56,7 @@ def test_a_part_that_failed_to_download_is_not_skipped(folder, content):
     ("content", "message"),
     [
         (b"", "is empty"),
-        (b"Dear diary", "is no dump: it doesn't begin with <mediawiki>"),
+        (b"Dear diary", "is not a dump: it doesn't begin with <mediawiki>"),
         (INDEX, "is the index of a multistream dump"),
         (DUMP[:50], "near byte 4: the file is cut short"),
         (b"7z\xbc\xaf\x27\x1c", "Unpack it first"),

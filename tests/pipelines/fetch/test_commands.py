@@ -40,7 +40,7 @@ def test_run_fetches_a_wiki_unless_a_file_has_its_name(server, tmp_path):
     ("keys", "message"),
     [
         ('dumps = "enwiki.xml"\ndate = 2026-11-01', "go with a wiki's name"),
-        ('dumps = "enwiki"\ndate = "soon"', r"datasets\.en\.date.*no date"),
+        ('dumps = "enwiki"\ndate = "soon"', r"datasets\.en\.date.*not a date"),
         ('dumps = "dumps"', "no such file or folder"),
     ],
 )

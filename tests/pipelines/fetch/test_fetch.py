@@ -200,12 +200,12 @@ def test_a_file_name_cannot_leave_the_folder(server, tmp_path, name, layout):
     ("wiki", "options", "message"),
     [
         ("xxwiki", {}, "lists no dumps of 'xxwiki'"),
-        ("../enwiki", {}, "no wiki's name"),
+        ("../enwiki", {}, "not a wiki's name"),
         ("enwiki", {"date": "2026-10-01"}, "It lists 2026-11-20, 2026-11-01"),
         ("enwiki", {"date": "2026-11-20"}, "no complete dump"),
-        ("enwiki", {"date": "November"}, "no date"),
-        ("enwiki", {"mirror": "127.0.0.1"}, "no mirror"),
-        ("enwiki", {"mirror": "http://"}, "no mirror"),
+        ("enwiki", {"date": "November"}, "not a date"),
+        ("enwiki", {"mirror": "127.0.0.1"}, "not a mirror"),
+        ("enwiki", {"mirror": "http://"}, "not a mirror"),
     ],
 )
 def test_bad_input_is_refused(server, tmp_path, wiki, options, message):

@@ -73,7 +73,7 @@ def test_rotowire_keeps_its_plans(tmp_path):
         ("wikibio", {"train.box": UNA}, "has no train.summary beside it"),
         ("wikibio", {"train.box": UNA, "train.sent": "a\n"}, "has no train.nb beside it"),
         ("wikibio", {**ARTICLES, "test/test.nb": "2\n2\n"}, r"counts 4 sentences, but \S+ has 3 lines"),
-        ("wikibio", {**ARTICLES, "test/test.nb": "2\none\n"}, "line 2: 'one' is no count"),
+        ("wikibio", {**ARTICLES, "test/test.nb": "2\none\n"}, "line 2: 'one' is not a count"),
         ("wikibio", NEMA, "no file named like train.box"),
         ("nema", {**NEMA, "valid_field": "a b c\nd\n"}, "line 1: 8 tokens can't be shared evenly among 3 fields"),
         ("rotowire", {**GAMES, "test_content_plan.txt": "4\n7\n"}, "line 2: '7' is the index of no record"),

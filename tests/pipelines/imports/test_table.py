@@ -217,7 +217,7 @@ def test_splits_come_from_a_column_or_from_names(tmp_path):
         ("name,description,split\nUna,Una is.,test\nOtt,Ott is.,\n", {}, "line 3 is in none"),
         ("name,description\nUna,\n", {}, "no row with both a text and a table"),
         ("name,description\n", {}, "holds no table"),
-        (CLEAN, {"lang": "English"}, "no language code"),
+        (CLEAN, {"lang": "English"}, "not a language code"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value and len(value) < 70 else "",
 )

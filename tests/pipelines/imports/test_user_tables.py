@@ -50,7 +50,7 @@ def test_wikitext_takes_its_title_from_the_name_in_bold():
     ("text", "message"),
     [
         (f'{UNA}\n{{"name": Ott}}', "standard input, line 2, column 10: this isn't valid JSON"),
-        (f"[{UNA}, 7]", "standard input, table 2 is no object"),
+        (f"[{UNA}, 7]", "standard input, table 2 is not an object"),
         ('{"name": null}', "standard input, table 1 has no values"),
         ("[]", "holds no table"),
         ("Una is a judge.", "neither CSV, JSON nor an infobox"),
