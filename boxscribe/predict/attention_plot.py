@@ -1,6 +1,5 @@
 """Heat maps of a generator's attention at each step, after Figure 3 of Nema et al. 2018."""
 
-import io
 import warnings
 from collections.abc import Sequence
 
@@ -32,12 +31,10 @@ def figure_files(file: Location, tables: int) -> list[Location]:
 
 
 def save_figure(prediction: Prediction, file: Location) -> None:
-    image = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        draw(prediction).savefig(image, format=file.url.rpartition(".")[2].lower(), dpi=130, bbox_inches="tight")
     try:
-        file.write_bytes(image.getvalue())
+        with file.create() as image, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            draw(prediction).savefig(image, format=file.url.rpartition(".")[2].lower(), dpi=130, bbox_inches="tight")
     except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
         raise InputError(f"{file} can't be written: {error.strerror}. Choose another place.") from None
 

@@ -4,7 +4,6 @@ Counts, rejects and deduplication all come from the page logs, so none of them h
 """
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -31,11 +30,7 @@ PAGE_LOG_SCHEMA = pa.schema(
 )
 
 
-def page_log_of(outcomes: Sequence[tuple[Page, Outcome]]) -> pa.Table:
-    return pa.Table.from_pylist([_entry(page, outcome) for page, outcome in outcomes], PAGE_LOG_SCHEMA)
-
-
-def _entry(page: Page, outcome: Outcome) -> dict[str, Any]:
+def log_entry(page: Page, outcome: Outcome) -> dict[str, Any]:
     entry: dict[str, Any] = {"page_id": page.page_id, "revision_id": page.revision_id, "revised": page.revised}
     entry |= {column: sorted(names) for column, names in vars(outcome.templates).items() if names}
     if outcome.reject:

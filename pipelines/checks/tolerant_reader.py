@@ -1,6 +1,7 @@
 """A reader for datasets that may be damaged. It records each problem and goes on."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,7 +21,9 @@ class TolerantReader:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self.pack = _load_pack(dataset)
+        self.pack: Pack | None = None
+        with suppress(InputError, UnicodeDecodeError):
+            self.pack = Pack.load(dataset.pack_text(), dataset.location / PACK)
         self.missing: list[str] = []
         self.changed: list[str] = []
         self.unreadable: list[str] = []
@@ -60,10 +63,3 @@ class TolerantReader:
         for batch in parquet.iter_batches(BATCH_ROWS, use_threads=False):
             batch.validate(full=True)
             yield batch
-
-
-def _load_pack(dataset: Dataset) -> Pack | None:
-    try:
-        return Pack.load(dataset.pack_text(), dataset.location / PACK)
-    except (InputError, UnicodeDecodeError):
-        return None

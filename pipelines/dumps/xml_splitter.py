@@ -43,45 +43,30 @@ class Tag:
 
 
 def find_tags(chunks: Chunks) -> Iterator[Tag]:
-    stretch = _Stretch()
+    stretch, stretch_size = b"", 0  # The XML since the last tag, of which only the beginning is kept, and its size.
     held, held_offset = b"", 0  # What may be the first half of a tag.
     offset = 0
     for chunk in chunks:
         if isinstance(chunk, Gap):
-            stretch, held = _Stretch(), b""
+            stretch, stretch_size, held = b"", 0, b""
             yield Tag(Kind.GAP, chunk.offset, problem=chunk.problem)
             continue
         xml, position = held + chunk.xml, 0
         for match in _TAG.finditer(xml):
-            stretch.add(xml[position : match.start()])
+            stretch += xml[position : match.start()]
             offset = held_offset if match.start() < len(held) else chunk.offset_of(match.start() - len(held))
-            yield Tag(Kind(match[1]), offset, stretch.take())
-            position = match.end()
+            yield Tag(Kind(match[1]), offset, stretch[: MAX_PAGE_BYTES + 1])
+            stretch, stretch_size, position = b"", 0, match.end()
         undecided = xml.rfind(b"<", max(position, len(xml) - _MAX_TAG_BYTES))
         if undecided < 0:
             undecided = len(xml)
         if undecided >= len(held):
             held_offset = chunk.offset_of(undecided - len(held))
-        stretch.add(xml[position:undecided])
+        if stretch_size <= MAX_PAGE_BYTES:
+            stretch += xml[position:undecided]
+        stretch_size += undecided - position
         held = xml[undecided:]
-        if stretch.size > MAX_STRETCH_BYTES:
+        if stretch_size > MAX_STRETCH_BYTES:
             yield Tag(Kind.BOMB, offset)
             return
-    yield Tag(Kind.FILE_END, offset, stretch.take() + held)
-
-
-class _Stretch:
-    """The XML between two tags, in bounded memory."""
-
-    def __init__(self) -> None:
-        self._pieces: list[bytes] = []
-        self.size = 0
-
-    def add(self, xml: bytes) -> None:
-        if self.size <= MAX_PAGE_BYTES:
-            self._pieces.append(xml[: MAX_PAGE_BYTES + 1 - self.size])
-        self.size += len(xml)
-
-    def take(self) -> bytes:
-        pieces, self._pieces, self.size = self._pieces, [], 0
-        return b"".join(pieces)
+    yield Tag(Kind.FILE_END, offset, stretch + held)

@@ -34,16 +34,16 @@ def fetch(options: FetchOptions) -> list[str]:
     with closing(Mirror(options.mirror)) as mirror:
         # A date that we hold needs no server, which may have deleted it by now.
         if held and _is_complete(folder, held, wiki, date):
-            return [file.url for file in folder.files(held)]
+            return folder.urls(held)
         offered = find_releases(mirror, wiki, date)
         if held and _is_complete(folder, held, wiki, offered[0].date):
-            return [file.url for file in folder.files(held)]
+            return folder.urls(held)
         release = _choose(folder, held, offered, options.overwrite)
         missing = folder.begin(release)
         _log.info(f"Fetching {release} from {mirror.location}: {len(missing)} of {len(release.parts)} files to go")
         download(mirror, release, missing, folder)
     folder.finish(release)
-    return [file.url for file in folder.files(release)]
+    return folder.urls(release)
 
 
 def fetch_by_date(options: FetchOptions) -> list[str]:

@@ -38,8 +38,8 @@ class Folder:
             raise InputError(f"{self.location} holds files that fetch didn't write. Choose a new or empty --out.")
         return None
 
-    def files(self, release: Release) -> list[Location]:
-        return [self.location / part.name for part in release.parts]
+    def urls(self, release: Release) -> list[str]:
+        return [(self.location / part.name).url for part in release.parts]
 
     def missing(self, release: Release) -> list[Part]:
         sizes = {name: (self.location / name).size() for name in self.location.files() if name in release.checksums}
@@ -63,8 +63,8 @@ class Folder:
 
     def discard(self, release: Release) -> None:
         """Empty every part before removing any, so that a kill can't leave half a dump that looks whole."""
-        for file in self.files(release):
-            file.write_bytes(b"")
+        for part in release.parts:
+            (self.location / part.name).write_bytes(b"")
         for part in release.parts:
             (self.location / part.name).remove()
             self._partial(part).remove()

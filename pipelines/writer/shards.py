@@ -1,7 +1,7 @@
 """Write a dataset: its Parquet shards, and then its pack, card and manifest."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -36,6 +36,10 @@ class TableWriter:
         self._pending = pa.concat_tables([self._pending, table])
         while len(self._pending) >= self._group_rows:
             self.flush()
+
+    def write_records(self, records: Sequence[Mapping[str, Any]]) -> None:
+        if records:
+            self.write(pa.Table.from_pylist(records, self._writer.schema))
 
     def flush(self) -> None:
         if len(self._pending):

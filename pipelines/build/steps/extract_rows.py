@@ -12,7 +12,7 @@ from apache_beam.metrics import Metrics
 from more_itertools import chunked
 
 from boxscribe.pipelines.build.limit import find_limit
-from boxscribe.pipelines.build.page_log import PAGE_LOG_SCHEMA, page_log_of
+from boxscribe.pipelines.build.page_log import PAGE_LOG_SCHEMA, log_entry
 from boxscribe.pipelines.build.steps.base import BuildStep, Scatter, UnitFn
 from boxscribe.pipelines.build.steps.read_pages import BATCH_PAGES, read_excerpts, read_pages
 from boxscribe.pipelines.build.workspace import UnitDamage, UnitResult
@@ -63,7 +63,7 @@ class ExtractUnit(UnitFn):
             for batch in chunked(self._outcomes(self._excerpts(number, damage)), BATCH_PAGES):
                 examples = [outcome.example for _, outcome in batch if outcome.example]
                 rows.write(rows_to_arrow(map(self._labeller.label, examples)))
-                log.write(page_log_of(batch))
+                log.write_records([log_entry(page, outcome) for page, outcome in batch])
         return UnitResult(unit=number, pages=log.rows, rows=rows.rows, damage=damage)
 
     def _excerpts(self, number: int, damage: list[UnitDamage]) -> Iterator[Excerpt]:

@@ -72,10 +72,8 @@ class ReadUnit(UnitFn):
         ):
             for batch in chunked(map(self._reduce, read_pages(self._reader, unit, damage)), BATCH_PAGES):
                 count += len(batch)
-                if records := [template._asdict() for _, template in batch if template]:
-                    templates.write(pa.Table.from_pylist(records, _TEMPLATE_SCHEMA))
-                if records := [_to_record(excerpt) for excerpt, _ in batch if excerpt]:
-                    excerpts.write(pa.Table.from_pylist(records, _EXCERPT_SCHEMA))
+                templates.write_records([template._asdict() for _, template in batch if template])
+                excerpts.write_records([_to_record(excerpt) for excerpt, _ in batch if excerpt])
         return UnitResult(unit=number, pages=count, damage=[] if self._spec.options.limit else damage)
 
     def _reduce(self, page: Page) -> tuple[Excerpt | None, TemplatePage | None]:

@@ -9,14 +9,14 @@ import apache_beam as beam
 import numpy as np
 import pyarrow.compute as pc
 
-from boxscribe.pipelines.build.limit import Extent
+from boxscribe.pipelines.build.limit import Extent, Scope
 from boxscribe.pipelines.build.page_log import REJECT, ROW, SKIP, TEMPLATE_COLUMNS, count_pages
 from boxscribe.pipelines.build.spec import VERSIONS, BuildSpec
 from boxscribe.pipelines.build.steps.base import BuildStep, Gather, Scatter
 from boxscribe.pipelines.build.steps.deduplicate import Superseded, superseded_positions
 from boxscribe.pipelines.writer.dataset_card import WIKIPEDIA_LICENCE
 from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, contents, publish, read_row_groups
-from boxscribe.schemas.manifest import Damage, Manifest, Shard, TemplateCounts
+from boxscribe.schemas.manifest import Manifest, Shard, TemplateCounts
 from boxscribe.schemas.rows import REJECT_SCHEMA
 from boxscribe.storage.location import Location
 
@@ -32,11 +32,11 @@ class WriteDataset(BuildStep):
 
 @dataclass(frozen=True)
 class Part:
-    """Consecutive units, each with the buckets that hold superseded pages of it. Part 0 also carries the damage."""
+    """Consecutive units of `scope`, each with the buckets that hold superseded pages of it."""
 
+    scope: Scope
     number: int
     sources: Sequence[tuple[Extent, tuple[int, ...]]]
-    damage: Sequence[Damage]
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,7 @@ def group_into_parts(superseded: Sequence[Superseded]) -> list[Part]:
         dropped = {one.bucket.number: one.rows[extent.unit] for one in superseded if extent.unit in one.rows}
         groups[-1].append((extent, tuple(dropped)))
         rows += extent.rows - sum(dropped.values())
-    damage = [found.damage for found in scope.damage]
-    return [Part(number, sources, [] if number else damage) for number, sources in enumerate(groups)]
+    return [Part(scope, number, sources) for number, sources in enumerate(groups)]
 
 
 def write_part(part: Part, spec: BuildSpec) -> WrittenPart:
@@ -88,7 +87,7 @@ def _copy_rows(file: Location, mask: Sequence[bool], writer: PartWriter) -> None
 def write_manifest(parts: Sequence[WrittenPart], spec: BuildSpec) -> None:
     parts = sorted(parts, key=lambda written: written.part.number)
     shards = [shard for written in parts for shard in written.shards]
-    pages = sum(extent.pages for written in parts for extent, _ in written.part.sources)
+    scope = parts[0].part.scope
     total = sum((written.counts for written in parts), Counter[tuple[str, str]]())
     manifest = Manifest(
         fingerprint=spec.fingerprint,
@@ -100,8 +99,8 @@ def write_manifest(parts: Sequence[WrittenPart], spec: BuildSpec) -> None:
         settings=spec.settings,
         versions=VERSIONS,
         templates=TemplateCounts(**{column: _commonest_first(total, column) for column in TEMPLATE_COLUMNS}),
-        damage=parts[0].part.damage,
-        **contents(shards, pages, _commonest_first(total, REJECT), _commonest_first(total, SKIP)),
+        damage=[found.damage for found in scope.damage],
+        **contents(shards, scope.pages, _commonest_first(total, REJECT), _commonest_first(total, SKIP)),
     )
     publish(spec.out, manifest, spec.pack_text)
 
