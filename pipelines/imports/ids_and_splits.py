@@ -16,7 +16,7 @@ _HASH_DIGITS = 16
 def assign_ids_and_splits(rows: Iterable[SourceRow], source: object, resplit: bool) -> list[tuple[str, Split]]:
     """Choose the id and the split of each row that isn't rejected.
 
-    The id is the source's own, or a hash of the row, with `-2` for its second copy. All copies get the same split.
+    The id is the source's own, or a hash of the row, with `-2` for its second copy.
     """
     split_rows = _new_splits if resplit else _given_splits
     copies: Counter[str] = Counter()

@@ -194,3 +194,9 @@ def test_the_commands_import_and_export_without_claiming_a_licence(tmp_path):
         text = (tmp_path / file).read_text().lower()
         assert "wikipedia" not in text
         assert "by-sa" not in text
+
+
+@pytest.mark.parametrize("resplit", [False, True])
+def test_a_source_whose_rows_are_all_rejected_is_refused(resplit, tmp_path):
+    with pytest.raises(InputError, match="no row with both a text and a table"):
+        import_table(tmp_path, "name,description\nLamp,\nDesk,\n", resplit=resplit)
