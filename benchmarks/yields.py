@@ -5,7 +5,7 @@ from statistics import fmean
 
 import typer
 
-from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
+from boxscribe.pipelines.wikitext.postprocess import MARKUP
 from boxscribe.schemas.dataset import Dataset
 
 

@@ -171,6 +171,10 @@ class Resources(Options):
         super().__post_init__()
         if self.min_workers is not None and not 1 <= self.min_workers <= self.workers:
             raise InputError(f"--min-workers {self.min_workers}: give from 1 to --workers, which is {self.workers}.")
+        if (gpus := self.gpus_per_worker) is not None and not 0 <= gpus <= 1:
+            raise InputError(f"--gpus-per-worker {gpus:g}: give 0 to 1. For more GPUs, raise --workers.")
+        if self.backend == "nccl" and gpus not in (None, 1):
+            raise InputError(f"--backend nccl needs a whole GPU for each worker, not {gpus:g} of one. Use gloo.")
         if not 0 <= self.wait < math.inf:
             raise InputError(f"--wait {self.wait:g}: give a number of seconds, 0 or more.")
         if self.address and "://" in self.address:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from boxscribe.errors import InputError, OutputConflictError
 from boxscribe.schemas.base import VersionedJson
-from boxscribe.storage.location import Location, is_partial
+from boxscribe.storage.location import Location, is_partial, writing
 
 OUTPUT_MARKER = ".boxscribe.json"
 
@@ -24,12 +24,10 @@ def claim(folder: Location, kind: str, fingerprint: str, owned: Sequence[str], o
     """
     if would_resume(folder, kind, fingerprint, owned, overwrite):
         return
-    try:
+    with writing(folder):
         for name in owned:
             (folder / name).remove()
         OutputMarker(kind=kind, fingerprint=fingerprint).write(folder / OUTPUT_MARKER)
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"{folder} can't be written to ({error.strerror}). Choose another --out.") from error
 
 
 def would_resume(folder: Location, kind: str, fingerprint: str, owned: Sequence[str], overwrite: bool) -> bool:

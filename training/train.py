@@ -25,8 +25,8 @@ from boxscribe.training.engine.single_process import STARTING_POINT, fit_in_proc
 from boxscribe.training.engine.warm_start import WarmStart
 from boxscribe.training.identity import Identity
 from boxscribe.training.inference.run import Run, RunManifest, TrainedOn
+from boxscribe.training.optim.devices import check_gpus
 from boxscribe.training.ray_train.cluster import ray_cluster
-from boxscribe.training.resources import check_gpus
 
 _log = logging.getLogger(__name__)
 

@@ -2,18 +2,15 @@
 
 import logging
 from itertools import takewhile
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Typer
 
 import boxscribe
+from boxscribe.cli.display import plain, print_dataset, print_row, print_verdict
 from boxscribe.cli.flags import AsJson, with_flags
-from boxscribe.cli.terminal import plain, plain_json
 from boxscribe.errors import CheckFailedError
 from boxscribe.options import AuditOptions, BuildOptions, CheckOptions, FetchOptions, FilterOptions
-
-if TYPE_CHECKING:
-    from boxscribe.schemas.check_results import Verdict
 
 _log = logging.getLogger(__name__)
 
@@ -34,8 +31,6 @@ def fetch(**options: Any) -> None:
 @with_flags(BuildOptions)
 def build(**options: Any) -> None:
     """Extract a dataset from Wikipedia dumps. Flags after `--` go to Beam."""
-    from boxscribe.cli.display import print_dataset
-
     arguments = options.pop("dumps")
     dumps = list(takewhile(lambda argument: not argument.startswith("--"), arguments))
     print_dataset(boxscribe.build(dumps, beam_options=arguments[len(dumps) :], **options))
@@ -47,18 +42,17 @@ def show(
     title: Annotated[str | None, Argument(metavar="[TITLE]", help="A page's title or a row's id.")] = None,
 ) -> None:
     """Print a row, with its table and sentence aligned in colour."""
-    from boxscribe.cli.display import print_row
     from boxscribe.cli.row_lookup import find_row
-    from boxscribe.schemas.dataset import Dataset
 
-    print_row(find_row(Dataset.open(dataset), title))
+    print_row(find_row(boxscribe.Dataset.open(dataset), title))
 
 
 @app.command()
 @with_flags(CheckOptions)
 def check(as_json: AsJson = False, **options: Any) -> None:
     """Check a dataset. Errors fail it, and warnings don't."""
-    raise Exit(_report(boxscribe.check(**options), as_json))
+    print_verdict(verdict := boxscribe.check(**options), as_json)
+    raise Exit(0 if verdict.passed else CheckFailedError.exit_code)
 
 
 @app.command()
@@ -67,26 +61,13 @@ def audit(as_json: AsJson = False, **options: Any) -> None:
     """Run every check and the deeper ones, and write a report to open in a browser."""
     from boxscribe.storage.location import Location
 
-    exit_code = _report(boxscribe.audit(**options), as_json)
+    print_verdict(verdict := boxscribe.audit(**options), as_json)
     _log.info("Report: %s", Location.of(options["out"]))
-    raise Exit(exit_code)
+    raise Exit(0 if verdict.passed else CheckFailedError.exit_code)
 
 
 @app.command("filter")
 @with_flags(FilterOptions)
 def filter_dataset(**options: Any) -> None:
     """Write a cleaned copy of a dataset."""
-    from boxscribe.cli.display import print_dataset
-
     print_dataset(boxscribe.filter_dataset(**options))
-
-
-def _report(verdict: "Verdict", as_json: bool) -> int:
-    """Print a verdict, and return the exit code that it calls for."""
-    from boxscribe.cli.display import print_verdict
-
-    if as_json:
-        print(plain_json(verdict.model_dump_json(indent=2)))
-    else:
-        print_verdict(verdict)
-    return 0 if verdict.passed else CheckFailedError.exit_code

@@ -1,7 +1,10 @@
-"""Print results for a terminal. Control characters in users' text never reach it."""
+"""Print results for a terminal. Control characters in users' text never reach it. Only messages are redacted."""
+
+from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from rich.cells import set_cell_size
@@ -9,18 +12,28 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from boxscribe.cli.terminal import plain, plain_json
-from boxscribe.predict.plan_format import plan_line
-from boxscribe.schemas.check_results import Verdict
-from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.rows import Row
-
-if TYPE_CHECKING:
-    from boxscribe.training.evaluation.report import Evaluation
-    from boxscribe.training.predictions import Prediction
+if TYPE_CHECKING:  # `--help` imports this module.
+    from boxscribe import Dataset, Evaluation, Prediction, Row, Verdict
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "bright_blue", "red", "dark_orange", "medium_purple1")
 _SHOWN_INFOBOXES = 10
+_SPACES = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
+_JSON_ESCAPES = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
+
+
+def plain(text: object) -> str:
+    """The text on one line, with a space for each control character."""
+    return str(text).translate(_SPACES)
+
+
+def plain_json(text: str) -> str:
+    """The same JSON value, with escapes for the control characters that JSON allows as they are."""
+    return text.translate(_JSON_ESCAPES)
+
+
+def plan_line(steps: Iterable[tuple[str, str]]) -> str:
+    runs = groupby(steps, key=lambda step: step[0])
+    return " | ".join(f"{key}: {' '.join(token for _, token in run)}" for key, run in runs)
 
 
 def print_row(row: Row) -> None:
@@ -57,7 +70,10 @@ def print_dataset(dataset: Dataset) -> None:
         print(f"  damaged: {plain(damage)}")
 
 
-def print_verdict(verdict: Verdict) -> None:
+def print_verdict(verdict: Verdict, as_json: bool = False) -> None:
+    if as_json:
+        print(plain_json(verdict.model_dump_json(indent=2)))
+        return
     console = _console()
     for finding in verdict.findings:
         style = "bold red" if finding.severity == "error" else "yellow"
@@ -68,7 +84,10 @@ def print_verdict(verdict: Verdict) -> None:
     console.print(result + _text(f": {verdict.rows:,} rows checked"))
 
 
-def print_evaluation(evaluation: "Evaluation") -> None:
+def print_evaluation(evaluation: Evaluation, as_json: bool = False) -> None:
+    if as_json:
+        print(plain_json(json.dumps(evaluation.summary(), indent=2, ensure_ascii=False)))
+        return
     gold = evaluation.gold_plans
     print(f"{'':<10}{'score':>6}   {'95% interval':<15}{'with gold plans' if gold else ''}".rstrip())
     for metric, score in evaluation.scores.items():
@@ -87,12 +106,12 @@ def print_evaluation(evaluation: "Evaluation") -> None:
     print(f"\n{evaluation.rows:,} rows. {evaluation.signature}\nPredictions: {plain(evaluation.predictions)}")
 
 
-def prediction_line(prediction: "Prediction") -> str:
+def prediction_line(prediction: Prediction) -> str:
     steps = ((step.key, step.text) for step in prediction.plan or ())
     return plain(plan_line(steps) if prediction.sentence is None else prediction.sentence)
 
 
-def prediction_json(prediction: "Prediction") -> str:
+def prediction_json(prediction: Prediction) -> str:
     """One line of `describe --json`. A planner's line has no `tokens`, so that its plan is edited in one place."""
     parts: dict[str, object] = {}
     if prediction.sentence is not None:

@@ -7,8 +7,8 @@ import typer
 from typer.core import TyperCommand
 
 import boxscribe
+from boxscribe.cli.display import plain, print_dataset
 from boxscribe.cli.flags import with_flags
-from boxscribe.cli.terminal import plain
 from boxscribe.options import ExportOptions
 
 app = typer.Typer()
@@ -39,8 +39,6 @@ def import_dataset() -> None:
 
 
 def _import(**options: Any) -> None:
-    from boxscribe.cli.display import print_dataset
-
     print_dataset(boxscribe.import_dataset(**options))
 
 

@@ -5,8 +5,8 @@ from typing import Any
 from typer import Typer
 
 import boxscribe
+from boxscribe.cli.display import plain, plain_json
 from boxscribe.cli.flags import AsJson, with_flags
-from boxscribe.cli.terminal import plain, plain_json
 from boxscribe.options import CheckPackOptions, DraftPackOptions
 
 app = Typer()

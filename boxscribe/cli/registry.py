@@ -1,16 +1,13 @@
 """The commands that list, promote and roll back a registry's models."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Typer
 
 import boxscribe
+from boxscribe.cli.display import plain, plain_json
 from boxscribe.cli.flags import AsJson
-from boxscribe.cli.terminal import plain, plain_json
-
-if TYPE_CHECKING:
-    from boxscribe.registry.versions import ModelVersion
 
 RegistryPath = Annotated[str, Argument(metavar="REGISTRY", help="The `out` of a config.")]
 
@@ -55,7 +52,7 @@ def rollback(
     print(plain(boxscribe.rollback(registry, name).path))
 
 
-def _cells(version: "ModelVersion") -> list[str]:
+def _cells(version: "boxscribe.ModelVersion") -> list[str]:
     lineage = version.lineage
     datasets = ", ".join(f"{name}/{dataset.version}" for name, dataset in lineage.datasets.items())
     scores = ", ".join(

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 import boxscribe
-from boxscribe.cli.terminal import plain_json
+from boxscribe.cli.display import plain_json
 
 app = Typer()
 

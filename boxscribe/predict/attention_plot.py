@@ -10,7 +10,7 @@ from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
 from boxscribe.errors import InputError
-from boxscribe.storage.location import Location
+from boxscribe.storage.location import Location, writing
 from boxscribe.training.predictions import Attention, Prediction
 
 FORMATS = ("png", "svg", "pdf")
@@ -31,12 +31,9 @@ def figure_files(file: Location, tables: int) -> list[Location]:
 
 
 def save_figure(prediction: Prediction, file: Location) -> None:
-    try:
-        with file.create() as image, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            draw(prediction).savefig(image, format=file.url.rpartition(".")[2].lower(), dpi=130, bbox_inches="tight")
-    except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"{file} can't be written: {error.strerror}. Choose another place.") from None
+    with writing(file, "Choose another place."), file.create() as image, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        draw(prediction).savefig(image, format=file.url.rpartition(".")[2].lower(), dpi=130, bbox_inches="tight")
 
 
 def draw(prediction: Prediction) -> Figure:

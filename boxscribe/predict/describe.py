@@ -1,6 +1,5 @@
 """`describe`: read tables or plans with the run's language pack, and write or plan a sentence for each."""
 
-import difflib
 import logging
 import os
 import re
@@ -91,13 +90,8 @@ def _only_lang(run: Run, reader: Run) -> str:
 
 def _warn_of_oddities(tables: Sequence[Table], codec: Codec[Any, Any]) -> None:
     fields = [field for table in tables for field in table.fields if field.key != TITLE_KEY]
-    if unknown := [key for key in dict.fromkeys(field.key for field in fields) if not codec.knows_key(key)]:
-        hinted = [_with_hint(key, codec.keys) for key in unknown[:_HINTED]] + unknown[_HINTED:]
+    if unknown := codec.unknown_keys(dict.fromkeys(field.key for field in fields)):
+        hinted = [f"{key} (did you mean {similar}?)" if similar else key for key, similar in unknown.items()]
         _log.warning("The model hasn't learned these keys, and may ignore their values: %s", abridged(hinted, _HINTED))
     if marked := list(dict.fromkeys(field.key for field in fields if _MARKUP.search(field.value))):
         _log.warning("Wiki markup is read as text in %s. Give plain values, or the page's wikitext.", abridged(marked))
-
-
-def _with_hint(key: str, known: Sequence[str]) -> str:
-    close = difflib.get_close_matches(key, known, n=1, cutoff=0.8)
-    return f"{key} (did you mean {close[0]}?)" if close else key

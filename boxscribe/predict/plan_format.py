@@ -1,8 +1,7 @@
 """Plans as people read and edit them: `key: token token | key: token`, or the JSON that `describe` prints."""
 
 import re
-from collections.abc import Iterable, Mapping
-from itertools import groupby
+from collections.abc import Mapping
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.tabular.json_reader import is_json, plain, read_json
@@ -22,11 +21,6 @@ _REMEDY = (
 _RUN = re.compile(r"\s*([^|]+?)\s*:(?:\s+|$|(?<!\d:))(.*)", re.DOTALL)
 _BAR = re.compile(r"\s\|\s|\|(?=[^|]+?:(?:\s|$)|\s*[^\W\d][\w ]*:)|(?<=\S)[,;]\s+(?=[^\W\d]\w*:\s)")
 """What separates fields, also in `a: x|b:y` and `a: x, b: y`. A comma that is a token has a space before it."""
-
-
-def plan_line(steps: Iterable[tuple[str, str]]) -> str:
-    runs = groupby(steps, key=lambda step: step[0])
-    return " | ".join(f"{key}: {' '.join(token for _, token in run)}" for key, run in runs)
 
 
 def read_plans(file: TextFile) -> list[Steps]:

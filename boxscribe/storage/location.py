@@ -3,10 +3,12 @@
 On a remote one, every operation retries transient errors, and none answers from a cached listing.
 """
 
+import gzip
 import hashlib
 import os
 import posixpath
 import uuid
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -23,6 +25,8 @@ from boxscribe.storage.remote_files import OBJECT_STORES, download, upload
 from boxscribe.storage.retries import with_retries
 
 T = TypeVar("T")
+
+_GZIP = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
@@ -168,6 +172,27 @@ class Location:
             for file in self._find():
                 with suppress(FileNotFoundError):
                     with_retries(partial(filesystem.rm_file, file), self)
+
+
+@contextmanager
+def writing(out: Location, remedy: str = "Choose another --out.") -> Iterator[None]:
+    """Report an output that the file system refuses as bad input."""
+    try:
+        yield
+    except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(f"{out} can't be written to ({error.strerror}). {remedy}") from error
+
+
+@contextmanager
+def decompressed(file: Any) -> Iterator[BinaryIO]:
+    """Open a `Location`, or anything else with its `open`, whether or not it is gzipped."""
+    with file.open() as stream:
+        is_gzip = stream.read(len(_GZIP)) == _GZIP
+        stream.seek(0)
+        try:
+            yield cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if is_gzip else stream
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"{file} is cut short or damaged ({error}). Get an intact copy.") from None
 
 
 def is_partial(name: str) -> bool:

@@ -80,7 +80,7 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
         arguments = ["audit", dataset.location, "--against", store.location, "--out", "drift.html"]
         _log.warning(
             f"{heading}, and has drifted from version {current} ({_errors(shifts)}). "
-            f"See `{_command(arguments, thresholds)}`. If it is meant, pass --accept-drift"
+            f"See `{_command(arguments, thresholds)}`. If that is intended, pass --accept-drift"
         )
     else:
         outcome = "unchanged" if current == version else "accepted"

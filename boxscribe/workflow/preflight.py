@@ -36,7 +36,7 @@ def _validate_models(models: Mapping[str, ModelConfig]) -> None:
     from boxscribe.training.engine.warm_start import WarmStart
     from boxscribe.training.inference.run import Run
     from boxscribe.training.models import MODELS
-    from boxscribe.training.resources import check_gpus
+    from boxscribe.training.optim.devices import check_gpus
 
     resolved: dict[str, Settings] = {}
     for name, model in models.items():

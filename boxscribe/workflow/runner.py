@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from boxscribe.errors import BoxscribeError, InputError
+from boxscribe.errors import BoxscribeError
 from boxscribe.option_types import PathLike, listed
 from boxscribe.redaction import redact
 from boxscribe.registry.lock import Lock, locked
 from boxscribe.registry.retention import prune
 from boxscribe.registry.store import VersionStore
-from boxscribe.storage.location import Location
+from boxscribe.storage.location import Location, writing
 from boxscribe.workflow.config import Config
 from boxscribe.workflow.dataset_stage import Updated, update_dataset
 from boxscribe.workflow.preflight import validate_config
@@ -40,15 +40,11 @@ def run(config: PathLike, *, accept_drift: bool = False) -> Summary:
     """
     workflow = Config.read(config)
     validate_config(workflow)
-    try:
-        with locked(workflow.registry / LOCK, workflow.lock_seconds) as lock:
-            summary = _update(workflow, lock, accept_drift)
-            lock.confirm()
-            summary.write(workflow.registry / SUMMARY)
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(
-            f"{workflow.registry} can't be written to ({error.strerror}). Choose another `out`."
-        ) from error
+    registry = workflow.registry
+    with writing(registry, "Choose another `out`."), locked(registry / LOCK, workflow.lock_seconds) as lock:
+        summary = _update(workflow, lock, accept_drift)
+        lock.confirm()
+        summary.write(registry / SUMMARY)
     return summary
 
 

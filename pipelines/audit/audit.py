@@ -10,7 +10,7 @@ from boxscribe.pipelines.audit.scan import audit_scan
 from boxscribe.pipelines.writer.path_checks import require_outside_shards
 from boxscribe.schemas.check_results import Audit
 from boxscribe.schemas.dataset import Dataset
-from boxscribe.storage.location import Location
+from boxscribe.storage.location import Location, writing
 
 _SIGNATURES = {
     ".json": b'"audit_version":',
@@ -40,12 +40,10 @@ def audit(options: AuditOptions) -> Audit:
         _require_replaceable(file, _SIGNATURES[suffix], options.overwrite)
     scanned = audit_scan(dataset, against, options.thresholds)
     page = render(scanned)
-    try:
+    with writing(out):
         scanned.validation.write(files[".suite.json"], files[".validation.json"])
         scanned.audit.write(files[".json"])
         out.write_text(page)
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"{out} can't be written ({error.strerror}). Choose another --out.") from error
     return scanned.audit
 
 

@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscribe.pipelines.audit.hashing import Hashes, hash_texts, hash_words, mix
 from boxscribe.pipelines.checks.batch import RowBatch
+from boxscribe.pipelines.checks.hashing import Hashes, hash_texts, hash_words, mix
 from boxscribe.pipelines.checks.row_hashes import BLANK, KEY, Keys, keys_of
 from boxscribe.schemas.ragged import Integers
 

@@ -37,7 +37,7 @@ _FIRST_PACKS = {
     "ru": "4bbd9b3c37e1f43ccac72ff7fce2be1c52ed5b898bfd67a51771195cac3d782d",
 }
 """The checksums of the packs that shipped with the first release."""
-_NOT_SETTINGS = {"dumps", "lang", "pack", "out", "workers", "allow_damaged", "overwrite", "beam_options"}
+_NOT_SETTINGS = {"lang", "pack", "workers", "allow_damaged", "overwrite", "beam_options"}
 """Options that don't change the rows, or that enter the fingerprint by the content that they name."""
 
 
@@ -73,12 +73,8 @@ class BuildSpec:
     @property
     def settings(self) -> dict[str, Any]:
         """The manifest's settings. A new option is one only while it isn't at its default, so old datasets match."""
-        defaults = vars(type(self.options)(self.options.dumps, self.out))
-        chosen = {
-            name: value
-            for name, value in vars(self.options).items()
-            if name in ("entities", "limit") or (name not in _NOT_SETTINGS and value != defaults[name])
-        }
+        changed = {key: value for key, value in self.options.changed().items() if key not in _NOT_SETTINGS}
+        chosen = {"entities": self.options.entities, "limit": self.options.limit, **changed}
         return {"wiki": self.site.wiki, **chosen, "pack_sha256": hashlib.sha256(self.pack_text.encode()).hexdigest()}
 
     @property

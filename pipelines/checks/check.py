@@ -11,7 +11,7 @@ from boxscribe.pipelines.checks.scan import scan
 from boxscribe.schemas.base import fingerprint, read_text
 from boxscribe.schemas.check_results import Verdict
 from boxscribe.schemas.dataset import CHECKS, VERDICT, Dataset
-from boxscribe.storage.location import Location
+from boxscribe.storage.location import Location, writing
 
 _log = logging.getLogger(__name__)
 
@@ -53,17 +53,13 @@ def check(options: CheckOptions) -> Verdict:
         checks_version=CHECKS_VERSION,
         suite_fingerprint=fingerprint(suite.text) if suite else None,
     )
-    try:
+    with writing(dataset.location, "The verdict is stored there, so check a copy that you own."):
         if suite and file != kept:
             if kept.is_file() and kept.read_bytes() != suite.text.encode():
                 _log.warning(f"{file} replaces the suite of an earlier check, which no longer counts.")
             kept.write_text(suite.text)
         validation.write(dataset.location / SUITE, dataset.location / VALIDATION)
         verdict.write(dataset.location / VERDICT)
-    except PermissionError as error:
-        raise InputError(
-            f"{dataset.location} can't be written to, so its verdict can't be stored. Check a copy that you own."
-        ) from error
     return verdict
 
 

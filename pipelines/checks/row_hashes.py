@@ -1,16 +1,15 @@
 """Hashes of each row's id, sentence and table: all that the checks across shards hold in memory."""
 
-import hashlib
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from boxscribe.pipelines.checks.batch import RowBatch, to_mask
+from boxscribe.pipelines.checks.batch import RowBatch
+from boxscribe.pipelines.checks.hashing import hash_texts
 from boxscribe.schemas.rows import SPLITS
 
-KEY = np.dtype([("split", np.int8), ("id", np.int64), ("sentence", np.int64), ("table", np.int64)])
+KEY = np.dtype([("split", np.int8), ("id", np.uint64), ("sentence", np.uint64), ("table", np.uint64)])
 """The split's index in `SPLITS`, and 64-bit hashes. Among a million rows, the odds of one collision are 3e-8."""
 
 BLANK = 0
@@ -25,12 +24,7 @@ def keys_of(batch: RowBatch) -> Keys:
     tables = pa.ListArray.from_arrays(np.append(fields.start_L, len(cells)), cells)
     keys = np.empty(len(batch.rows), KEY)
     keys["split"] = SPLITS.index(batch.split)
-    keys["id"] = _hash(batch.rows["id"].fill_null(""))
-    keys["sentence"] = _hash(pc.utf8_lower(batch.sentences))
-    keys["table"] = np.where(fields.length_L > 1, _hash(pc.utf8_lower(pc.binary_join(tables, "\n"))), BLANK)
+    keys["id"] = hash_texts(batch.rows["id"])
+    keys["sentence"] = hash_texts(pc.utf8_lower(batch.sentences))
+    keys["table"] = np.where(fields.length_L > 1, hash_texts(pc.utf8_lower(pc.binary_join(tables, "\n"))), BLANK)
     return keys
-
-
-def _hash(texts: pa.Array) -> NDArray[np.int64]:
-    digests = (hashlib.blake2b(text, digest_size=8).digest() for text in texts.cast(pa.binary()).to_pylist())
-    return np.where(to_mask(pc.equal(texts, "")), BLANK, np.frombuffer(b"".join(digests), np.int64))

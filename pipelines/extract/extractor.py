@@ -14,9 +14,8 @@ from boxscribe.pipelines.extract.sentences import SentenceSplitter
 from boxscribe.pipelines.languages.name_patterns import any_of, name_set
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.lead import expand_first_sentence, lead_section, paragraphs
-from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
 from boxscribe.pipelines.wikitext.limits import MAX_SENTENCE_CHARACTERS, LimitExceededError, check_size
-from boxscribe.pipelines.wikitext.postprocess import Postprocessor
+from boxscribe.pipelines.wikitext.postprocess import MARKUP, Postprocessor
 from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from boxscribe.schemas.fields import make_field

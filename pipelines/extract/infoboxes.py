@@ -10,9 +10,8 @@ from boxscribe.pipelines import sentinels
 from boxscribe.pipelines.languages.name_patterns import NameIndex, any_of, name_set, normalise
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext import braces
-from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
 from boxscribe.pipelines.wikitext.limits import MAX_LEAD_CHARACTERS, MAX_TABLE_CHARACTERS, check_size
-from boxscribe.pipelines.wikitext.postprocess import Postprocessor
+from boxscribe.pipelines.wikitext.postprocess import MARKUP, Postprocessor
 from boxscribe.pipelines.wikitext.preprocess import strip_hidden
 from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
 from boxscribe.schemas.fields import field_key, make_field

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.pipelines.fetch.releases import Part, Release
-from boxscribe.storage.location import Location, is_partial
+from boxscribe.storage.location import Location, is_partial, writing
 
 RECORD = "dump.json"
 
@@ -47,10 +47,8 @@ class Folder:
 
     def begin(self, release: Release) -> list[Part]:
         """Make the folder ready for the parts that it lacks, and return those."""
-        try:
+        with writing(self.location):
             release.write(self.location / RECORD)
-        except (PermissionError, NotADirectoryError, FileExistsError) as error:
-            raise InputError(f"{self.location} can't be written to ({error.strerror}). Choose another --out.") from None
         missing = self.missing(release)
         for part in missing:
             (self.location / part.name).write_bytes(b"")

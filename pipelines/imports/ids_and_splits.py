@@ -63,7 +63,7 @@ def _new_splits(rows: Iterable[tuple[SourceRow, str]]) -> Iterator[tuple[str, Sp
 
     Each such group goes to the split of its smallest id, so the order of the rows doesn't matter.
     """
-    from scipy.sparse import coo_array, csgraph  # type: ignore[import-untyped]  # It is slow to import.
+    from scipy.sparse import coo_array, csgraph  # It is slow to import.
 
     ids, twins, first_with = [], [], dict[bytes, int]()
     for number, (row, shared_id) in enumerate(rows):

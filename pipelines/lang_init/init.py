@@ -13,7 +13,7 @@ from boxscribe.pipelines.dumps.language import language_of
 from boxscribe.pipelines.dumps.sample import Sample
 from boxscribe.pipelines.lang_init.draft import Draft, draft_from
 from boxscribe.pipelines.languages.pack import LANGUAGE_CODE, Pack
-from boxscribe.storage.location import Location
+from boxscribe.storage.location import Location, writing
 
 _log = logging.getLogger(__name__)
 
@@ -39,10 +39,8 @@ def draft_pack(options: DraftPackOptions) -> Draft:
         raise OutputConflictError(
             f"{out} exists, and may hold your edits. Choose another --out, or pass --overwrite to replace it."
         )
-    try:
+    with writing(out):
         out.write_text(draft.text)
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"{out} can't be written to ({error.strerror}). Choose another --out.") from error
     return draft
 
 

@@ -10,8 +10,9 @@ import pyarrow.parquet as pq
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.tabular.records import Pairs, Record
-from boxscribe.pipelines.tabular.text import Readable, decompressed
+from boxscribe.pipelines.tabular.text import Readable
 from boxscribe.schemas.dataset import is_corruption
+from boxscribe.storage.location import decompressed
 
 _PANDAS_INDEX = "__index_level_"
 _FLOATS: dict[int, Any] = {16: np.float16, 32: np.float32, 64: np.float64}

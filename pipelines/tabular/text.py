@@ -1,24 +1,21 @@
 """Open a user's file as bytes or as text, whether or not it is gzipped."""
 
 import codecs
-import gzip
 import io
 import logging
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import dropwhile, islice
-from typing import BinaryIO, Self, TextIO, cast
+from typing import BinaryIO, Self, TextIO
 
 from boxscribe.errors import InputError
 from boxscribe.option_types import PathLike
 from boxscribe.schemas.base import detect_encoding
-from boxscribe.storage.location import Location
+from boxscribe.storage.location import Location, decompressed
 
 ZIP = b"PK\x03\x04"
-_GZIP = b"\x1f\x8b"
 _NOT_TEXT = {
     ZIP: "a ZIP archive or an Excel workbook",
     b"\xd0\xcf\x11\xe0": "an Excel workbook in the old .xls format, or with a password",
@@ -63,17 +60,6 @@ def codec_name(encoding: str | None) -> str | None:
         return None if encoding is None else codecs.lookup(io.TextIOWrapper(io.BytesIO(), encoding).encoding).name
     except (LookupError, ValueError):
         raise InputError(f"--encoding {encoding}: unknown. Give a name such as cp1250, latin-1 or shift_jis.") from None
-
-
-@contextmanager
-def decompressed(file: Readable) -> Iterator[BinaryIO]:
-    with file.open() as stream:
-        is_gzip = stream.read(len(_GZIP)) == _GZIP
-        stream.seek(0)
-        try:
-            yield cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if is_gzip else stream
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"{file} is cut short or damaged ({error}). Get an intact copy.") from None
 
 
 def first_bytes(file: Readable, count: int) -> bytes:

@@ -7,6 +7,7 @@ import uuid
 import pytest
 import safetensors.torch
 
+import boxscribe
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
 from boxscribe.storage.location import Location
@@ -104,6 +105,6 @@ def test_even_a_bugs_traceback_shows_no_credentials(cli, monkeypatch):
         raise KeyError(f"https://ida:{os.environ['PROXY_PASSWORD'][::-1]}@host/a and {os.environ['PROXY_PASSWORD']}")
 
     monkeypatch.setenv("PROXY_PASSWORD", uuid.uuid4().hex)
-    monkeypatch.setattr("boxscribe.pipelines.checks.check.check", fail)
+    monkeypatch.setattr(boxscribe, "check", fail)
     result = cli("check", "dataset")
     assert (result.code, result.err.splitlines()[-1]) == (3, "KeyError: 'https://host/a and [hidden]'")

@@ -11,6 +11,7 @@ from contextlib import redirect_stderr
 from io import StringIO
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import psutil
 import pytest
@@ -22,6 +23,7 @@ import boxscribe
 import boxscribe.training.train
 from boxscribe import evaluate
 from boxscribe.errors import CheckFailedError, InfrastructureError, InputError
+from boxscribe.messages import LOGGER
 from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.loop import Loop, TrainSpec
@@ -78,7 +80,7 @@ def interrupted(datasets, tmp_path_factory):
 @pytest.fixture(scope="module")
 def resumed(datasets, interrupted, cluster):
     first = History.read(Location.of(interrupted.out / "history.json")).epochs[0]
-    with redirect_stderr(StringIO()) as stderr:
+    with redirect_stderr(StringIO()) as stderr, mock.patch.object(LOGGER, "propagate", False):
         run = boxscribe.train(datasets, Location.of(interrupted.out), workers=2, **OPTIONS)
     return SimpleNamespace(run=run, first_epoch=first, stderr=stderr.getvalue())
 
@@ -94,6 +96,7 @@ def no_ray(monkeypatch):
     monkeypatch.setattr(boxscribe.training.train, "ray_cluster", lambda _: pytest.fail("Ray was started"))
 
 
+@pytest.mark.integration
 def test_ctrl_c_ends_every_process(interrupted):
     assert (interrupted.code, interrupted.finished, interrupted.alive) == (130, False, [])
 

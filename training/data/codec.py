@@ -113,13 +113,9 @@ class Codec(ABC, Generic[Encoded, Output]):
         """
         return type(self)(**vars(self) | {"spec": fitted.spec}), {}
 
-    @property
-    def keys(self) -> Sequence[str]:
-        """The keys that the model has learned, if it has an id for each."""
-        return ()
-
-    def knows_key(self, key: str) -> bool:
-        return True
+    def unknown_keys(self, keys: Iterable[str]) -> dict[str, str | None]:
+        """Those of these keys that mean nothing to the model, each with a known one that is spelt like it, if any."""
+        return {}
 
     def forbidden(self, tables: Sequence[Table]) -> Tensor:
         """forbidden_BV: for each table, the ids that `--faithful` keeps the model from choosing."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, count
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from boxscribe.schemas.ragged import Ragged
-from boxscribe.schemas.rows import Mention, Table
+from boxscribe.schemas.rows import ROW_SCHEMA, Mention, Table
 
 
 @dataclass(frozen=True)
@@ -34,21 +33,11 @@ class ColumnarRows:
     def of(
         cls, tables: Sequence[Table], sentences: Sequence[Sequence[str]], plans: Sequence[Sequence[Mention]]
     ) -> Self:
-        fields = [field for table in tables for field in table.fields]
-        tokens = [field.tokens for field in fields]
-        indices = dict(zip(dict.fromkeys(chain(*tokens, *sentences)), count()))
-        return cls(
-            lang_B=[table.lang for table in tables],
-            spelling_D=list(indices),
-            keys=Ragged.of([[field.key for field in table.fields] for table in tables], object),
-            sentences=Ragged.of([[indices[token] for token in sentence] for sentence in sentences]),
-            mentioned_fields=Ragged.of([[mention.field for mention in plan] for plan in plans]),
-            mentioned_tokens=Ragged.of([[mention.token for mention in plan] for plan in plans]),
-            tokens=Ragged.of([[indices[token] for token in field] for field in tokens]),
-            item_starts=Ragged.of([field.item_starts for field in fields]),
-            entity_M=np.array([field.entity for field in fields], object),
-            group_M=np.array([field.group for field in fields], object),
-        )
+        records = [
+            {"lang": table.lang, "fields": list(map(vars, table.fields)), "sentence_tokens": sentence, "plan": plan}
+            for table, sentence, plan in zip(tables, sentences, (list(map(vars, plan)) for plan in plans), strict=True)
+        ]
+        return cls.from_arrow(pa.Table.from_pylist(records, ROW_SCHEMA))
 
     @classmethod
     def from_arrow(cls, rows: pa.Table) -> Self:

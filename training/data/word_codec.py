@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import torch
 from pydantic import ConfigDict
+from rapidfuzz import fuzz, process
 from torch import Tensor
 
 from boxscribe.schemas.base import VersionedJson
@@ -105,12 +106,9 @@ class WordCodec(Codec[EncodedRow, Sequence[Choice]]):
         new_ids = {name: ids_among(getattr(old, name), getattr(new, name)) for name in ("langs", "keys", "words")}
         return type(self)(fitted.spec, new), new_ids | {"output_size": new_ids["words"][: old.output_size]}
 
-    @property
-    def keys(self) -> Sequence[str]:
-        return self.vocabulary.keys
-
-    def knows_key(self, key: str) -> bool:
-        return self.vocabulary.key_id(key) != UNKNOWN
+    def unknown_keys(self, keys: Iterable[str]) -> dict[str, str | None]:
+        similar = partial(process.extractOne, choices=self.vocabulary.keys, scorer=fuzz.ratio, score_cutoff=80)
+        return {key: (found := similar(key)) and found[0] for key in keys if self.vocabulary.key_id(key) == UNKNOWN}
 
     def forbidden(self, tables: Sequence[Table]) -> Tensor:
         forbidden_BV = torch.zeros(len(tables), self.vocabulary.output_size, dtype=torch.bool)

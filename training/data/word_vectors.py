@@ -1,8 +1,6 @@
 """Word vectors from a text file of GloVe or fastText, plain or gzipped. The file is streamed."""
 
-import gzip
 import itertools
-import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -10,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscribe.errors import InputError
-from boxscribe.storage.location import Location
+from boxscribe.storage.location import Location, decompressed
 
-_GZIP = b"\x1f\x8b"
 _FORMAT = "Give GloVe's .txt or fastText's .vec, plain or gzipped: on each line, a word and its numbers."
 
 
@@ -65,18 +62,13 @@ class VectorFile:
         except ValueError:
             vector = np.array([], np.float32)
         if not len(vector) or not np.isfinite(vector).all():
-            raise InputError(f"{self.location}, line {number}: this is no word vector. {_FORMAT}")
+            raise InputError(f"{self.location}, line {number}: this is not a word vector. {_FORMAT}")
         return vector
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
         """Yield the numbered lines, without blank ones and without fastText's header of count and size."""
-        with self.location.open() as file:
-            is_gzipped = file.read(len(_GZIP)) == _GZIP
-            file.seek(0)
-            try:
-                for number, line in enumerate(gzip.open(file) if is_gzipped else file, 1):  # noqa: SIM115
-                    is_header = number == 1 and [part.isdigit() for part in line.split()] == [True, True]
-                    if not (is_header or line.isspace()):
-                        yield number, line
-            except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-                raise InputError(f"{self.location} is damaged ({error}). Download it again.") from None
+        with decompressed(self.location) as file:
+            for number, line in enumerate(file, 1):
+                is_header = number == 1 and [part.isdigit() for part in line.split()] == [True, True]
+                if not (is_header or line.isspace()):
+                    yield number, line

@@ -4,14 +4,13 @@ import itertools
 import json
 from dataclasses import replace
 
-from boxscribe.errors import InputError
 from boxscribe.option_types import takes
 from boxscribe.options import EvaluateOptions
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Split
 from boxscribe.schemas.run_files import EVALUATIONS
-from boxscribe.storage.location import Location
+from boxscribe.storage.location import Location, writing
 from boxscribe.training.evaluation.report import Evaluation, report, scorable_split
 from boxscribe.training.inference.run import Run
 from boxscribe.training.metrics.scorers import SCORERS
@@ -45,14 +44,10 @@ def evaluate(options: EvaluateOptions) -> Evaluation:
     name += f"-planner-{planner.weights_sha256()[:16]}" if planner else ""
     folder = run.location / EVALUATIONS / (f"{name}-faithful" if faithful else name)
     if not ((folder / _REPORT).is_file() and (folder / _PREDICTIONS).is_file()):
-        try:
+        with writing(folder, "Predictions are kept in the run folder: make it writable."):
             evaluation = _predict_and_score(run, dataset, split, planner, faithful, folder / _PREDICTIONS)
             # The stored path is relative, as the run may move, and its URL may hold a password.
             StoredEvaluation(evaluation=replace(evaluation, predictions=Location(_PREDICTIONS))).write(folder / _REPORT)
-        except PermissionError as error:
-            raise InputError(
-                f"{error.filename}: {error.strerror}. Predictions are kept in the run folder: make it writable."
-            ) from error
     return replace(
         StoredEvaluation.read(folder / _REPORT).evaluation,
         predictions=folder / _PREDICTIONS,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from more_itertools import chunked
 
 from boxscribe.schemas.rows import Table
 from boxscribe.training.data.codec import Codec
@@ -28,13 +29,11 @@ class Predictor:
 
     def __call__(self, tables: Iterable[Table]) -> Iterator[Prediction]:
         """Yield a prediction for each table, in order. Tables of similar length are decoded together."""
-        remaining = iter(tables)
-        while chunk := list(itertools.islice(remaining, _SORTED_TOGETHER)):
+        for chunk in chunked(tables, _SORTED_TOGETHER):
             encoded = self.codec.encode_tables(chunk)
             order = sorted(range(len(chunk)), key=lambda index: len(encoded[index]))
             outputs: dict[int, Any] = {}
-            for start in range(0, len(order), _BATCH_SIZE):
-                indices = order[start : start + _BATCH_SIZE]
+            for indices in chunked(order, _BATCH_SIZE):
                 found = self._search([chunk[index] for index in indices], [encoded[index] for index in indices])
                 outputs.update(zip(indices, found, strict=True))
             for index, table in enumerate(chunk):

@@ -6,7 +6,7 @@ import numpy as np
 
 from boxscribe.pipelines.checks.base import ERROR_IF_COMMON, WARNING, row_check
 from boxscribe.pipelines.checks.batch import Mask, RowBatch, matches
-from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
+from boxscribe.pipelines.wikitext.postprocess import MARKUP
 from boxscribe.schemas.ragged import Integers
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS, FINISHED, FULL_STOPS
 

@@ -7,9 +7,10 @@ import safetensors.torch
 import torch
 
 import boxscribe
+from boxscribe.cli.display import plan_line
 from boxscribe.pipelines.tabular.text import StandardInput, TextFile
 from boxscribe.predict.attention_plot import draw
-from boxscribe.predict.plan_format import plan_line, read_plans
+from boxscribe.predict.plan_format import read_plans
 from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
 from boxscribe.storage.location import Location
 from boxscribe.training.history import Epoch

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from boxscribe import InputError, score
-from boxscribe.predict.plan_format import plan_line
+from boxscribe.cli.display import plan_line
 from boxscribe.training.evaluation.external import Retokenizer
 from tests.pipelines.imports.catalogue import workbook
 from tests.training.people import people, person, write_dataset

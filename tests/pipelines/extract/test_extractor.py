@@ -9,7 +9,7 @@ from boxscribe.pipelines import sentinels
 from boxscribe.pipelines.extract.labels import Labeller
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext import limits
-from boxscribe.pipelines.wikitext.leftover_markup import MARKUP
+from boxscribe.pipelines.wikitext.postprocess import MARKUP
 from boxscribe.schemas.rows import rows_to_arrow
 from tests.pipelines.articles import article, cases, extract, values
 

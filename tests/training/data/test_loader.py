@@ -176,5 +176,5 @@ class TestParquet:
 
     def test_a_shard_must_have_the_rows_of_its_manifest(self, dataset):
         [shard] = dataset.shards("train")
-        with pytest.raises(InputError, match="other rows than its manifest"):
+        with pytest.raises(InputError, match="doesn't match its manifest"):
             list(dataset.span(shard.model_copy(update={"rows": 44}), range(44)))
