@@ -8,7 +8,7 @@ from tests.relay import relaying
 from tests.servers import s3_server
 
 LONGEST = ("test_nodes.py", "test_dask.py", "test_runner.py", "test_train.py", "test_processes.py", "test_schedule.py")
-SERVICES = {"cluster", "bucket", "kubectl", "browser"}
+SERVICES = {"cluster", "interrupted", "bucket", "kubectl", "browser"}
 """The fixtures that start Ray, S3, Kubernetes and Chromium."""
 
 

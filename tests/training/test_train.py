@@ -96,7 +96,6 @@ def no_ray(monkeypatch):
     monkeypatch.setattr(boxscribe.training.train, "ray_cluster", lambda _: pytest.fail("Ray was started"))
 
 
-@pytest.mark.integration
 def test_ctrl_c_ends_every_process(interrupted):
     assert (interrupted.code, interrupted.finished, interrupted.alive) == (130, False, [])
 

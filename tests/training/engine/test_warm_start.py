@@ -75,7 +75,7 @@ class TestVectors:
             (b"\xba\x16O/\x0c\x00 \xff", "line 1: this is not a word vector"),
             (b"may 1 2 3\npoet 1 nan 3\n", "line 2: this is not a word vector"),
             (b"may 1 2 3\npoet 1 2", "line 2: 2 numbers in place of 3"),
-            (gzip.compress(GLOVE.encode(), mtime=0)[:-12], "is damaged"),
+            (gzip.compress(GLOVE.encode(), mtime=0)[:-12], "cut short or damaged"),
             (b"zebra 1 2 3\n", "no word of the vocabulary"),
         ],
     )
