@@ -1,4 +1,4 @@
-"""The models, by name. They need only torch. `training.data.batch` explains the shapes in tensors' names."""
+"""The models, by name. They need only torch. `data/batch.py` explains the shapes in tensors' names."""
 
 from collections.abc import Mapping
 
