@@ -35,9 +35,10 @@ def suggest(unknown: str, known: Iterable[str]) -> str:
 
 
 class _DefaultHandler(logging.Handler):
-    """Writes the records that no root handler gets to `sys.stderr`, which a progress bar may have redirected."""
+    """Makes each record printable for all handlers, and writes it to `sys.stderr` unless the root logger has one."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        record.msg, record.args = printable(record.getMessage()), ()
         if not (LOGGER.propagate and logging.root.handlers):
             print(printable(self.format(record)), file=sys.stderr, flush=True)
 

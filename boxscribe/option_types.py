@@ -29,11 +29,11 @@ class Option:
     help: str
     minimum: int | None = None
     many: bool = False
-    """Whether it takes one value or several."""
+    """Whether it takes several strings as well as one."""
     key: str = ""
-    """Its name in a config and as a flag, if that isn't the field's."""
+    """The option's key in a config, where that differs from the field's name."""
     flag: str = ""
-    """Its flag, if that isn't the key. A positional field without one is an argument of the command."""
+    """The option's flag, where that differs from its key. A positional field without one is a positional argument."""
     has_flag: bool = True
 
 
@@ -95,10 +95,10 @@ class Options:
     def __post_init__(self) -> None:
         for one in declared(type(self)):
             value = getattr(self, one.field.name)
+            if value is None and one.field.default is None:
+                continue
             if one.option.many:
                 object.__setattr__(self, one.field.name, listed(value))
-            elif value is None and type(None) in one.types:
-                continue
             elif one.choices and value not in one.choices:
                 raise InputError(f"{one.flag} {value}: unknown. {suggest(str(value), one.choices)}")
             elif one.option.minimum is not None and value < one.option.minimum:
@@ -126,6 +126,8 @@ def takes(options: Callable[Arguments, Given]) -> Callable[[Callable[[Given], Re
         fields, given = declared(typing.cast(type[Options], options)), inspect.signature(options).parameters
         parameters = [given[one.field.name].replace(annotation=typing.get_args(one.field.type)[0]) for one in fields]
         function.__signature__ = inspect.signature(stage).replace(parameters=parameters)  # type: ignore[attr-defined]
+        function.__annotations__ = {one.name: one.annotation for one in parameters}
+        options.__init__.__qualname__ = stage.__name__  # A TypeError names this.
         arguments = textwrap.indent("\n".join(f"{one.field.name}: {one.option.help}" for one in fields), "    ")
         function.__doc__ = (inspect.getdoc(stage) or "").replace("Returns:", f"Args:\n{arguments}\n\nReturns:")
         return function

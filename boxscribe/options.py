@@ -162,7 +162,7 @@ class Resources(Options):
         int | None, Option("N", "Go on with as few as these while the cluster lacks the capacity for all.")
     ] = None
     accumulate: Annotated[int, Option("N", "Take each batch in N passes, to save memory.", minimum=1)] = 1
-    wait: Annotated[float, Option("SECONDS", "How long to wait for capacity, at the start and after a failure.")] = 600
+    wait: Annotated[float, Option("SECONDS", "Seconds to wait for capacity, at the start and after a failure.")] = 600
     backend: Annotated[
         Backend | None, Option("", "How workers exchange gradients. [default: nccl where each has a GPU]")
     ] = None
@@ -196,9 +196,11 @@ class TrainOptions(Resources):
     out: Annotated[PathLike, Option("RUN", "The folder to write.", flag="--out")]
     _: KW_ONLY
     model: Annotated[
-        str | None, Option("NAME", "bifocal writes sentences, and gsc plans them. docs/models.md has all.")
+        str | None, Option("NAME", "The model, such as bifocal, which writes sentences, or gsc, which plans them.")
     ] = None
-    preset: Annotated[str | None, Option("tiny|cpu|paper", "Sizes and schedule. [default: cpu]")] = None
+    preset: Annotated[str | None, Option("NAME", "Sizes and schedule, such as tiny, cpu or paper. [default: cpu]")] = (
+        None
+    )
     settings: Annotated[Mapping[str, Any] | None, Option("KEY=VALUE", "Change the preset's settings.", key="set")] = (
         None
     )
@@ -208,6 +210,11 @@ class TrainOptions(Resources):
     max_rows: Annotated[int | None, Option("N", "Train on a sample of each dataset.", minimum=1)] = None
     unchecked: Annotated[bool, Option("", "Train on a dataset that hasn't passed its checks.")] = False
     overwrite: Overwrite = False
+
+    def others(self) -> dict[str, Any]:
+        """The given options that no other part of a run's identity covers. So a new one counts only when given."""
+        covered = "model preset set init_from infobox exclude_infobox max_rows unchecked overwrite".split()  # noqa: SIM905
+        return {key: value for key, value in self.changed().items() if key not in (*covered, *vars(Resources()))}
 
 
 @dataclass(frozen=True)

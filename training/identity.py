@@ -39,11 +39,11 @@ class Identity:
 
     @classmethod
     def find(
-        cls, request: SettingsRequest, datasets: Sequence[Dataset], origins: Mapping[str, str], out: Location | None
+        cls, request: SettingsRequest, datasets: Sequence[Dataset], others: Mapping[str, Any], out: Location | None
     ) -> "Identity":
         """The identity of the run in `out`, if the request is for that run, and else that of a new one.
 
-        `origins` has the checksums of the files that the first weights come from, wherever those lie.
+        `others` is all else that decides the weights, such as the checksums of the files that they start from.
         """
 
         def under(values: dict[str, Any]) -> "Identity":
@@ -51,7 +51,7 @@ class Identity:
             known = {key: value for key, value in settings.flat().items() if key in keys}
             data = [dataset.manifest.fingerprint for dataset in datasets]
             preset = StoredPreset(model=request.model, name=request.preset, values=values)
-            return cls(preset, settings, fingerprint([request.model, {**known, **origins}, data]))
+            return cls(preset, settings, fingerprint([request.model, {**known, **others}, data]))
 
         if out and (values := _earlier_values(out, request)):
             earlier = under(values)

@@ -61,7 +61,7 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
     packs |= {dataset.manifest.lang: dataset.pack_text() for dataset in datasets}
 
     origins = start.checksums()
-    identity = Identity.find(request, chosen, origins, None if options.overwrite else out)
+    identity = Identity.find(request, chosen, origins | options.others(), None if options.overwrite else out)
     settings = identity.settings
     resumes = would_resume(out, "run", identity.fingerprint, CONTENTS, options.overwrite)
     if resumes and (out / MARKER).is_file():

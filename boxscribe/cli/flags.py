@@ -62,7 +62,11 @@ def _parameter(one: Declared) -> inspect.Parameter:
     option, kind = one.option, list[str] if _is_mapping(one) else one.plain_type
     if one.field.kw_only or option.flag:
         repeats = " May be repeated." if kind == list[str] else ""
-        info = typer.Option(one.flag, metavar=option.metavar or None, help=option.help + repeats)
+        info = typer.Option(
+            one.flag + f"/--no-{one.flag[2:]}" * (one.field.default is True),
+            metavar=option.metavar or None,
+            help=option.help + repeats,
+        )
     else:
         info = typer.Argument(metavar=option.metavar, help=option.help)
     default = inspect.Parameter.empty if one.is_required else None if option.many else one.field.default

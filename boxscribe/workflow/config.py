@@ -40,7 +40,7 @@ class DatasetConfig:
     """The options of a dataset's stages. The workflow points them at the folder of a version."""
 
     fetch: FetchOptions | None
-    """None where `dumps` are files, and not a wiki's name."""
+    """The options for downloading the dump, or None where `dumps` are files and not a wiki's name."""
     build: BuildOptions
     check: CheckOptions
 
@@ -50,7 +50,7 @@ class ModelConfig:
     """The options of a model's stages."""
 
     train: TrainOptions
-    """Its `datasets` are names in the config. So may `init_from` be, or "current" for the model's current version."""
+    """The options of training, in which `datasets` and `init_from` may be names in the config, or "current"."""
     split: Literal["valid", "test"]
     gate: Gate
 

@@ -6,11 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version as installed_version
-from typing import Any
 
 from boxscribe.errors import OutputConflictError
-from boxscribe.option_types import declared
-from boxscribe.options import Resources
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import DatasetLineage, Lineage
 from boxscribe.registry.lock import Lock
@@ -29,10 +26,6 @@ from boxscribe.workflow.summary import ModelSummary, Scores
 _log = logging.getLogger(__name__)
 
 _WORK = "work"
-_NOT_HASHED = {"init_from", "unchecked", "overwrite", *(one.key for one in declared(Resources))}
-"""Options that don't change the model, or whose files are hashed by content."""
-_ALWAYS_HASHED: dict[str, Any] = {"model": None, "preset": None, "infobox": [], "exclude_infobox": [], "max_rows": None}
-"""The first release's defaults. A later option is hashed only when given, so that stored versions stay up to date."""
 
 
 @dataclass(frozen=True)
@@ -63,10 +56,10 @@ class ModelUpdate:
         parent = None if options.init_from == CURRENT else self._parent()
         vectors = (options.settings or {}).get("vectors")
         files = [parent and parent.weights_sha256(), vectors and Location.of(vectors).sha256()]
-        keys = _ALWAYS_HASHED | {key: value for key, value in options.changed().items() if key not in _NOT_HASHED}
+        keys = {key: getattr(options, key) for key in ("model", "preset", "infobox", "exclude_infobox", "max_rows")}
         keys["set"] = {**(options.settings or {}), "vectors": None}
         data = [source.dataset.manifest.fingerprint for source in self.sources.values()]
-        return fingerprint([keys, files, data, options.init_from == CURRENT])
+        return fingerprint([keys | options.others(), files, data, options.init_from == CURRENT])
 
     def _parent(self) -> Run | None:
         if (init_from := self.config.train.init_from) != CURRENT:

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from boxscribe.errors import BoxscribeError
 from boxscribe.option_types import PathLike, listed
-from boxscribe.redaction import redact
 from boxscribe.registry.lock import Lock, locked
 from boxscribe.registry.retention import prune
 from boxscribe.registry.store import VersionStore
@@ -58,7 +57,7 @@ def _update(config: Config, lock: Lock, accept_drift: bool) -> Summary:
             yield
         except Exception as error:
             if not isinstance(error, BoxscribeError | OSError):
-                _log.error(redact(traceback.format_exc()).rstrip())
+                _log.error(traceback.format_exc().rstrip())
             failures.append(Failure.of(error, key))
             _log.error(f"boxscribe: [{key}] {failures[-1].message}")
 

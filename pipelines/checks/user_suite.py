@@ -85,7 +85,7 @@ class UserSuite:
                 column=f"suite:{number}:{given.type}",
                 min_value=given.kwargs.get("mostly", 1),
                 severity=given.severity,
-                notes=[meaning, f"Correct or drop these rows, or change expectation {number} of the suite."],
+                notes=[meaning, f"Correct these rows at their source, or change expectation {number} of the suite."],
                 meta={"expectation": given.to_json_dict(), "rows": tally.considered, "unexpected": tally.unexpected},
             )
             measured = Measurement(tally.unexpected, tally.unexpected / considered, tally.examples)

@@ -6,10 +6,10 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from boxscribe.errors import InputError
-from boxscribe.option_types import Declared, declared
+from boxscribe.option_types import declared
 from boxscribe.options import ImportOptions
 from boxscribe.pipelines.languages.pack import PACK_FORMAT, ImportColumns, Pack
 from boxscribe.pipelines.tabular.text import codec_name
@@ -49,7 +49,8 @@ class Importer(ABC):
     def __init__(self, options: ImportOptions, columns: ImportColumns | None = None) -> None:
         self.source, self.encoding = Location.of(options.source), codec_name(options.encoding)
         self.pack = _choose_pack(options.lang, columns)
-        self.settings = {one.key: str(value) for one, value in given_options(options).items()}
+        shared = {one.key for one in declared(ImportOptions)}
+        self.settings = {key: str(value) for key, value in options.changed().items() if key not in shared}
         """The format's own options that were given. They are part of the dataset's fingerprint."""
 
     @abstractmethod
@@ -59,13 +60,6 @@ class Importer(ABC):
         """Choose a title for a row whose source has none: its name, or else its first value."""
         keys = {"name", *map(field_key, self.pack.tables.name_fields)}
         return next((field.value for field in fields if field.key in keys), fields[0].value if fields else "")
-
-
-def given_options(options: ImportOptions) -> dict[Declared, Any]:
-    """The options that only some formats have, and that differ from their defaults, with their values."""
-    own = [one for one in declared(type(options)) if one.field.name not in ImportOptions.__dataclass_fields__]
-    values = {one: getattr(options, one.field.name) for one in own}
-    return {one: value for one, value in values.items() if value not in (one.field.default, [])}
 
 
 def _choose_pack(lang: str, columns: ImportColumns | None) -> Pack:

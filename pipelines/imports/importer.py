@@ -13,12 +13,12 @@ from more_itertools import chunked, ichunked
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
-from boxscribe.option_types import Option, takes
+from boxscribe.option_types import Option, declared, takes
 from boxscribe.options import ImportOptions
 from boxscribe.pipelines.extract.labels import LABELLER_VERSION, Labeller
 from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.imports import IMPORTERS
-from boxscribe.pipelines.imports.base import Importer, given_options
+from boxscribe.pipelines.imports.base import Importer
 from boxscribe.pipelines.imports.ids_and_splits import assign_ids_and_splits
 from boxscribe.pipelines.imports.split_files import report_files
 from boxscribe.pipelines.progress import progress_bar
@@ -40,11 +40,13 @@ _Labelled = tuple[Split, Row] | Reject
 
 
 def _options_of_all_formats() -> Any:
-    """Compose one class of every importer's options, for the one command and function that they share."""
+    """Compose one class of every importer's options. They default to None here, as two importers may share a name."""
+    shared = {field.name for field in dataclasses.fields(ImportOptions)}
     fields = {
-        field.name: (field.name, field.type, dataclasses.field(default=field.default, kw_only=field.kw_only))
+        field.name: (field.name, field.type, dataclasses.field(default=None, kw_only=True))
         for importer in IMPORTERS.values()
         for field in dataclasses.fields(pkgutil.resolve_name(importer).options_type)
+        if field.name not in shared
     }
     listing = Option("FORMAT", f"One of: {', '.join(IMPORTERS)}.")
     fields["format"] = ("format", Annotated[str, listing], dataclasses.field())
@@ -113,9 +115,10 @@ def _open(options: ImportOptions) -> Importer:
         raise InputError(f"There is no format '{options.format}' to import. {suggest(options.format, IMPORTERS)}")
     importer: type[Importer] = pkgutil.resolve_name(IMPORTERS[options.format])
     names = [field.name for field in dataclasses.fields(importer.options_type)]
-    if foreign := [one.flag for one in given_options(options) if one.field.name not in names]:
+    given = {one: value for one in declared(type(options)) if (value := getattr(options, one.field.name)) is not None}
+    if foreign := [one.flag for one in given if one.field.name not in names]:
         raise InputError(f"The {options.format} format has no option {' or '.join(foreign)}. Leave that out.")
-    return importer(importer.options_type(**{name: getattr(options, name) for name in names}))
+    return importer(importer.options_type(**{one.field.name: value for one, value in given.items()}))
 
 
 def _label(importer: Importer, assigned: Sequence[tuple[str, Split]]) -> Iterator[_Labelled]:

@@ -25,7 +25,7 @@ class Header:
     line: int
     has_title: bool
     fit: tuple[bool, float, int]
-    """Its rank among other readings: whether it has a hinted column, the share of rows as wide as it, and its width."""
+    """The sort key among readings: whether it has a hinted column, the share of rows as wide as it, and its width."""
 
     def warn_of_title(self, line_of: str) -> None:
         if self.has_title:

@@ -3,6 +3,7 @@
 import codecs
 import io
 import logging
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,6 +24,8 @@ _NOT_TEXT = {
     b"\xfd7zXZ": "compressed with xz",
     b"\x28\xb5\x2f\xfd": "compressed with zstd",
 }
+_MOJIBAKE = re.compile(rb"[a-z][\xc2-\xc5][\x80-\xbf]|\xe2\x80|(?:[\xc2-\xef][\x80-\xbf]{1,2}){3}")
+"""UTF-8 that no Windows-1252 text holds by chance: an accent inside a word, a dash or quote, or three letters."""
 _BLOCK = 1 << 16
 _REMEDY = "name its encoding, as in --encoding cp1250, or save it as UTF-8."
 _log = logging.getLogger(__name__)
@@ -83,6 +86,7 @@ class TextFile:
         detected = detect_encoding(sample, "cp1252")
         if not sample.isascii():
             if not encoding and detected == "cp1252":
+                _refuse_mixed_encodings(file)
                 _log.warning("%s isn't UTF-8, so it is read as Windows-1252. If that is wrong, %s", file, _REMEDY)
             elif encoding and detected.startswith("utf") and not encoding.startswith("utf"):
                 _log.warning("%s looks like %s, but is read as --encoding %s says.", file, detected.upper(), encoding)
@@ -111,3 +115,11 @@ class TextFile:
 
     def __str__(self) -> str:
         return str(self.file)
+
+
+def _refuse_mixed_encodings(file: Readable) -> None:
+    with decompressed(file) as lines:
+        if number := next((number for number, line in enumerate(lines, start=1) if _MOJIBAKE.search(line)), None):
+            raise InputError(
+                f"{file}, line {number} looks like UTF-8, but other text isn't. Correct that, or {_REMEDY}"
+            )

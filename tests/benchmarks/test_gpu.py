@@ -8,6 +8,14 @@ from pathlib import Path
 from boxscribe.training.models import MODELS
 
 ROOT = Path(__file__).parents[2]
+WITHOUT = """
+import runpy, sys
+from importlib.machinery import PathFinder
+
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in {modules} else find(name, *rest)
+runpy.run_module("benchmarks.gpu", run_name="__main__")
+"""
 
 
 def test_every_model_takes_a_step_where_only_pytorch_numpy_and_pyarrow_are_installed():
@@ -19,10 +27,7 @@ def test_every_model_takes_a_step_where_only_pytorch_numpy_and_pyarrow_are_insta
         if {name.lower().replace("_", "-") for name in distributions} <= absent
     ]
     assert {"pydantic", "regex", "typer"} <= set(modules)
-    script = (
-        f"import runpy, sys; sys.modules.update(dict.fromkeys({modules}));"
-        "runpy.run_module('benchmarks.gpu', run_name='__main__')"
-    )
+    script = WITHOUT.format(modules=modules)
     command = [sys.executable, "-c", script, "--preset=tiny", "--batch-size=2", "--steps=1"]
     table = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout
     assert all(f"`{name}`" in table for name in MODELS)

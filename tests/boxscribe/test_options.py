@@ -1,13 +1,17 @@
 """An option is declared once, and is then an argument, a flag and a config's key."""
 
 import inspect
+from dataclasses import dataclass
+from typing import Annotated
 
 import pytest
 import typer
+from typer.testing import CliRunner
 
 import boxscribe
 from boxscribe.cli import app
-from boxscribe.option_types import declared
+from boxscribe.cli.flags import with_flags
+from boxscribe.option_types import Option, Options, declared
 from boxscribe.options import BuildOptions, CheckOptions, TrainOptions
 from boxscribe.workflow.config import Config
 
@@ -21,6 +25,21 @@ def test_every_option_is_a_documented_argument_and_a_parameter_of_the_command(na
     for one in declared(options):
         assert f"{one.field.name}: {one.option.help}" in function.__doc__
         assert (one.field.name in {parameter.name for parameter in command.params}) == one.option.has_flag
+
+
+def test_a_wrong_argument_names_the_function():
+    with pytest.raises(TypeError, match=r"^train\(\) got an unexpected keyword argument 'modle'"):
+        boxscribe.train("data", "out", modle="gsc")
+
+
+def test_a_switch_that_is_on_by_default_can_be_turned_off():
+    @dataclass(frozen=True, kw_only=True)
+    class Switches(Options):
+        sort_rows: Annotated[bool, Option("", "Sort them.")] = True
+
+    command = typer.Typer()
+    command.command()(with_flags(Switches)(lambda **options: print(options)))
+    assert CliRunner().invoke(command, ["--no-sort-rows"]).stdout == "{'sort_rows': False}\n"
 
 
 def test_the_three_ways_give_the_same_options(cli, tmp_path, monkeypatch):

@@ -2,10 +2,12 @@
 
 import dataclasses
 import shutil
+from typing import Annotated
 
 import pytest
 
 import boxscribe
+from boxscribe.option_types import Option
 from boxscribe.options import TrainOptions
 from boxscribe.pipelines.build import spec
 from boxscribe.pipelines.imports import importer
@@ -100,6 +102,17 @@ def test_a_run_of_this_release_is_kept_and_resumes_with_the_preset_it_began_with
         run_training(dataclasses.replace(options, overwrite=True), in_process=True).settings.optimization.batch_size
         == 24
     )
+
+
+def test_a_later_option_of_train_counts_only_when_it_is_given():
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class LaterOptions(TrainOptions):
+        novel: Annotated[float | None, Option("X", "A later release's option.")] = None
+
+    options = LaterOptions("built", "runs/gsc", model="gsc", preset="tiny", settings=stored.SETTINGS, workers=3)
+    assert run_training(options).model_name == "gsc"
+    with pytest.raises(boxscribe.InputError, match="other input or settings"):
+        run_training(dataclasses.replace(options, novel=0.5))
 
 
 def test_a_released_registry_is_up_to_date(upgrade):

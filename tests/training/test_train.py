@@ -161,7 +161,7 @@ def test_evaluation_scores_its_predictions_once(run, datasets, monkeypatch):
     assert evaluate(run, datasets[0]) == evaluation
 
 
-@pytest.mark.parametrize(("split", "message"), [("test", "no rows in its test split"), ("dev", "Unknown split")])
+@pytest.mark.parametrize(("split", "message"), [("test", "no rows in its test split"), ("dev", "--split dev: unknown")])
 def test_evaluation_needs_rows(run, datasets, split, message):
     with pytest.raises(InputError, match=message):
         evaluate(run, datasets[1], split=split)
@@ -177,7 +177,7 @@ def test_another_language_is_refused(run):
     [
         ("weights.safetensors", b"cut", "damaged"),
         ("vocabulary.json", None, "missing"),
-        ("run.json", None, "no finished run"),
+        ("run.json", None, "not a finished run"),
         ("run.json", b'{"format_version": 2}', "Upgrade"),
     ],
 )

@@ -107,14 +107,14 @@ class Codec(ABC, Generic[Encoded, Output]):
         return self.encode(rows_from_arrow(rows))
 
     def extended(self, fitted: Self) -> tuple[Self, Mapping[str, Sequence[int]]]:
-        """The codec for fine-tuning this one's model, given one that was fitted to the new rows.
+        """Return the codec for fine-tuning, given one that was fitted to the new rows, and the ids that have moved.
 
-        With it, for each attribute of `sizes` that may have grown, the new id of each old one.
+        Those are, for each attribute of `sizes` that may have grown, the new id of each old one.
         """
         return type(self)(**vars(self) | {"spec": fitted.spec}), {}
 
     def unknown_keys(self, keys: Iterable[str]) -> dict[str, str | None]:
-        """Those of these keys that mean nothing to the model, each with a known one that is spelt like it, if any."""
+        """Map each of these keys that the model hasn't learned to a known key of similar spelling, or to None."""
         return {}
 
     def forbidden(self, tables: Sequence[Table]) -> Tensor:

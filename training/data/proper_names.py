@@ -11,13 +11,13 @@ from boxscribe.training.data.word_counts import prune_counts
 _NAME_SHARE = 0.65
 """A capitalized word is a name if this share of the sentences that have it have it in their table too."""
 _TITLE_SHARE = 0.1
-"""It is also one if this share have it in their title: "Douglas", as a middle name, is often in no table."""
+"""So is a word that this share of them have in their title. "Douglas", as a middle name, is often in no table."""
 _COMMON_SHARE = 0.2
 """In a script without capitals, any word may be a name, unless more than this share of all sentences have it."""
 
 
 class NameEvidence:
-    """For one language, the number of sentences that have each word: at all, from the table, and so on."""
+    """Counts of one language's sentence words: in all, also in the table, also in the title, and capitalized."""
 
     def __init__(self, wanted_words: int) -> None:
         self._wanted_words = wanted_words

@@ -50,27 +50,27 @@ class TruncatedTables:
         identity_W = self._identities(self.tables)
         self._distinct, self._firsts, which_W = np.unique(identity_W, return_index=True, return_inverse=True)
         self.first_W = self._firsts[which_W]
-        """Where in W the token's row first has its word."""
+        """For each token, the index in W of its word's first occurrence in the same table."""
 
     def find_words(self, tokens: Ragged) -> Integers:
-        """Where in W each row first has the word of each of its `tokens`, or -1."""
+        """For each of a row's `tokens`, the index in W of that word's first occurrence in the row's table, or -1."""
         wanted = self._identities(tokens)
         nearest = self._distinct.searchsorted(wanted).clip(max=len(self._distinct) - 1)
         return np.where(self._distinct[nearest] == wanted, self._firsts[nearest], -1)
 
     def find_tokens(self, fields: Integers, positions: Integers) -> Integers:
-        """Where in W some tokens of the columns' fields are, or -1."""
+        """The index in W of each token that is given by its field and position, or -1 if it was truncated."""
         return self.tokens.find(self._read_as[fields], positions)
 
     @cached_property
     def _read_as(self) -> Integers:
-        """For each of the columns' fields, and for -1, its index into M or -1."""
+        """The index in M of each field before truncation, or -1 if it was dropped. A last entry maps -1 to -1."""
         indices = np.full(len(self.columns.keys.value_N) + 1, -1)
         indices[self.fields.value_N] = np.arange(len(self.fields.value_N))
         return indices
 
     def _identities(self, tokens: Ragged) -> Integers:
-        """An integer for each token, which is equal for the same word in the same row."""
+        """Number the tokens, so that two are equal if they are the same word in the same row."""
         word_N: Integers = self._equal_D[tokens.value_N]
         return tokens.list_N * len(self.word_D) + word_N
 

@@ -26,7 +26,7 @@ class Model(nn.Module, ABC):
     config_type: ClassVar[type[Any]]
     """A frozen dataclass, whose fields become settings."""
     codec_type: ClassVar[type[Codec[Any, Any]] | None] = None
-    """None is `WordCodec`, which isn't imported here, as detokenizing takes more than PyTorch."""
+    """The model's codec. The default, `WordCodec`, isn't named here, as models may import only PyTorch."""
     compiled = False
 
     def __init__(self, config: Any, sizes: Any) -> None:

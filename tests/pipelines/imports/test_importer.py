@@ -145,21 +145,33 @@ class Glossary(Importer):
                 term, _, text = line.strip().partition(self.separator)
                 fields = [make_field("term", [term])]
                 yield SourceRow(f"{self.source}, line {number}", term, fields, text, tokenize(text), split=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LexiconOptions(ImportOptions):
+    separator: Annotated[str, Option("TEXT", "What stands between a term and its text.")] = ":"
+
+
+class Lexicon(Glossary):
+    options_type = LexiconOptions
 """
 USE_OF_NEW_IMPORTER = """
 from boxscribe.pipelines.imports import IMPORTERS
 IMPORTERS["glossary"] = "glossary:Glossary"
+IMPORTERS["lexicon"] = "glossary:Lexicon"
 
 from typer.testing import CliRunner
 from boxscribe.cli import app
 print(CliRunner().invoke(app, "import --help").stdout)
+for format, file in ("glossary", "equals"), ("lexicon", "terms"):
+    CliRunner().invoke(app, f"import {format} {file}.txt --out {format} --lang en")
 for rest in ("glossary --separator :", "glossary --separator i", "table --separator :"):
     print(CliRunner().invoke(app, f"import {rest} terms.txt --out dataset --lang en").exception)
 """
 
 
 def test_a_new_importer_with_a_flag_is_one_file_and_one_line(tmp_path):
-    saved(tmp_path, {"glossary.py": NEW_IMPORTER, "terms.txt": "Wren:A wren is a bird.\n"})
+    saved(tmp_path, {"glossary.py": NEW_IMPORTER, "terms.txt": "Wren:A wren is a bird.\n", "equals.txt": "Wren=A: b."})
     printed = subprocess.check_output([sys.executable, "-c", USE_OF_NEW_IMPORTER], cwd=tmp_path, text=True)
     *_, imported, changed, foreign = printed.splitlines()
     assert "table, glossary" in printed
@@ -169,6 +181,8 @@ def test_a_new_importer_with_a_flag_is_one_file_and_one_line(tmp_path):
     assert "The table format has no option --separator" in foreign
     (row,) = boxscribe.Dataset.open(tmp_path / "dataset").rows()
     assert (row.title, row.sentence) == ("Wren", "A wren is a bird.")
+    by_default = [next(boxscribe.Dataset.open(tmp_path / name).rows()).sentence for name in ("glossary", "lexicon")]
+    assert by_default == ["A: b.", "A wren is a bird."]
 
 
 def test_an_out_that_is_inside_the_source_by_a_link_is_refused(tmp_path):

@@ -119,17 +119,17 @@ def test_windows_1252_may_be_utf8_in_places_by_chance(tmp_path):
     assert row.sentence == "“HYVÄ”"
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        b"name,description\nA,Caf\xc3\xa9.\nB,\xe9t\xe9.\n",
-        "name,description\nЛампа,Это лампа.\n".encode("cp1251"),
-        CLEAN.encode() + b"1,Caf\xe9,,,Old.\n",
-    ],
-    ids=["mixed", "Cyrillic", "one stray byte"],
-)
+@pytest.mark.parametrize("text", ["Café", "1914–1918", "Это лампа", "東京都"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_stray_byte_doesnt_turn_utf8_into_mojibake(text, order, tmp_path):
+    rows = [f"A,{text}.\n".encode(), b"B,Plain.\n" * 30_000, b"C,\xe9t\xe9.\n"][::order]
+    with pytest.raises(InputError, match=r"line \d+ (looks like UTF-8, but other text isn't|isn't valid UTF-8)"):
+        import_table(tmp_path, b"name,description\n" + b"".join(rows))
+
+
+@pytest.mark.parametrize("content", ["Лампа,Это лампа.".encode("cp1251"), "Été,«\xa0Un été\xa0»…".encode("cp1252")])
 def test_a_doubtful_encoding_gets_a_warning_that_names_the_option(content, tmp_path, caplog):
-    import_table(tmp_path, content)
+    import_table(tmp_path, b"name,description\n" + content)
     assert "read as Windows-1252. If that is wrong, name its encoding, as in --encoding" in caplog.text
 
 
