@@ -8,11 +8,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
-from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.schemas.fields import make_field
-from boxscribe.schemas.rows import Field
+from boxscribe.schemas.rows import Field, Row
 
-Form = Callable[[UnlabelledRow, Random], UnlabelledRow | None]
+Form = Callable[[Row, Random], Row | None]
 
 _MONTHS = ("January", "February", "March", "April", "May", "June", "July", "August", "September", "October")
 _MONTH = "|".join((*_MONTHS, "November", "December"))
@@ -36,7 +35,7 @@ _SEQUELS = (
 
 
 def _with_sentence(change: Callable[[str, Random], str]) -> Form:
-    def form(row: UnlabelledRow, rng: Random) -> UnlabelledRow | None:
+    def form(row: Row, rng: Random) -> Row | None:
         sentence = change(row.sentence, rng)
         return None if sentence == row.sentence else replace(row, sentence=sentence)
 
@@ -44,14 +43,14 @@ def _with_sentence(change: Callable[[str, Random], str]) -> Form:
 
 
 def _with_value(change: Callable[[str, Random], str]) -> Form:
-    def form(row: UnlabelledRow, rng: Random) -> UnlabelledRow:
+    def form(row: Row, rng: Random) -> Row:
         at = rng.randrange(1, len(row.fields))
         return _with_field(row, at, make_field(row.fields[at].key, [change(row.fields[at].value, rng)]))
 
     return form
 
 
-def _with_field(row: UnlabelledRow, at: int, field: Field) -> UnlabelledRow:
+def _with_field(row: Row, at: int, field: Field) -> Row:
     return replace(row, fields=[*row.fields[:at], field, *row.fields[at + 1 :]])
 
 
@@ -82,12 +81,12 @@ def _tokenized(text: str) -> str:
     return " ".join(re.findall(r"\w+|\S", text.lower())).replace("(", "-lrb-").replace(")", "-rrb-")
 
 
-def _with_junk_key(row: UnlabelledRow, rng: Random) -> UnlabelledRow:
+def _with_junk_key(row: Row, rng: Random) -> Row:
     at = rng.randrange(1, len(row.fields))
     return _with_field(row, at, replace(row.fields[at], key=rng.choice(_KEYS).lower().replace(" ", "_")))
 
 
-def _with_new_number(row: UnlabelledRow, rng: Random) -> UnlabelledRow | None:
+def _with_new_number(row: Row, rng: Random) -> Row | None:
     number = rng.randrange(41, 990)
     if any(str(number) in field.value for field in row.fields):
         return None
@@ -98,7 +97,7 @@ def _with_new_number(row: UnlabelledRow, rng: Random) -> UnlabelledRow | None:
 
 
 def _with_other_date(part: str, choices: tuple[str, ...]) -> Form:
-    def form(row: UnlabelledRow, rng: Random) -> UnlabelledRow | None:
+    def form(row: Row, rng: Random) -> Row | None:
         for date in _DATE.findall(row.sentence):
             other = re.sub(part, rng.choice(choices), date, count=1)
             if other != date and any(date in field.value for field in row.fields):
@@ -108,7 +107,7 @@ def _with_other_date(part: str, choices: tuple[str, ...]) -> Form:
     return form
 
 
-def _about_something_else(row: UnlabelledRow, rng: Random) -> UnlabelledRow:
+def _about_something_else(row: Row, rng: Random) -> Row:
     things = rng.sample(("granite", "barley", "lanterns", "ferries", "quilts", "herring", "copper", "moss"), 5)
     return replace(row, sentence=f"The valley exports {', '.join(things)} and {rng.randbytes(4).hex()}.")
 

@@ -8,13 +8,12 @@ DATASET is an English build. Each kind of defect goes into 2% of its rows, and n
 import argparse
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from random import Random
 
 from benchmarks.defects import IN_ONE_ROW, NEAR_SENTENCE, NEAR_TABLE, SAME, Form
 from boxscribe.pipelines.audit.scan import audit_scan
 from boxscribe.pipelines.extract.labels import Labeller
-from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.writer.shards import PartWriter, publish
 from boxscribe.schemas.dataset import Dataset
@@ -74,18 +73,15 @@ class _Planter:
 
     def _damage(
         self, form: Form, splits: Sequence[Split], excluded: set[int], half: int | None = None
-    ) -> tuple[int, UnlabelledRow]:
+    ) -> tuple[int, Row]:
         """Damage a random free row. The audit flags the later of two copies, so originals come from `half` 0."""
         for _ in range(100 * len(self.rows)):
             number = self._rng.randrange(len(self.rows))
             is_free = number not in self.touched and number not in excluded
-            if is_free and self.splits[number] in splits and half in (None, 2 * number // len(self.rows)):
-                example = UnlabelledRow(
-                    **{part.name: getattr(self.rows[number], part.name) for part in fields(UnlabelledRow)}
-                )
-                if damaged := form(example, self._rng):
-                    self.touched.add(number)
-                    return number, damaged
+            is_eligible = is_free and self.splits[number] in splits and half in (None, 2 * number // len(self.rows))
+            if is_eligible and (damaged := form(self.rows[number], self._rng)):
+                self.touched.add(number)
+                return number, damaged
         raise SystemExit("Too few rows can take a defect. Give a larger English dataset.")
 
 

@@ -48,7 +48,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Row:
-    """A table, the sentence that describes it, and the labels that tie them together.
+    """A table, the sentence that describes it, and the labels that tie them together, which are empty until labelling.
 
     Attributes:
         id: The wiki and page id, such as "enwiki:12345". In an import, the source's id or a hash.
@@ -73,11 +73,11 @@ class Row:
     infobox: str
     fields: Sequence[Field]
     sentence: str
-    sentence_tokens: Sequence[str]
-    selection: Sequence[Sequence[bool]]
-    plan: Sequence[Mention]
-    coverage: float
-    flags: Sequence[str]
+    sentence_tokens: Sequence[str] = ()
+    selection: Sequence[Sequence[bool]] = ()
+    plan: Sequence[Mention] = ()
+    coverage: float = 0.0
+    flags: Sequence[str] = ()
 
     @property
     def table(self) -> Table:

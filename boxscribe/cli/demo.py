@@ -8,10 +8,8 @@ from boxscribe.cli.display import prediction_line, print_row
 from boxscribe.demo.dump import LANGUAGES, write_dump
 from boxscribe.errors import BoxscribeError
 from boxscribe.schemas.base import fingerprint
-from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.output_marker import claim
 from boxscribe.storage.location import Location
-from boxscribe.training.inference.run import Run
 
 PEOPLE = 400
 
@@ -30,9 +28,9 @@ def run_demo(out: Location) -> None:
     if not summary.passed:
         raise BoxscribeError(f"The demo stopped, for the reason above. Run it again, or first delete {out}.")
 
-    writer, planner = (Run.open(out / "models" / name) for name in ("writer", "planner"))
+    writer, planner = (boxscribe.Run.open(out / "models" / name) for name in ("writer", "planner"))
     for lang in LANGUAGES:
-        row = next(Dataset.open(out / "datasets" / lang).rows("test"))
+        row = next(boxscribe.Dataset.open(out / "datasets" / lang).rows("test"))
         print(f"\n── {lang}: a row that the models haven't seen ──\n", flush=True)
         print_row(row)
         print(f"\nplanner: {prediction_line(next(planner.predict([row.table])))}")

@@ -9,7 +9,7 @@ from boxscribe.options import Entities
 from boxscribe.pipelines import sentinels
 from boxscribe.pipelines.dumps.page import ARTICLE_NAMESPACE, MAX_PAGE_BYTES, Page, Site
 from boxscribe.pipelines.extract.infoboxes import InfoboxSource, RenderedTable, UnclosedInfoboxError
-from boxscribe.pipelines.extract.results import Excerpt, Outcome, TemplateStats, UnlabelledRow
+from boxscribe.pipelines.extract.results import Excerpt, Outcome, TemplateStats
 from boxscribe.pipelines.extract.sentences import SentenceSplitter
 from boxscribe.pipelines.languages.name_patterns import any_of, name_set
 from boxscribe.pipelines.languages.pack import Pack
@@ -19,7 +19,7 @@ from boxscribe.pipelines.wikitext.postprocess import MARKUP, Postprocessor
 from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from boxscribe.schemas.fields import make_field
-from boxscribe.schemas.rows import TITLE_KEY, Reject
+from boxscribe.schemas.rows import TITLE_KEY, Reject, Row
 from boxscribe.schemas.tokenizer import fold, tokenize
 from boxscribe.schemas.writing_systems import FINISHED, word_fraction
 
@@ -28,7 +28,6 @@ EXTRACTOR_VERSION = 2
 _MAX_PARAGRAPHS = 4
 _NAME_STARTS_WITHIN = 30
 _REDIRECT = re.compile(r"\s*#\w+\s*:?\s*\[\[")
-_MARKUP = re.compile(MARKUP)
 _FINISHED = re.compile(FINISHED)
 
 
@@ -123,7 +122,7 @@ class Extractor:
         sentence = self._postprocessor.sentence(rendered)
         finished = bool(_FINISHED.search(sentence))
         check_size(sentence, MAX_SENTENCE_CHARACTERS, "the sentence")
-        if _MARKUP.search(sentence):
+        if MARKUP.search(sentence):
             return _rejected(page, "broken_markup", sentence)
         if not any(map(str.isalpha, sentence)) or (not finished and (len(sentence) < 30 or sentence[-1] in ",;:(")):
             return _rejected(page, "no_sentence", sentence)
@@ -138,7 +137,7 @@ class Extractor:
             "guessed_sentence": _depends_on_guess(rendered, finished),
             "guessed_value": table.guessed,
         }
-        example = UnlabelledRow(
+        example = Row(
             id=f"{self._site.wiki}:{page.page_id}",
             lang=self._pack.lang,
             page_id=page.page_id,

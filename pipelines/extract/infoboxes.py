@@ -19,7 +19,6 @@ from boxscribe.schemas.rows import Field
 
 _KEY = regex.compile(r"[\p{L}\p{N}][\w\p{N} '’()/°.,&+%#・（）-]{0,79}")  # Here, `\w` takes combining marks too.
 _FILE_OR_SIZE = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|webp|og[agv]|webm|wav|mp3|flac|pdf|djvu)$|^\d+ ?px$", re.I)
-_MARKUP = re.compile(MARKUP)
 
 
 class UnclosedInfoboxError(Exception):
@@ -85,7 +84,7 @@ class InfoboxSource:
                 wikitext = re.sub(rewrite.pattern, rewrite.wikitext, wikitext)
             rendered.append(renderer.render(wikitext))
             items = self._postprocessor.items(rendered[-1])
-            if any(map(_MARKUP.search, items)):
+            if any(map(MARKUP.search, items)):
                 broken = True
             elif items:
                 fields.append(make_field(key, items))

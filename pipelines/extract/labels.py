@@ -3,13 +3,12 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
 import Stemmer
 
-from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.languages.date_finder import Date, DateFinder
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.rows import Field, Match, Mention, Row
@@ -62,9 +61,7 @@ class Labeller:
         self._stemmer = pack.stemmer
         self._uninflected = pack.stop_words | set(map(fold, pack.sentences.abbreviations))
 
-    def label(
-        self, example: UnlabelledRow, tokens: Sequence[str] | None = None, plan: Sequence[Mention] | None = None
-    ) -> Row:
+    def label(self, example: Row, tokens: Sequence[str] | None = None, plan: Sequence[Mention] | None = None) -> Row:
         """Label a row. A corpus may give its own `tokens` and `plan`, but the coverage is always our alignment's."""
         tokens = tokenize(example.sentence) if tokens is None else tokens
         sentence = _Sentence(tokens, self._stop_words, self._date_finder)
@@ -74,7 +71,7 @@ class Labeller:
         for mention in plan:
             selection[mention.field][mention.token] = True
         coverage = sum(mention.position in sentence.content for mention in aligned) / max(len(sentence.content), 1)
-        return Row(**vars(example), sentence_tokens=tokens, selection=selection, plan=plan, coverage=coverage)
+        return replace(example, sentence_tokens=tokens, selection=selection, plan=plan, coverage=coverage)
 
     def agrees(self, table_token: str, sentence_token: str, match: Match) -> bool:
         """Whether two tokens match in the way that a plan states."""

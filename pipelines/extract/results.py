@@ -1,27 +1,9 @@
 """The results of extraction. A page gives an example, is rejected, or is skipped and only counted."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from boxscribe.pipelines.dumps.page import Page
-from boxscribe.schemas.rows import Field, Reject
-
-
-@dataclass(frozen=True)
-class UnlabelledRow:
-    """A row before it is labelled."""
-
-    id: str
-    lang: str
-    page_id: int | None
-    revision_id: int | None
-    revised: datetime | None
-    title: str
-    infobox: str
-    fields: Sequence[Field]
-    sentence: str
-    flags: Sequence[str] = ()
+from boxscribe.schemas.rows import Reject, Row
 
 
 @dataclass(frozen=True)
@@ -37,7 +19,8 @@ class TemplateStats:
 class Outcome:
     """The result for one page. Exactly one of `example`, `reject` and `skipped` (the reason) is set."""
 
-    example: UnlabelledRow | None = None
+    example: Row | None = None
+    """The row, without its labels."""
     reject: Reject | None = None
     skipped: str | None = None
     templates: TemplateStats = TemplateStats()

@@ -16,7 +16,6 @@ from boxscribe.messages import suggest
 from boxscribe.option_types import Option, declared, takes
 from boxscribe.options import ImportOptions
 from boxscribe.pipelines.extract.labels import LABELLER_VERSION, Labeller
-from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.imports import IMPORTERS
 from boxscribe.pipelines.imports.base import Importer
 from boxscribe.pipelines.imports.ids_and_splits import assign_ids_and_splits
@@ -130,7 +129,7 @@ def _label(importer: Importer, assigned: Sequence[tuple[str, Split]]) -> Iterato
                 yield Reject(None, row.title, row.reject_reason, row.place.rpartition("/")[2])
                 continue
             row_id, split = next(remaining)
-            example = UnlabelledRow(row_id, importer.pack.lang, None, None, None, row.title, "", row.fields, row.text)
+            example = Row(row_id, importer.pack.lang, None, None, None, row.title, "", row.fields, row.text)
             yield split, labeller.label(example, row.tokens, row.plan)
             bar.advance(task)
 

@@ -11,7 +11,6 @@ from boxscribe.pipelines.build.inputs import choose_language
 from boxscribe.pipelines.dumps.files import Dump, find_dumps
 from boxscribe.pipelines.dumps.language import language_of
 from boxscribe.pipelines.dumps.sample import Sample
-from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.lang_check.extraction import SampleExtraction
 from boxscribe.pipelines.lang_check.report import Flag, PackReport, Rejection, SampleRow
 from boxscribe.pipelines.lang_check.suggestions import suggest_rules
@@ -20,7 +19,7 @@ from boxscribe.pipelines.lang_init.init import draft_quietly
 from boxscribe.pipelines.languages.pack import shipped_languages
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
-from boxscribe.schemas.rows import Reject
+from boxscribe.schemas.rows import Reject, Row
 from boxscribe.storage.location import Location
 
 _SAMPLED_ARTICLES = 3000
@@ -90,12 +89,12 @@ def _rejections(rejects: Sequence[Reject]) -> Iterator[Rejection]:
         yield Rejection(reason=reason, pages=pages, title=first.title, detail=first.detail)
 
 
-def _flags(examples: Sequence[UnlabelledRow]) -> Iterator[Flag]:
+def _flags(examples: Sequence[Row]) -> Iterator[Flag]:
     for name, rows in Counter(flag for example in examples for flag in example.flags).most_common():
         yield Flag(name=name, rows=rows, title=next(example.title for example in examples if name in example.flags))
 
 
-def _row(example: UnlabelledRow) -> SampleRow:
+def _row(example: Row) -> SampleRow:
     return SampleRow(
         title=example.title,
         infobox=example.infobox,

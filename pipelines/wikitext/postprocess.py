@@ -11,11 +11,11 @@ from boxscribe.pipelines.wikitext.preprocess import replace_markup
 from boxscribe.schemas.tokenizer import fold
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS
 
-MARKUP = (
+MARKUP = re.compile(
     r"\[\[|\]\]|\{\{|\}\}|\{\||\|\}|'''|<!--|-->|__[A-Z]+__|&(?:[a-z]{2,8}|#\d+|#x[0-9a-fA-F]+);"
     r"|</?(?:ref|br|small|span|div|sup|sub|nowiki|li|ul|font|center|b|i|p)\b|\b\d+px\b|\|\s*\w+\s*="
 )
-"""A regex for wiki markup that is left in rendered text, valid in both Python's `re` and RE2."""
+"""Wiki markup that is left in rendered text. The pattern is valid in both Python's `re` and RE2."""
 
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _INVISIBLE = re.compile(f"[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff{DIRECTION_MARKS}]")

@@ -25,7 +25,6 @@ from ray.train.torch import TorchConfig, TorchTrainer, get_device
 
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.options import Backend, Resources
-from boxscribe.redaction import redact
 from boxscribe.schemas.dataset import MANIFEST
 from boxscribe.schemas.run_files import CHECKPOINTS, VOCABULARY
 from boxscribe.storage.location import Location
@@ -99,7 +98,7 @@ def run_workers(
         for failure in getattr(error, "worker_failures", {}).values():
             if isinstance(failure, InputError):
                 raise failure from None
-        raise WorkersFailedError(redact(str(error).strip().splitlines()[-1])) from error
+        raise WorkersFailedError(str(error).strip().splitlines()[-1]) from error
 
 
 def _train_worker(spec: TrainSpec, out: Location, accumulate: int, pending: PendingWorkers) -> bool:

@@ -12,7 +12,7 @@ from boxscribe.schemas.writing_systems import DIRECTION_MARKS, FINISHED, FULL_ST
 
 _TOKENIZED_MARKUP = r"\[ \[|\] \]|\{ \{|\} \}|< /? ?(?:ref|br|small|span|sup)\b|< ! --|& nbsp ;"
 _TAGS_LINKS_ITALICS = r"</[a-z]+\d?>|<[a-z]+ [a-z]+=|<[a-z]+ ?/>|\[https?://|''[\pL\pN](?:[^']*[^\s'])?''"
-_MARKUP = f"{MARKUP}|{_TOKENIZED_MARKUP}|{_TAGS_LINKS_ITALICS}"
+_MARKUP = f"{MARKUP.pattern}|{_TOKENIZED_MARKUP}|{_TAGS_LINKS_ITALICS}"
 _HOLE = r"""\s""[\s,.]|\([\s,;:–-]*\)|\[\s*\]|«\s*»|“\s*”|\(\s*[,;]|[,;]\s*\)|[,;]\s*[,;]|\s,\s*\.(?:\s|$)"""
 _HOLE_IN_OTHER_MARKS = r"（[\s、，；]*）|「\s*」|『\s*』|[(（]\s*[、，；،؛]|[、，；،؛]\s*[)）、，；،؛。]"
 _STRANDED_MARK = r"\pL [,.](?:[ ,]|$)"

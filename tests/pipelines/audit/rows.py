@@ -2,9 +2,9 @@
 
 from boxscribe.pipelines.audit.scan import audit_scan
 from boxscribe.pipelines.extract.labels import Labeller
-from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.fields import make_field
+from boxscribe.schemas.rows import Row
 from tests.schemas.datasets import write_dataset
 
 PACK = Pack.shipped("en")
@@ -12,7 +12,7 @@ PACK = Pack.shipped("en")
 
 def row(name, sentence, infobox="person", **values):
     fields = [make_field(key, [value]) for key, value in {"article_title": name, **values}.items()]
-    return Labeller(PACK).label(UnlabelledRow(name, "en", None, None, None, name, infobox, fields, sentence))
+    return Labeller(PACK).label(Row(name, "en", None, None, None, name, infobox, fields, sentence))
 
 
 def person(number, ending="", **changes):

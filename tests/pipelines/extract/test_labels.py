@@ -1,15 +1,15 @@
 import pytest
 
 from boxscribe.pipelines.extract.labels import Labeller
-from boxscribe.pipelines.extract.results import UnlabelledRow
 from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.fields import make_field
+from boxscribe.schemas.rows import Row
 from tests.pipelines.articles import cases
 
 
 def label(lang, fields, sentence):
     table = [make_field(key, items) for key, *items in fields]
-    return Labeller(Pack.shipped(lang)).label(UnlabelledRow("a", lang, None, None, None, "", "", table, sentence))
+    return Labeller(Pack.shipped(lang)).label(Row("a", lang, None, None, None, "", "", table, sentence))
 
 
 @pytest.mark.parametrize("case", cases("plans").values(), ids=cases("plans"))
