@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 
 import pytest
 import torch
@@ -51,7 +52,7 @@ class CharacterCodec(Codec):
     def load(cls, file, spec):
         return cls(spec, json.loads(file.read_bytes()))
 
-    @property
+    @cached_property
     def sizes(self):
         return 1 + len(self.alphabet)
 

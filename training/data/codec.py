@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import pyarrow as pa
@@ -111,7 +111,7 @@ class Codec(ABC, Generic[Encoded, Output]):
 
         Those are, for each attribute of `sizes` that may have grown, the new id of each old one.
         """
-        return type(self)(**vars(self) | {"spec": fitted.spec}), {}
+        return replace(self, spec=fitted.spec), {}
 
     def unknown_keys(self, keys: Iterable[str]) -> dict[str, str | None]:
         """Map each of these keys that the model hasn't learned to a known key of similar spelling, or to None."""
