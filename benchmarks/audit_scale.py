@@ -19,8 +19,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.measuring import measure
-from boxscribe.pipelines.languages.date_finder import DateFinder
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.languages.date_finder import DateFinder
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, publish
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.manifest import Counts, Shard

@@ -11,7 +11,7 @@ import typer
 
 import boxscribe
 
-_SHIPPED = str(files("boxscribe.pipelines.languages"))
+_SHIPPED = str(files("boxscribe.languages"))
 
 
 def main(

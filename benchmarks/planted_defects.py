@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from benchmarks.defects import IN_ONE_ROW, NEAR_SENTENCE, NEAR_TABLE, SAME, Form
+from boxscribe.labels.labeller import Labeller
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.audit.scan import audit_scan
-from boxscribe.pipelines.labels.labeller import Labeller
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.writer.shards import PartWriter, publish
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import SPLITS, Row, Split, rows_to_arrow

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import Pack
 from boxscribe.option_types import PathLike, takes
 from boxscribe.options import DescribeOptions
 from boxscribe.pipelines.imports.user_tables import make_table, read_tables
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.tabular.records import abridged
 from boxscribe.pipelines.tabular.text import TextFile, codec_name, given_file
 from boxscribe.predict.plan_format import make_plan, read_plans

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from boxscribe.languages.date_finder import Date, DateFinder
 from boxscribe.pipelines.checks.base import WARNING, row_check
 from boxscribe.pipelines.checks.batch import Mask, RowBatch, matches, to_integers, to_mask
 from boxscribe.pipelines.checks.hashing import Hashes, hash_texts, mix
 from boxscribe.pipelines.extract.sentences import SentenceSplitter
-from boxscribe.pipelines.languages.date_finder import Date, DateFinder
 from boxscribe.schemas.ragged import ArrowRagged, Integers
 from boxscribe.schemas.writing_systems import FULL_STOPS, ascii_digits
 

@@ -9,13 +9,13 @@ from typing import Any, cast
 from rich.progress import Progress, TaskID
 
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import Pack, shipped_languages
 from boxscribe.options import Entities
 from boxscribe.pipelines.build.workspace import WORK
 from boxscribe.pipelines.dumps.files import Dump, translating_errors
 from boxscribe.pipelines.dumps.language import language_of, same_language, stated_language
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.lang_init.init import draft_for_build
-from boxscribe.pipelines.languages.pack import Pack, shipped_languages
 from boxscribe.pipelines.progress import progress_bar
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.dataset import MANIFEST

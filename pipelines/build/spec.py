@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from boxscribe.labels.labeller import LABELLER_VERSION
 from boxscribe.options import BuildOptions
 from boxscribe.pipelines.build.workspace import WORK, WORK_FORMAT, Workspace
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.dumps.reader import Unit
 from boxscribe.pipelines.extract.extractor import EXTRACTOR_VERSION
-from boxscribe.pipelines.labels.labeller import LABELLER_VERSION
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
 from boxscribe.pipelines.wikitext.templates.expander import EXPANDER_VERSION
 from boxscribe.schemas.base import fingerprint

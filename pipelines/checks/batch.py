@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.languages.pack import Pack
 from boxscribe.schemas.ragged import ArrowRagged, Integers
 from boxscribe.schemas.rows import Split
 

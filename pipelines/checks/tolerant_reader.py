@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.checks.batch import RowBatch
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.dataset import PACK, Dataset, is_corruption
 from boxscribe.schemas.manifest import Shard
 from boxscribe.schemas.rows import ROW_SCHEMA

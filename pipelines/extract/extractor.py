@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
+from boxscribe import sentinels
+from boxscribe.languages.name_patterns import any_of, name_set
+from boxscribe.languages.pack import Pack
 from boxscribe.options import Entities
-from boxscribe.pipelines import sentinels
 from boxscribe.pipelines.dumps.page import ARTICLE_NAMESPACE, MAX_PAGE_BYTES, Page, Site
 from boxscribe.pipelines.extract.infoboxes import InfoboxSource, RenderedTable, UnclosedInfoboxError
 from boxscribe.pipelines.extract.results import Excerpt, Outcome, TemplateStats
 from boxscribe.pipelines.extract.sentences import SentenceSplitter
-from boxscribe.pipelines.languages.name_patterns import any_of, name_set
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.lead import expand_first_sentence, lead_section, paragraphs
 from boxscribe.pipelines.wikitext.limits import MAX_SENTENCE_CHARACTERS, LimitExceededError, check_size
 from boxscribe.pipelines.wikitext.postprocess import MARKUP, Postprocessor

@@ -7,12 +7,12 @@ from functools import lru_cache
 
 import regex
 
-from boxscribe.pipelines import sentinels
+from boxscribe import sentinels
+from boxscribe.languages.format_strings import Format
+from boxscribe.languages.name_patterns import NameIndex, any_of, name_set, normalise
+from boxscribe.languages.pack import Pack
+from boxscribe.languages.page_sections import Rewrite, TablePart
 from boxscribe.pipelines.extract.subject import About, Identity, attribute
-from boxscribe.pipelines.languages.format_strings import Format
-from boxscribe.pipelines.languages.name_patterns import NameIndex, any_of, name_set, normalise
-from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.languages.page_sections import Rewrite, TablePart
 from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.limits import MAX_LEAD_CHARACTERS, MAX_TABLE_CHARACTERS, check_size
 from boxscribe.pipelines.wikitext.postprocess import MARKUP, Postprocessor

@@ -7,9 +7,9 @@ from itertools import accumulate
 
 import regex
 
-from boxscribe.pipelines import sentinels
-from boxscribe.pipelines.languages.name_patterns import any_of
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe import sentinels
+from boxscribe.languages.name_patterns import any_of
+from boxscribe.languages.pack import Pack
 from boxscribe.schemas.tokenizer import fold
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS, FULL_STOPS, STOPLESS
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import PACK_FORMAT, ImportColumns, Pack
 from boxscribe.option_types import declared
 from boxscribe.options import ImportOptions
-from boxscribe.pipelines.languages.pack import PACK_FORMAT, ImportColumns, Pack
 from boxscribe.pipelines.tabular.text import codec_name
 from boxscribe.schemas.fields import field_key
 from boxscribe.schemas.rows import Field, Mention, Split

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from more_itertools import chunked, ichunked
 
 from boxscribe.errors import InputError
+from boxscribe.labels.labeller import LABELLER_VERSION, Labeller
 from boxscribe.messages import suggest
 from boxscribe.option_types import Option, declared, takes
 from boxscribe.options import ImportOptions
@@ -19,7 +20,6 @@ from boxscribe.pipelines.imports import IMPORTERS
 from boxscribe.pipelines.imports.base import Importer
 from boxscribe.pipelines.imports.ids_and_splits import assign_ids_and_splits
 from boxscribe.pipelines.imports.split_files import report_files
-from boxscribe.pipelines.labels.labeller import LABELLER_VERSION, Labeller
 from boxscribe.pipelines.progress import progress_bar
 from boxscribe.pipelines.writer.dataset_card import UNKNOWN_LICENCE
 from boxscribe.pipelines.writer.path_checks import is_within

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Annotated
 
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import ImportColumns
 from boxscribe.messages import suggest
 from boxscribe.option_types import Option
 from boxscribe.options import ImportOptions
@@ -15,7 +16,6 @@ from boxscribe.pipelines.imports.base import Importer, SourceRow
 from boxscribe.pipelines.imports.boxscribe_jsonl import exported_row, is_exported_row
 from boxscribe.pipelines.imports.split_files import SPLIT_NAMES, files_in, split_named
 from boxscribe.pipelines.imports.user_tables import hints_for, record_fields, table_of
-from boxscribe.pipelines.languages.pack import ImportColumns
 from boxscribe.pipelines.tabular.reader import open_records
 from boxscribe.pipelines.tabular.records import Record, Records
 from boxscribe.pipelines.tabular.text import TextFile

@@ -6,11 +6,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.infoboxes import UnclosedInfoboxError
 from boxscribe.pipelines.imports.boxscribe_jsonl import exported_row, is_exported_row
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.tabular.reader import open_records
 from boxscribe.pipelines.tabular.records import NAME_KEYS, Hints, Pairs, Record
 from boxscribe.pipelines.tabular.text import Readable, TextFile

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import shipped_languages
 from boxscribe.option_types import listed, takes
 from boxscribe.options import CheckPackOptions
 from boxscribe.pipelines.build.inputs import choose_language, require_people
@@ -18,7 +19,6 @@ from boxscribe.pipelines.lang_check.suggestions import suggest_rules
 from boxscribe.pipelines.lang_check.unused_arguments import unused_arguments
 from boxscribe.pipelines.lang_check.warnings import diagnose, undeclared_writers, unmatchable_entries
 from boxscribe.pipelines.lang_init.init import draft_quietly
-from boxscribe.pipelines.languages.pack import shipped_languages
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from boxscribe.schemas.rows import Reject, Row

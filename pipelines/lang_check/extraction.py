@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from boxscribe.languages.pack import Pack
 from boxscribe.options import Entities
 from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.results import Excerpt, Outcome
 from boxscribe.pipelines.lang_init.articles import Article, read_article
-from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.sentinels import logged_name
 from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.limits import LimitExceededError
 from boxscribe.pipelines.wikitext.renderer import WikiSyntax
 from boxscribe.pipelines.wikitext.templates.store import TemplatePage, TemplateStore
+from boxscribe.sentinels import logged_name
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import difflib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from boxscribe.pipelines.labels.field_roles import key_pattern, role_finder
-from boxscribe.pipelines.labels.labeller import Labeller
+from boxscribe.labels.field_roles import key_pattern, role_finder
+from boxscribe.labels.labeller import Labeller
+from boxscribe.languages.label_section import Labels, Role
+from boxscribe.languages.name_patterns import name_set, normalise
+from boxscribe.languages.pack import Pack, shipped_languages
 from boxscribe.pipelines.lang_check.report import FieldWithoutRole
-from boxscribe.pipelines.languages.label_section import Labels, Role
-from boxscribe.pipelines.languages.name_patterns import name_set, normalise
-from boxscribe.pipelines.languages.pack import Pack, shipped_languages
 from boxscribe.schemas.rows import TITLE_KEY, Row
 from boxscribe.schemas.tokenizer import fold, tokenize
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import tomlkit
 
-from boxscribe.pipelines import sentinels
+from boxscribe import sentinels
+from boxscribe.languages.template_sections import Rule
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.lang_check.extraction import PageResult, SampleExtraction
 from boxscribe.pipelines.lang_check.report import RuleSuggestion
 from boxscribe.pipelines.lang_init.infer.template_heuristics import RuleGuesser, Usage
 from boxscribe.pipelines.lang_init.infer.words import WordStats
 from boxscribe.pipelines.lang_init.template_calls import all_calls
-from boxscribe.pipelines.languages.template_sections import Rule
 from boxscribe.pipelines.wikitext.limits import LimitExceededError
 from boxscribe.pipelines.wikitext.postprocess import Postprocessor
 from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from boxscribe.pipelines.lang_check.extraction import PageResult, SampleExtraction
 from boxscribe.pipelines.lang_check.report import UnusedArgument
-from boxscribe.pipelines.sentinels import as_written
 from boxscribe.pipelines.wikitext.limits import LimitExceededError
 from boxscribe.pipelines.wikitext.renderer import Renderer, WikiSyntax
+from boxscribe.sentinels import as_written
 
 
 def unused_arguments(extraction: SampleExtraction) -> list[UnusedArgument]:

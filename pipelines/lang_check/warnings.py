@@ -7,14 +7,14 @@ from operator import attrgetter
 
 import tomlkit
 
+from boxscribe.languages.name_patterns import name_set, normalise
+from boxscribe.languages.pack import Pack
 from boxscribe.messages import counted
 from boxscribe.pipelines.dumps.page import CATEGORY_NAMESPACE, TEMPLATE_NAMESPACE, Site
 from boxscribe.pipelines.lang_check.extraction import SampleExtraction
 from boxscribe.pipelines.lang_check.labels import ineffective_labels
 from boxscribe.pipelines.lang_init.evidence import Learned, values
 from boxscribe.pipelines.lang_init.infer.lead_templates import find_infoboxes, find_writers
-from boxscribe.pipelines.languages.name_patterns import name_set, normalise
-from boxscribe.pipelines.languages.pack import Pack
 
 _SHOWN_INFOBOXES = 8
 _MIN_PAGES = 3

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from boxscribe.pipelines import sentinels
+from boxscribe import sentinels
+from boxscribe.languages.name_patterns import normalise
 from boxscribe.pipelines.dumps.page import ARTICLE_NAMESPACE, Page
 from boxscribe.pipelines.lang_init.template_calls import Call, outer_calls
-from boxscribe.pipelines.languages.name_patterns import normalise
 from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.lead import lead_section, paragraphs
 from boxscribe.pipelines.wikitext.limits import LimitExceededError

@@ -11,6 +11,11 @@ import Stemmer
 import tomlkit
 from babel import Locale
 
+from boxscribe.languages.date_finder import DateFinder, has_month_names
+from boxscribe.languages.name_patterns import NameIndex, name_set
+from boxscribe.languages.pack import PACK_FORMAT, Pack
+from boxscribe.languages.page_sections import Tables
+from boxscribe.languages.template_sections import Dates
 from boxscribe.messages import counted
 from boxscribe.pipelines.dumps.page import CATEGORY_NAMESPACE, FILE_NAMESPACE, TEMPLATE_NAMESPACE, Page, Site
 from boxscribe.pipelines.extract.infoboxes import infobox_type
@@ -26,11 +31,6 @@ from boxscribe.pipelines.lang_init.infer.words import WordStats
 from boxscribe.pipelines.lang_init.labels_section import write_labels
 from boxscribe.pipelines.lang_init.template_calls import Call
 from boxscribe.pipelines.lang_init.toml_writer import Section
-from boxscribe.pipelines.languages.date_finder import DateFinder, has_month_names
-from boxscribe.pipelines.languages.name_patterns import NameIndex, name_set
-from boxscribe.pipelines.languages.pack import PACK_FORMAT, Pack
-from boxscribe.pipelines.languages.page_sections import Tables
-from boxscribe.pipelines.languages.template_sections import Dates
 from boxscribe.pipelines.wikitext.renderer import WikiSyntax
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from boxscribe.errors import InputError, OutputConflictError
+from boxscribe.languages.pack import LANGUAGE_CODE, Pack
 from boxscribe.option_types import listed, takes
 from boxscribe.options import DraftPackOptions
 from boxscribe.pipelines.dumps.files import Dump, find_dumps
 from boxscribe.pipelines.dumps.language import language_of
 from boxscribe.pipelines.dumps.sample import Sample
 from boxscribe.pipelines.lang_init.draft import Draft, draft_from
-from boxscribe.pipelines.languages.pack import LANGUAGE_CODE, Pack
 from boxscribe.storage.location import Location, writing
 
 _log = logging.getLogger(__name__)

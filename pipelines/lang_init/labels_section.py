@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
+from boxscribe.labels.words import Lexicon
+from boxscribe.languages.date_finder import DateFinder
+from boxscribe.languages.label_section import Labels
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import Site
-from boxscribe.pipelines.labels.words import Lexicon
 from boxscribe.pipelines.lang_init.articles import Article
 from boxscribe.pipelines.lang_init.evidence import values
 from boxscribe.pipelines.lang_init.infer.mentions import extract_biographies, find_uses
 from boxscribe.pipelines.lang_init.infer.roles import learn_roles
 from boxscribe.pipelines.lang_init.infer.word_forms import find_demonyms, find_suffixes
 from boxscribe.pipelines.lang_init.toml_writer import Section
-from boxscribe.pipelines.languages.date_finder import DateFinder
-from boxscribe.pipelines.languages.label_section import Labels
-from boxscribe.pipelines.languages.pack import Pack
 
 
 def write_labels(section: Section, articles: Sequence[Article], pack: Pack, site: Site) -> None:

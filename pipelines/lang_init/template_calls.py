@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from boxscribe.pipelines.languages.name_patterns import normalise
+from boxscribe.languages.name_patterns import normalise
 from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.renderer import WikiSyntax
 

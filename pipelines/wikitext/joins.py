@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import regex
 
-from boxscribe.pipelines import sentinels
+from boxscribe import sentinels
 
 _SILENT = f"[{sentinels.TEXTLESS}{sentinels.HOLES}]*"
 _TEXTLESS = re.compile(_SILENT)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from boxscribe.pipelines import sentinels
+from boxscribe import sentinels
 from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.limits import MAX_LEAD_CHARACTERS, check_size
 from boxscribe.pipelines.wikitext.preprocess import strip_hidden

@@ -4,9 +4,9 @@ import html
 import re
 import unicodedata
 
-from boxscribe.pipelines import sentinels
-from boxscribe.pipelines.languages.name_patterns import any_of
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe import sentinels
+from boxscribe.languages.name_patterns import any_of
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.wikitext.preprocess import replace_markup
 from boxscribe.schemas.tokenizer import fold
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS

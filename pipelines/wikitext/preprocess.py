@@ -5,7 +5,7 @@ In mwparserfromhell, one unbalanced quote or unclosed tag loses the whole templa
 
 import re
 
-from boxscribe.pipelines import sentinels
+from boxscribe import sentinels
 
 _LITERAL_TAGS = "nowiki|pre|math|chem|ce"
 _HIDDEN_TAGS = (

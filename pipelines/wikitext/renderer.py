@@ -8,10 +8,9 @@ import mwparserfromhell
 from babel import Locale
 from mwparserfromhell.nodes import ExternalLink, Template, Wikilink
 
+from boxscribe.languages.name_patterns import any_of, name_set, normalise
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import CATEGORY_NAMESPACE, FILE_NAMESPACE, TEMPLATE_NAMESPACE, Site
-from boxscribe.pipelines.languages.name_patterns import any_of, name_set, normalise
-from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.sentinels import ITEM, LINK_END, LINK_START, OMITTED, TemplateLog, has_hole, plain
 from boxscribe.pipelines.wikitext import braces, limits
 from boxscribe.pipelines.wikitext.joins import join_apart
 from boxscribe.pipelines.wikitext.preprocess import replace_markup
@@ -20,6 +19,7 @@ from boxscribe.pipelines.wikitext.rules.call import TemplateCall
 from boxscribe.pipelines.wikitext.templates import output_kind
 from boxscribe.pipelines.wikitext.templates.expander import Expander, TemplatePages
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
+from boxscribe.sentinels import ITEM, LINK_END, LINK_START, OMITTED, TemplateLog, has_hole, plain
 
 _SIMPLE_LINK = re.compile(r"\[\[(?:[^\[\]{}|:\n]*+\|([^\[\]{}|=]++)|([^\[\]{}|:=\n]++))\]\]")
 _SPACE_ENTITY = re.compile("&#(?:0*32|[xX]0*20);")

@@ -50,7 +50,7 @@ def write_inputs():
     Path("products.csv").write_text("sku,name,volume,text\n" + "".join(products))
 
     Path("packs").mkdir()
-    for file in Path(str(files("boxscribe"))).parent.glob("pipelines/languages/*.toml"):
+    for file in Path(str(files("boxscribe"))).parent.glob("[bp]*/languages/*.toml"):
         shutil.copy(file, "packs")
     boxscribe.draft_pack("dump.xml.bz2", "packs/drafted.toml")
     Path("pack.toml").write_text(Path("packs/en.toml").read_text() + "\n# Edited.\n")

@@ -7,11 +7,11 @@ from typing import Annotated
 import pytest
 
 import boxscribe
+from boxscribe.languages import pack
 from boxscribe.option_types import Option
 from boxscribe.options import TrainOptions
 from boxscribe.pipelines.build import spec
 from boxscribe.pipelines.imports import importer
-from boxscribe.pipelines.languages import pack
 from boxscribe.training import presets
 from boxscribe.training.models import MODELS
 from boxscribe.training.train import run_training

@@ -4,9 +4,9 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
-from boxscribe.pipelines.languages.pack import Pack
 
 TITLE = "Una Marl"
 CATEGORIES = {

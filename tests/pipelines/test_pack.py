@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
-from boxscribe.pipelines.languages.pack import Pack
 from tests.pipelines.articles import outcome_of
 
 RULE = 'lang = "en"\n[[templates]]\nnames = "tin"\n'

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict
 
+from boxscribe.labels.labeller import LABELLER_VERSION, Labeller
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.extract.extractor import EXTRACTOR_VERSION
-from boxscribe.pipelines.labels.labeller import LABELLER_VERSION, Labeller
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.tokenizer import TOKENIZER_VERSION
 from tests.pipelines.articles import article, cases, extract

@@ -5,14 +5,14 @@ from functools import cache
 
 import pytest
 
+from boxscribe.labels.labeller import Labeller
+from boxscribe.languages.pack import Pack
+from boxscribe.languages.page_sections import Sentences, Tables
 from boxscribe.pipelines.audit import faithfulness
 from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.pipelines.checks.rules import labels, text
 from boxscribe.pipelines.dumps.page import Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
-from boxscribe.pipelines.labels.labeller import Labeller
-from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.languages.page_sections import Sentences, Tables
 from boxscribe.schemas.rows import rows_to_arrow
 from tests.pipelines.articles import article, cases, extract, outcome_of, values
 

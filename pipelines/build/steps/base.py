@@ -4,9 +4,9 @@ from typing import Any
 
 import apache_beam as beam
 
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.build.spec import BuildSpec
 from boxscribe.pipelines.dumps.reader import Reader
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.output_marker import require_claim
 
 

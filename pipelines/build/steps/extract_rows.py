@@ -11,6 +11,7 @@ import apache_beam as beam
 from apache_beam.metrics import Metrics
 from more_itertools import chunked
 
+from boxscribe.labels.labeller import Labeller
 from boxscribe.pipelines.build.limit import find_limit
 from boxscribe.pipelines.build.page_log import PAGE_LOG_SCHEMA, log_entry
 from boxscribe.pipelines.build.steps.base import BuildStep, Scatter, UnitFn
@@ -18,7 +19,6 @@ from boxscribe.pipelines.build.steps.read_pages import BATCH_PAGES, read_excerpt
 from boxscribe.pipelines.build.workspace import UnitDamage, UnitResult
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.extract.results import Excerpt, Outcome
-from boxscribe.pipelines.labels.labeller import Labeller
 from boxscribe.pipelines.writer.shards import parquet_file
 from boxscribe.schemas.rows import ROW_SCHEMA, rows_to_arrow
 

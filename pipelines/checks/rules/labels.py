@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from boxscribe.labels.matches import MatchVerifier
 from boxscribe.pipelines.checks.base import ERROR, WARNING, row_check
 from boxscribe.pipelines.checks.batch import Mask, RowBatch, to_mask
-from boxscribe.pipelines.labels.matches import MatchVerifier
 from boxscribe.schemas.ragged import ArrowRagged, Integers
 from boxscribe.schemas.rows import Match
 

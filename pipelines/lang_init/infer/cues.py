@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise, takewhile
 
+from boxscribe.labels.words import Lexicon
 from boxscribe.messages import counted
-from boxscribe.pipelines.labels.words import Lexicon
 from boxscribe.pipelines.lang_init.evidence import Learned
 from boxscribe.pipelines.lang_init.infer.mentions import Biography, Use
 

@@ -8,11 +8,11 @@ import regex
 from babel import Locale
 from babel.dates import get_month_names, tokenize_pattern
 
+from boxscribe.languages.date_finder import has_month_names
+from boxscribe.languages.name_patterns import any_of
 from boxscribe.messages import counted
 from boxscribe.pipelines.lang_init.articles import Article, bare_text
 from boxscribe.pipelines.lang_init.evidence import Learned
-from boxscribe.pipelines.languages.date_finder import has_month_names
-from boxscribe.pipelines.languages.name_patterns import any_of
 
 MONTH_NUMBER = "month_number"
 

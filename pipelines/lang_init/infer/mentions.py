@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from boxscribe.labels.field_roles import key_pattern
+from boxscribe.labels.runs import shared_dates, shared_words
+from boxscribe.labels.texts import Sentence, Value
+from boxscribe.labels.words import Lexicon
+from boxscribe.languages.date_finder import DateFinder
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import ARTICLE_NAMESPACE, Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
-from boxscribe.pipelines.labels.field_roles import key_pattern
-from boxscribe.pipelines.labels.runs import shared_dates, shared_words
-from boxscribe.pipelines.labels.texts import Sentence, Value
-from boxscribe.pipelines.labels.words import Lexicon
 from boxscribe.pipelines.lang_init.articles import Article
-from boxscribe.pipelines.languages.date_finder import DateFinder
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.rows import Row
 from boxscribe.schemas.tokenizer import tokenize
 

@@ -7,13 +7,13 @@ from functools import cache, partial
 
 from rapidfuzz.distance import Postfix, Prefix
 
+from boxscribe.labels.context import Context, ContextReader
+from boxscribe.labels.words import Lexicon
+from boxscribe.languages.label_section import Labels, Role
 from boxscribe.messages import counted
-from boxscribe.pipelines.labels.context import Context, ContextReader
-from boxscribe.pipelines.labels.words import Lexicon
 from boxscribe.pipelines.lang_init.evidence import Learned, fraction, values
 from boxscribe.pipelines.lang_init.infer.cues import find_breaks, find_cues
 from boxscribe.pipelines.lang_init.infer.mentions import Biography, Use, years_in
-from boxscribe.pipelines.languages.label_section import Labels, Role
 
 _MIN_MENTIONS = 3
 _MOSTLY, _OFTEN, _SOMETIMES, _RARELY = 0.6, 0.4, 0.15, 0.03

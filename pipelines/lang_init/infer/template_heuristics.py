@@ -15,12 +15,12 @@ import regex
 from babel import Locale
 from babel.core import get_global
 
-from boxscribe.pipelines import sentinels
+from boxscribe import sentinels
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.lang_init.articles import PICTURE, bare_text, first_year
 from boxscribe.pipelines.lang_init.evidence import fraction
 from boxscribe.pipelines.lang_init.infer.words import WordStats
 from boxscribe.pipelines.lang_init.template_calls import Call
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.rules.filters import Filters
 
 LANGUAGE_CODES = frozenset([*Locale("en").languages, *get_global("language_aliases")])

@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from boxscribe import sentinels
 from boxscribe.messages import counted
-from boxscribe.pipelines import sentinels
 from boxscribe.pipelines.lang_init.articles import Article
 from boxscribe.pipelines.lang_init.evidence import Learned
 from boxscribe.pipelines.lang_init.infer import template_heuristics

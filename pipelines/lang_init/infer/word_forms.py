@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from rapidfuzz.distance import Prefix
 
+from boxscribe.labels.texts import Value
+from boxscribe.labels.words import Lexicon, Word
 from boxscribe.messages import counted
-from boxscribe.pipelines.labels.texts import Value
-from boxscribe.pipelines.labels.words import Lexicon, Word
 from boxscribe.pipelines.lang_init.evidence import Learned
 from boxscribe.pipelines.lang_init.infer.mentions import Biography, Use
 

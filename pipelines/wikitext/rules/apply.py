@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from boxscribe.pipelines.languages.format_strings import Format
-from boxscribe.pipelines.languages.name_patterns import NameIndex, argument_test, is_position
-from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.languages.template_sections import Rule
-from boxscribe.pipelines.sentinels import AGE, BREAK, GUESS, ITEM, NOTE, OMITTED, TemplateLog, guesses_in, logged_name
+from boxscribe.languages.format_strings import Format
+from boxscribe.languages.name_patterns import NameIndex, argument_test, is_position
+from boxscribe.languages.pack import Pack
+from boxscribe.languages.template_sections import Rule
 from boxscribe.pipelines.wikitext.rules.call import TemplateCall
 from boxscribe.pipelines.wikitext.rules.dates import DateFormatter
 from boxscribe.pipelines.wikitext.rules.filters import Filters
 from boxscribe.pipelines.wikitext.rules.units import MeasureFormatter
+from boxscribe.sentinels import AGE, BREAK, GUESS, ITEM, NOTE, OMITTED, TemplateLog, guesses_in, logged_name
 
 _MAGIC_WORDS = (
     Rule(names=("!",), literal="|"),

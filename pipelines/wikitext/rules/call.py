@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from mwparserfromhell.wikicode import Wikicode
 
-from boxscribe.pipelines.languages.date_finder import small_integer
-from boxscribe.pipelines.languages.name_patterns import is_position
-from boxscribe.pipelines.sentinels import ITEM, plain
+from boxscribe.languages.date_finder import small_integer
+from boxscribe.languages.name_patterns import is_position
+from boxscribe.sentinels import ITEM, plain
 
 _DIFFERENCE = re.compile(r"(\d)-(\d)")
 

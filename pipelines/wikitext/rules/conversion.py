@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from boxscribe.pipelines.languages.template_sections import MeasureUnit
+from boxscribe.languages.template_sections import MeasureUnit
 
 Measure = Sequence[tuple[str, MeasureUnit]]
 """Amounts as written, each with its unit: one, or two as in feet and inches."""

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Mapping
 
-from boxscribe.pipelines.languages.format_strings import Format
-from boxscribe.pipelines.languages.template_sections import Dates
-from boxscribe.pipelines.sentinels import GUESS
+from boxscribe.languages.format_strings import Format
+from boxscribe.languages.template_sections import Dates
 from boxscribe.pipelines.wikitext.rules.call import TemplateCall
 from boxscribe.pipelines.wikitext.rules.filters import Filters
+from boxscribe.sentinels import GUESS
 
 _SEPARATOR = re.compile(r",?\s+|(?<=\w)(?:[-/]|\. ?)(?=\w)|(?<=\d)[-/] (?=\w)")
 _YEAR = re.compile(r"(-?)0*(\d{1,4})(-?)")

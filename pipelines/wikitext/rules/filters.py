@@ -11,8 +11,8 @@ import regex
 from babel.core import get_global
 from babel.numbers import format_decimal
 
-from boxscribe.pipelines.languages.date_finder import DateFinder, small_integer
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.languages.date_finder import DateFinder, small_integer
+from boxscribe.languages.pack import Pack
 
 _NUMBER = re.compile(r"-?\d{1,18}(?:\.(\d{1,9}))?")
 _INNER_CAPITAL = regex.compile(r"\p{L}\p{Lu}")

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from babel.numbers import get_decimal_symbol
 
-from boxscribe.pipelines.languages.pack import Pack
-from boxscribe.pipelines.languages.template_sections import MeasureUnit
+from boxscribe.languages.pack import Pack
+from boxscribe.languages.template_sections import MeasureUnit
 from boxscribe.pipelines.wikitext.rules.call import TemplateCall
 from boxscribe.pipelines.wikitext.rules.conversion import Measure, Rounding, amount, convert, default_targets
 from boxscribe.pipelines.wikitext.rules.filters import Filters

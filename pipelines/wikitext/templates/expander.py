@@ -12,7 +12,6 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from boxscribe.pipelines.dumps.page import Site
-from boxscribe.pipelines.sentinels import logged_name
 from boxscribe.pipelines.wikitext import limits
 from boxscribe.pipelines.wikitext.preprocess import strip_hidden
 from boxscribe.pipelines.wikitext.templates import output_kind
@@ -28,6 +27,7 @@ from boxscribe.pipelines.wikitext.templates.parser_functions import (
     variable,
 )
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
+from boxscribe.sentinels import logged_name
 
 if TYPE_CHECKING:
     from boxscribe.pipelines.wikitext.renderer import WikiSyntax

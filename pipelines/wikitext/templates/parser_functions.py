@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, quote_plus
 
-from boxscribe.pipelines import sentinels
+from boxscribe import sentinels
 from boxscribe.pipelines.wikitext.preprocess import strip_hidden
 from boxscribe.pipelines.wikitext.templates.expr import calculate
 from boxscribe.pipelines.wikitext.templates.parser import Node, Part

@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from boxscribe.languages.name_patterns import normalise
 from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page
-from boxscribe.pipelines.languages.name_patterns import normalise
 from boxscribe.pipelines.wikitext.limits import MAX_TEMPLATE_CHARACTERS
 from boxscribe.pipelines.wikitext.templates.parser import transcluded
 

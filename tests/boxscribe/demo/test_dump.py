@@ -5,11 +5,11 @@ import pytest
 from boxscribe import check
 from boxscribe.demo.dump import LANGUAGES, write_dump
 from boxscribe.errors import InputError
+from boxscribe.labels.labeller import Labeller
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.files import Dump
 from boxscribe.pipelines.dumps.reader import Reader, Unit
 from boxscribe.pipelines.extract.extractor import Extractor
-from boxscribe.pipelines.labels.labeller import Labeller
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.rows import SPLITS, split_of
 from boxscribe.storage.location import Location
 from tests.pipelines.articles import outcome_of

@@ -8,8 +8,8 @@ import pytest
 
 import boxscribe
 from boxscribe.demo.dump import write_dump
+from boxscribe.labels.labeller import Labeller
 from boxscribe.pipelines.build import spec
-from boxscribe.pipelines.labels.labeller import Labeller
 from boxscribe.registry.lock import locked
 from boxscribe.storage.location import Location
 from boxscribe.training import train

@@ -1,8 +1,8 @@
 """Labelled rows from a sentence and a few values, and what the audit finds in them."""
 
+from boxscribe.labels.labeller import Labeller
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.audit.scan import audit_scan
-from boxscribe.pipelines.labels.labeller import Labeller
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.fields import make_field
 from boxscribe.schemas.rows import Row
 from tests.schemas.datasets import write_dataset

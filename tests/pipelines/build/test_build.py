@@ -17,6 +17,7 @@ import pytest
 
 from boxscribe import build
 from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.languages.pack import Pack
 from boxscribe.option_types import Option
 from boxscribe.options import BuildOptions
 from boxscribe.pipelines.build import inputs, progress
@@ -24,7 +25,6 @@ from boxscribe.pipelines.build.steps import write_dataset
 from boxscribe.pipelines.build.steps.extract_rows import ExtractUnit
 from boxscribe.pipelines.dumps import xml_splitter
 from boxscribe.pipelines.dumps.page import MAX_PAGE_BYTES
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.rows import ROW_SCHEMA, split_of
 from boxscribe.storage.location import Location

@@ -8,7 +8,7 @@ import pytest
 
 from boxscribe import build
 from boxscribe.errors import InfrastructureError, InputError
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.languages.pack import Pack
 from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import biography, dump_xml
 from tests.pipelines.wikitext.wiki import template

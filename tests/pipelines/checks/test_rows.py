@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from boxscribe import check
+from boxscribe.labels.labeller import Labeller
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.checks.base import RowCheck
 from boxscribe.pipelines.checks.registry import ROUTINE_CHECKS, checks_of
-from boxscribe.pipelines.labels.labeller import Labeller
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.fields import make_field
 from boxscribe.schemas.rows import Field, Mention, rows_to_arrow
 from boxscribe.schemas.tokenizer import tokenize

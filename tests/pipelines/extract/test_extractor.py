@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boxscribe.pipelines import sentinels
-from boxscribe.pipelines.labels.labeller import Labeller
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe import sentinels
+from boxscribe.labels.labeller import Labeller
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.wikitext import limits
 from boxscribe.pipelines.wikitext.postprocess import MARKUP
 from boxscribe.schemas.rows import rows_to_arrow

@@ -8,8 +8,8 @@ import tomllib
 import pytest
 
 import boxscribe
-from boxscribe.pipelines.labels.labeller import Labeller
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.labels.labeller import Labeller
+from boxscribe.languages.pack import Pack
 from tests.pipelines.articles import extract, values
 from tests.real import SHARED, needs_real_data
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.wikitext.rules.conversion import Rounding, convert
 from boxscribe.pipelines.wikitext.rules.filters import Filters
 from tests.pipelines.articles import CATEGORIES, article, cases, extract, values

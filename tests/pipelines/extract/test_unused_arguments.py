@@ -2,9 +2,9 @@
 
 import pytest
 
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from tests.pipelines.articles import TITLE, article, outcome_of, values
 from tests.pipelines.dumps.writing import NAMESPACES

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 import boxscribe
 from boxscribe.cli import app
 from boxscribe.errors import InputError, OutputConflictError
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.imports import importer
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.schemas.rows import split_of
 from tests.pipelines.imports.catalogue import delimited, import_folder, import_table, planned, saved, splits_by_id
 

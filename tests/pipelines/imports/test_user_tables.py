@@ -3,8 +3,8 @@ import re
 import pytest
 
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.imports.user_tables import make_table, read_tables
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.tabular.text import StandardInput
 
 

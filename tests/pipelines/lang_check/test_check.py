@@ -9,9 +9,9 @@ import boxscribe
 from boxscribe.cli import app
 from boxscribe.cli.display_pack import pack_report_text
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.lang_check.warnings import unmatchable_entries
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
 from boxscribe.pipelines.wikitext.templates.store import TemplatePage
 from boxscribe.storage.location import Location

@@ -6,10 +6,10 @@ import pytest
 from babel import Locale
 from babel.localedata import locale_identifiers
 
+from boxscribe.languages.format_strings import Format
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.lang_init.draft import draft_from
 from boxscribe.pipelines.lang_init.infer.dates import find_format
-from boxscribe.pipelines.languages.format_strings import Format
-from boxscribe.pipelines.languages.pack import Pack
 from tests.pipelines.articles import values
 from tests.pipelines.dumps.writing import page
 from tests.pipelines.lang_init.wiki import LANG, MONTHS, PAGES, drafted, extract, person, plain_draft, ship, site

@@ -3,10 +3,10 @@
 import random
 from functools import cache
 
-from boxscribe.pipelines.labels.labeller import Labeller
+from boxscribe.labels.labeller import Labeller
+from boxscribe.languages.label_section import Labels
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.lang_init.draft import draft_from
-from boxscribe.pipelines.languages.label_section import Labels
-from boxscribe.pipelines.languages.pack import Pack
 from tests.pipelines.dumps.writing import page
 from tests.pipelines.lang_init.wiki import JOBS, extract, site, word
 

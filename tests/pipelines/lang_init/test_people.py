@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 import boxscribe
 from boxscribe.cli import app
 from boxscribe.errors import InputError
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.lang_init.draft import draft_from
-from boxscribe.pipelines.languages.pack import Pack
 from tests.pipelines.dumps.writing import page
 from tests.pipelines.lang_init.wiki import PAGES, extract, person, site, word, write_dump
 

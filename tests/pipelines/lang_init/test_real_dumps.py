@@ -8,10 +8,10 @@ from collections import Counter
 import pytest
 
 import boxscribe
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.dumps.sample import Sample
 from boxscribe.pipelines.extract.extractor import Extractor
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from tests.pipelines.articles import outcome_of
 from tests.real import SHARED, needs_real_data

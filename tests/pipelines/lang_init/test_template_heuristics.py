@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE
-from boxscribe.pipelines.languages.pack import Pack
 from tests.pipelines.articles import values
 from tests.pipelines.dumps.writing import page
 from tests.pipelines.lang_init.wiki import drafted, extract, person, word

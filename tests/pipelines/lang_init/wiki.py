@@ -3,10 +3,10 @@
 import random
 from functools import cache
 
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
 from boxscribe.pipelines.lang_init.draft import draft_from
-from boxscribe.pipelines.languages.pack import Pack
 from tests.pipelines.articles import outcome_of
 from tests.pipelines.dumps.writing import dump_xml, page
 

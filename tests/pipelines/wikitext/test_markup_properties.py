@@ -5,9 +5,9 @@ import html
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boxscribe.pipelines import sentinels
+from boxscribe import sentinels
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.extract.sentences import SentenceSplitter
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext import braces
 from boxscribe.pipelines.wikitext.joins import join_apart
 

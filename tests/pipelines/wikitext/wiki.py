@@ -1,8 +1,8 @@
 """Invented wikis that have template pages."""
 
+from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.dumps.page import TEMPLATE_NAMESPACE, Page, Site
 from boxscribe.pipelines.extract.extractor import Extractor
-from boxscribe.pipelines.languages.pack import Pack
 from boxscribe.pipelines.wikitext.templates.store import TemplateStore
 from tests.pipelines.articles import TITLE, article, outcome_of
 from tests.pipelines.dumps.writing import NAMESPACES, page

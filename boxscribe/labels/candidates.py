@@ -3,11 +3,11 @@
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
-from boxscribe.pipelines.labels.context import Context, ContextReader
-from boxscribe.pipelines.labels.runs import Run
-from boxscribe.pipelines.labels.texts import Sentence
-from boxscribe.pipelines.labels.words import Lexicon, Word
-from boxscribe.pipelines.languages.label_section import Role
+from boxscribe.labels.context import Context, ContextReader
+from boxscribe.labels.runs import Run
+from boxscribe.labels.texts import Sentence
+from boxscribe.labels.words import Lexicon, Word
+from boxscribe.languages.label_section import Role
 
 _NEAR = 6
 """A word of the value counts as said if it stands this near to the run in the sentence."""

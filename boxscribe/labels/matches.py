@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import product
 
-from boxscribe.pipelines.labels.words import Lexicon, Text, Word
-from boxscribe.pipelines.languages.date_finder import DateFinder
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.labels.words import Lexicon, Text, Word
+from boxscribe.languages.date_finder import DateFinder
+from boxscribe.languages.pack import Pack
 from boxscribe.schemas.rows import Match
 from boxscribe.schemas.tokenizer import fold
 

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
-from boxscribe.pipelines.labels.candidates import Candidate, Reading
-from boxscribe.pipelines.labels.context import ContextReader
-from boxscribe.pipelines.labels.field_roles import role_finder
-from boxscribe.pipelines.labels.roles import DESCRIPTIONS, LIFE_ROLES, NATIONALITIES, Fit, judge
-from boxscribe.pipelines.labels.runs import Pair, Run, shared_acronyms, shared_countries, shared_dates, shared_words
-from boxscribe.pipelines.labels.texts import Sentence, Value
-from boxscribe.pipelines.labels.words import Lexicon, Word
-from boxscribe.pipelines.languages.date_finder import DateFinder
-from boxscribe.pipelines.languages.label_section import Labels, Role
+from boxscribe.labels.candidates import Candidate, Reading
+from boxscribe.labels.context import ContextReader
+from boxscribe.labels.field_roles import role_finder
+from boxscribe.labels.roles import DESCRIPTIONS, LIFE_ROLES, NATIONALITIES, Fit, judge
+from boxscribe.labels.runs import Pair, Run, shared_acronyms, shared_countries, shared_dates, shared_words
+from boxscribe.labels.texts import Sentence, Value
+from boxscribe.labels.words import Lexicon, Word
+from boxscribe.languages.date_finder import DateFinder
+from boxscribe.languages.label_section import Labels, Role
 from boxscribe.schemas.rows import TITLE_KEY, Field, Match, Mention
 
 
@@ -25,13 +25,13 @@ class Aligner:
         self._knows_births = not labels.fields.keys().isdisjoint(["birth", "life"])
         self._handles = lru_cache(maxsize=1 << 16)(self._handles_of)
 
-    def align(self, fields: Sequence[Field], sentence: Sentence, is_biography: bool) -> list[Mention]:
+    def align(self, fields: Sequence[Field], reading: Reading) -> list[Mention]:
         """The plan, in the sentence's order. Each word of the table and of the sentence is used once."""
-        reading = self._read(fields, sentence, is_biography)
+        sentence = reading.sentence
         runs = [run for value in self._values(fields, sentence) for run in self._runs(value, reading)]
         return _mentions(_choose(runs, reading), sentence)
 
-    def _read(self, fields: Sequence[Field], sentence: Sentence, is_biography: bool) -> Reading:
+    def read(self, fields: Sequence[Field], sentence: Sentence, is_biography: bool) -> Reading:
         """Read the sentence's contexts, if it is a biography's.
 
         Where that isn't known, an article is one if its table or its sentence tells of a birth or a death.

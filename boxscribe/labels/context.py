@@ -9,9 +9,9 @@ from collections.abc import Sequence, Set
 from itertools import takewhile
 from typing import NamedTuple
 
-from boxscribe.pipelines.labels.texts import Sentence
-from boxscribe.pipelines.labels.words import Lexicon
-from boxscribe.pipelines.languages.label_section import Labels, Role
+from boxscribe.labels.texts import Sentence
+from boxscribe.labels.words import Lexicon
+from boxscribe.languages.label_section import Labels, Role
 from boxscribe.schemas.tokenizer import tokenize
 
 _OPENING, _CLOSING = frozenset([*"([（", "-lrb-"]), frozenset([*")]）", "-rrb-"])

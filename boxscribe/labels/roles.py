@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from enum import IntEnum
 
-from boxscribe.pipelines.labels.candidates import Candidate
-from boxscribe.pipelines.labels.context import Context
-from boxscribe.pipelines.languages.label_section import Role
+from boxscribe.labels.candidates import Candidate
+from boxscribe.labels.context import Context
+from boxscribe.languages.label_section import Role
 
 
 class Fit(IntEnum):

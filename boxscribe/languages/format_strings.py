@@ -17,7 +17,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from boxscribe.pipelines import sentinels
+from boxscribe import sentinels
 
 BUILT_IN_FILTERS = (
     "country",

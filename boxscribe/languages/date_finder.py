@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from babel import Locale
 from babel.dates import get_month_names
 
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.languages.pack import Pack
 from boxscribe.schemas.tokenizer import fold
 
 _DAY = re.compile(r"(\d{1,2})[^\W\d]{0,3}")

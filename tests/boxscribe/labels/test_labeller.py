@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boxscribe.pipelines.labels.labeller import Labeller
-from boxscribe.pipelines.labels.matches import MatchVerifier
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.labels.labeller import Labeller
+from boxscribe.labels.matches import MatchVerifier
+from boxscribe.languages.pack import Pack
 from boxscribe.schemas.fields import make_field
 from boxscribe.schemas.rows import TITLE_KEY, Row, planned_tokens
 from boxscribe.schemas.tokenizer import fold, tokenize
@@ -115,7 +115,7 @@ def test_any_plan_is_true_and_in_order(fields, sentence):
 
 def test_plans_do_not_depend_on_the_order_of_sets():
     script = (
-        "from tests.pipelines.labels.test_labeller import *\n"
+        "from tests.boxscribe.labels.test_labeller import *\n"
         "for case in cases('roles').values():\n"
         "    print(label(case['lang'], [*case['fields'].items()] * 2, MARK.sub(r'\\1', case['sentence']) * 2).plan)"
     )

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from boxscribe.pipelines.languages.value_types import Formats, Names, Words
+from boxscribe.languages.value_types import Formats, Names, Words
 from boxscribe.schemas.base import StrictModel
 
 DropReason = Literal["age", "footnote", "image", "layout", "notice", "pronunciation"]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, product
 from typing import NamedTuple
 
-from boxscribe.pipelines.labels.texts import Sentence, Value
-from boxscribe.pipelines.labels.words import Lexicon, Word
-from boxscribe.pipelines.languages.date_finder import DateFinder
+from boxscribe.labels.texts import Sentence, Value
+from boxscribe.labels.words import Lexicon, Word
+from boxscribe.languages.date_finder import DateFinder
 from boxscribe.schemas.rows import Match
 
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 
-from boxscribe.pipelines.labels.words import Lexicon, Text
-from boxscribe.pipelines.languages.date_finder import DateFinder
-from boxscribe.pipelines.languages.label_section import Role
+from boxscribe.labels.words import Lexicon, Text
+from boxscribe.languages.date_finder import DateFinder
+from boxscribe.languages.label_section import Role
 from boxscribe.schemas.rows import Field
 from boxscribe.schemas.writing_systems import word_fraction
 

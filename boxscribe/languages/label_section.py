@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from boxscribe.pipelines.languages.value_types import Names, Words
+from boxscribe.languages.value_types import Names, Words
 from boxscribe.schemas.base import StrictModel
 
 Role = Literal[

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import Stemmer
 
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.languages.pack import Pack
 from boxscribe.schemas.tokenizer import fold, tokenize
 from boxscribe.schemas.writing_systems import lower
 

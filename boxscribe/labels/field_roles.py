@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from boxscribe.pipelines.languages.label_section import Labels, Role
-from boxscribe.pipelines.languages.name_patterns import name_set, normalise
+from boxscribe.languages.label_section import Labels, Role
+from boxscribe.languages.name_patterns import name_set, normalise
 from boxscribe.schemas.rows import TITLE_KEY
 from boxscribe.schemas.tokenizer import fold
 

@@ -13,12 +13,12 @@ from babel import Locale, UnknownLocaleError
 from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from boxscribe.errors import InputError
+from boxscribe.languages.format_strings import BUILT_IN_FILTERS, Format
+from boxscribe.languages.label_section import Labels
+from boxscribe.languages.page_sections import Namespaces, People, Sentences, Tables
+from boxscribe.languages.template_sections import Dates, MeasureUnit, Rule
+from boxscribe.languages.value_types import Regex, Words
 from boxscribe.messages import suggest
-from boxscribe.pipelines.languages.format_strings import BUILT_IN_FILTERS, Format
-from boxscribe.pipelines.languages.label_section import Labels
-from boxscribe.pipelines.languages.page_sections import Namespaces, People, Sentences, Tables
-from boxscribe.pipelines.languages.template_sections import Dates, MeasureUnit, Rule
-from boxscribe.pipelines.languages.value_types import Regex, Words
 from boxscribe.schemas.base import StrictModel, parse_toml, read_text
 from boxscribe.schemas.tokenizer import fold
 from boxscribe.storage.location import Location
@@ -26,7 +26,7 @@ from boxscribe.storage.location import Location
 PACK_FORMAT = 1
 LANGUAGE_CODE = r"^[a-z]{2,}(-[a-z0-9]+)*$"
 
-_SHIPPED = files("boxscribe.pipelines.languages")
+_SHIPPED = files("boxscribe.languages")
 _PATTERN_LISTS = (("people", "categories"), ("tables", "drop_text"), ("sentences", "holes"))
 
 

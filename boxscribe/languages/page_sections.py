@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from boxscribe.pipelines.languages.value_types import Names, Regex, Words
+from boxscribe.languages.value_types import Names, Regex, Words
 from boxscribe.schemas.base import StrictModel
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from boxscribe.pipelines.labels.aligner import Aligner
-from boxscribe.pipelines.labels.texts import Sentence
-from boxscribe.pipelines.labels.words import Lexicon
-from boxscribe.pipelines.languages.date_finder import DateFinder
-from boxscribe.pipelines.languages.pack import Pack
+from boxscribe.labels.aligner import Aligner
+from boxscribe.labels.texts import Sentence
+from boxscribe.labels.words import Lexicon
+from boxscribe.languages.date_finder import DateFinder
+from boxscribe.languages.pack import Pack
 from boxscribe.schemas.rows import Mention, Row
 from boxscribe.schemas.tokenizer import tokenize
 
@@ -33,7 +33,7 @@ class Labeller:
         """
         tokens = tokenize(example.sentence) if tokens is None else tokens
         sentence = Sentence(tokens, self._lexicon, self._date_finder)
-        aligned = self._aligner.align(example.fields, sentence, is_biography)
+        aligned = self._aligner.align(example.fields, self._aligner.read(example.fields, sentence, is_biography))
         plan = aligned if plan is None else plan
         selection = [[False] * len(field.tokens) for field in example.fields]
         for mention in plan:

@@ -1,0 +1,1 @@
+"""The checker: what a table supports of a sentence, and the sentence without the rest."""
