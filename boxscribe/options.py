@@ -41,6 +41,13 @@ Thresholds = Annotated[
 ScoredSplit = Annotated[Literal["train", "valid", "test"], Option("", "The rows to score.")]
 Planner = Annotated[RunLike | None, Option("RUN", "The planner whose plans a realizer is given.")]
 Faithful = Annotated[bool, Option("", "Forbid numbers and names that the table lacks.")]
+Decoding = Annotated[
+    Mapping[str, Any] | None, Option("KEY=VALUE", "Change a decoding setting, such as beam_size.", key="set")
+]
+
+MOST_CANDIDATES = 100
+PRETRAINED = "hf:"
+"""What stands before the name or the folder of a transformers model."""
 
 
 @dataclass(frozen=True)
@@ -196,7 +203,8 @@ class TrainOptions(Resources):
     out: Annotated[PathLike, Option("RUN", "The folder to write.", flag="--out")]
     _: KW_ONLY
     model: Annotated[
-        str | None, Option("NAME", "The model, such as bifocal, which writes sentences, or gsc, which plans them.")
+        str | None,
+        Option("NAME", "Such as bifocal, which writes sentences, gsc, which plans them, or hf:NAME_OR_FOLDER."),
     ] = None
     preset: Annotated[str | None, Option("NAME", "Sizes and schedule, such as tiny, cpu or paper. [default: cpu]")] = (
         None
@@ -225,6 +233,7 @@ class EvaluateOptions(Options):
     split: ScoredSplit = "test"
     planner: Planner = None
     faithful: Faithful = False
+    settings: Decoding = None
 
 
 @dataclass(frozen=True)
@@ -254,3 +263,17 @@ class DescribeOptions(Options):
         PathLike | None, Option("FILE.png", "Draw the attention. Several tables give FILE-1.png and so on.")
     ] = None
     encoding: Encoding = None
+    settings: Decoding = None
+    candidates: Annotated[
+        int | None, Option("N", "Give up to N sentences for each table, between tabs.", minimum=1)
+    ] = None
+    min_confidence: Annotated[
+        float | None, Option("X", "Leave a table's line empty if its sentence has a lower confidence, from 0 to 1.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.candidates is not None and self.candidates > MOST_CANDIDATES:
+            raise InputError(f"--candidates {self.candidates}: give at most {MOST_CANDIDATES}.")
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
+            raise InputError(f"--min-confidence {self.min_confidence:g}: give 0 to 1, such as 0.9.")

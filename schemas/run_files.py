@@ -5,9 +5,24 @@ WEIGHTS = "weights.safetensors"
 VOCABULARY = "vocabulary.json"
 """The state of the model's codec."""
 PRESET = "preset.json"
+CALIBRATION = "calibration.json"
+EXPORT = "transformers"
+"""A fine-tuned pretrained model, as its own library stores it."""
 HISTORY = "history.json"
 PACKS = "packs"
 TENSORBOARD = "tensorboard"
 CHECKPOINTS = "checkpoints"
 EVALUATIONS = "evaluations"
-CONTENTS = (MARKER, WEIGHTS, VOCABULARY, PRESET, HISTORY, PACKS, TENSORBOARD, CHECKPOINTS, EVALUATIONS)
+CONTENTS = (
+    MARKER,
+    WEIGHTS,
+    VOCABULARY,
+    PRESET,
+    CALIBRATION,
+    EXPORT,
+    HISTORY,
+    PACKS,
+    TENSORBOARD,
+    CHECKPOINTS,
+    EVALUATIONS,
+)

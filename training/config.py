@@ -4,12 +4,14 @@ import dataclasses
 import typing
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Annotated, Any, Self
 
 from pydantic import Field, create_model
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
+from boxscribe.options import MOST_CANDIDATES, PRETRAINED
 from boxscribe.schemas.base import StrictModel
 from boxscribe.schemas.rows import Row
 from boxscribe.storage.location import Location
@@ -23,6 +25,8 @@ from boxscribe.training.optim.step import Optimization
 from boxscribe.training.presets import read_preset
 
 DEFAULT_PRESET = "cpu"
+DECODING_KEYS = (*vars(SearchConfig()), "max_fields", "max_field_tokens", "max_table_tokens")
+_MOST = {"beam_size": MOST_CANDIDATES, "max_output_tokens": 1000}
 
 
 @dataclass(frozen=True)
@@ -39,26 +43,41 @@ class Settings:
     search: SearchConfig
 
     @property
+    def model_type(self) -> type[Model]:
+        return model_type(self.model)
+
+    @property
     def uses_labels(self) -> bool:
         """Whether the model learns a dataset's plans, to write them or to read them."""
-        return "plan" in (MODELS[self.model].task, MODELS[self.model].reads)
+        return "plan" in (self.model_type.task, self.model_type.reads)
 
     def flat(self) -> dict[str, Any]:
         parts = (self.architecture, self.vocabulary, self.limits, self.optimization, self.search)
         return {key: value for part in parts for key, value in vars(part).items()}
 
+    def decoding_with(self, changes: Mapping[str, Any]) -> "Settings":
+        """These settings, with changes to those that a trained model allows."""
+        for key in changes.keys() - DECODING_KEYS:
+            reason = "it is fixed by training" if key in self.flat() else "unknown setting"
+            raise InputError(f"--set {key}: {reason}. {suggest(key, DECODING_KEYS)}")
+        changed = parse_settings(self.model, self.flat() | dict(changes), "--set")
+        for key, most in _MOST.items():
+            if key in changes and changes[key] > most:
+                raise InputError(f"--set {key}={changes[key]}: give at most {most:,}.")
+        return changed
+
     def fit_codec(self, rows: Iterable[Row]) -> Codec[Any, Any]:
-        return codec_type(self.model).fit(rows, self._codec_spec)
+        return codec_type(self.model).fit(rows, self.codec_spec)
 
     def load_codec(self, file: Location) -> Codec[Any, Any]:
-        return codec_type(self.model).load(file, self._codec_spec)
+        return codec_type(self.model).load(file, self.codec_spec)
 
     @property
-    def _codec_spec(self) -> CodecSpec:
-        return CodecSpec(self.vocabulary, self.limits, MODELS[self.model].task, MODELS[self.model].reads)
+    def codec_spec(self) -> CodecSpec:
+        return CodecSpec(self.vocabulary, self.limits, self.model_type.task, self.model_type.reads, self.model)
 
     def make_model(self, sizes: Any) -> Model:
-        return MODELS[self.model](self.architecture, sizes)
+        return self.model_type(self.architecture, sizes)
 
     def shapes(self, sizes: Any) -> dict[str, tuple[int, ...]]:
         return {name: tuple(weight.shape) for name, weight in self.make_model(sizes).state_dict().items()}
@@ -80,7 +99,9 @@ class SettingsRequest:
         if parent and model not in (None, parent.model):
             raise InputError(f"--model {model}: the run of --init-from is a {parent.model}. Leave out --model.")
         if not (model := parent.model if parent else model):
-            raise InputError(f"Give a --model, or a run to --init-from. The models are {', '.join(MODELS)}.")
+            raise InputError(
+                f"Give a --model, or a run to --init-from. The models are {', '.join(MODELS)}, and {PRETRAINED}NAME."
+            )
         return cls(model, preset, overrides or {}, parent)
 
     def resolve(self, preset_values: Mapping[str, Any] | None = None) -> Settings:
@@ -95,7 +116,11 @@ class SettingsRequest:
         values = {**preset_values, **inherited, **unbudgeted, **self.overrides}
         settings = parse_settings(self.model, values, f"Settings of {self.model}")
         sizes = codec_type(self.model).example_sizes
-        if parent and settings.shapes(sizes) != parent.shapes(sizes):
+        if (
+            parent
+            and vars(settings.architecture) != vars(parent.architecture)
+            and settings.shapes(sizes) != parent.shapes(sizes)
+        ):
             changed = [key for key, value in vars(settings.architecture).items() if value != inherited[key]]
             raise InputError(
                 f"The run of --init-from has {', '.join(f'{key}={inherited[key]}' for key in changed)}, and its "
@@ -112,12 +137,12 @@ def resolve_settings(model: str, preset: str = DEFAULT_PRESET, overrides: Mappin
 def load_preset(model: str, preset: str) -> dict[str, Any]:
     """Every setting of a model, with its value under a preset."""
     defaults = parse_settings(model, {}, model).flat()
-    return defaults | read_preset(preset, model, MODELS[model].task, defaults)
+    return defaults | read_preset(preset, model.partition(":")[0], model_type(model).task, defaults)
 
 
 def parse_settings(model: str, values: Mapping[str, Any], source: object) -> Settings:
     """Validate flat settings, of which a missing one takes its default. `source` is named in an error."""
-    architecture, vocabulary = _model_type(model).config_type, codec_type(model).config_type
+    architecture, vocabulary = model_type(model).config_type, codec_type(model).config_type
     parts: list[type[Any]] = [architecture, vocabulary, Limits, Optimization, SearchConfig]
     fields: dict[str, Any] = {key: field for part in parts for key, field in _validated_fields(part).items()}
     flat = vars(create_model("Flat", __base__=StrictModel, **fields).parse(dict(values), source))
@@ -129,13 +154,25 @@ def parse_settings(model: str, values: Mapping[str, Any], source: object) -> Set
 
 
 def codec_type(model: str) -> type[Codec[Any, Any]]:
-    return _model_type(model).codec_type or WordCodec
+    return model_type(model).codec_type or WordCodec
 
 
-def _model_type(model: str) -> type[Model]:
+def model_type(model: str) -> type[Model]:
+    if model.startswith(PRETRAINED):
+        return _pretrained_type()
     if model not in MODELS:
-        raise InputError(f"Unknown model '{model}'. {suggest(model, MODELS)}")
+        raise InputError(f"Unknown model '{model}'. {suggest(model, [*MODELS, f'{PRETRAINED}NAME'])}")
     return MODELS[model]
+
+
+def _pretrained_type() -> type[Model]:
+    if not find_spec("transformers"):
+        raise InputError(
+            f"A model named {PRETRAINED}NAME needs transformers. In the checkout, run `pip install '.[hf]'`."
+        )
+    from boxscribe.training.pretrained.model import Pretrained
+
+    return Pretrained
 
 
 def _validated_fields(config_type: type[Any]) -> dict[str, Any]:

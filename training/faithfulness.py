@@ -1,4 +1,4 @@
-"""Decide which numbers and names a table supports."""
+"""The rule of `--faithful`: which numbers and names of a vocabulary a table lacks."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from boxscribe.schemas.rows import Field
 from boxscribe.schemas.tokenizer import fold
 from boxscribe.schemas.writing_systems import ascii_digits
-from boxscribe.training.predictions import Claim
 
 _NUMBER = re.compile(r"0*(\d+(?:[.,]\d+)*)")
 
@@ -37,11 +36,7 @@ class FactWords:
         self._numbers = {word: found for word in output_words if (found := numbers([word]))}
         self._names = {word: fold(word) for word in names if word not in self._numbers}
 
-    def unsupported(self, word: str, facts: TableFacts) -> Claim | None:
-        """The kind of fact that the word states and the table lacks, if any."""
-        if found := self._numbers.get(word):
-            return None if found <= facts.numbers else "number"
-        return "name" if word in self._names and self._names[word] not in facts.words else None
-
-    def all_unsupported(self, facts: TableFacts) -> list[str]:
-        return [word for word in (*self._numbers, *self._names) if self.unsupported(word, facts)]
+    def unsupported(self, facts: TableFacts) -> list[str]:
+        """The numbers and names that a table lacks."""
+        numbers = (word for word, found in self._numbers.items() if not found <= facts.numbers)
+        return [*numbers, *(word for word, folded in self._names.items() if folded not in facts.words)]

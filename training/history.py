@@ -1,6 +1,7 @@
 """The history of a training run: each epoch's loss and validation scores."""
 
 from boxscribe.schemas.base import StrictModel, VersionedJson
+from boxscribe.schemas.rows import Split
 
 
 class Validation(StrictModel):
@@ -22,6 +23,8 @@ class Epoch(StrictModel):
 
 class History(VersionedJson):
     epochs: tuple[Epoch, ...] = ()
+    start: dict[Split, float] = {}
+    """The loss of the first weights on a sample of each split. Runs of earlier releases lack it."""
 
     @property
     def best(self) -> Epoch:

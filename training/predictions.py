@@ -3,14 +3,12 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boxscribe.schemas.rows import Field
-
-Claim = Literal["name", "number"]
+from boxscribe.schemas.spans import Claim, Span
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,13 @@ class Prediction:
         tokens: The tokens of the sentence, or of the plan where there is none.
         sentence: The detokenized text.
         plan: The table's tokens to mention, in order.
-        words: Each token of the sentence, with the field that it came from, and whether the table lacks it.
+        words: Each token of the sentence, with the field that it came from, and why the table doesn't support it.
         attention: The generator's attention at each word.
+        unsupported: The spans of the sentence's tokens that the table doesn't support.
+        confidence: The estimated chance that the sentence is true, or None if the run has no calibration.
+        candidates: If they were asked for, the best sentences, of which the first is this one.
+        is_withheld: Whether the sentence is empty because its confidence was too low.
+        truncated: The keys of the fields that the model didn't read to their end.
     """
 
     tokens: Sequence[str]
@@ -61,3 +64,8 @@ class Prediction:
     plan: Sequence[PlanStep] | None = None
     words: Sequence[Word] | None = None
     attention: Attention | None = dataclasses.field(default=None, compare=False, repr=False)
+    unsupported: Sequence[Span] = ()
+    confidence: float | None = dataclasses.field(default=None, compare=False)
+    candidates: Sequence["Prediction"] = ()
+    is_withheld: bool = False
+    truncated: Sequence[str] = ()

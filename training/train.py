@@ -13,14 +13,25 @@ from boxscribe.options import Resources, TrainOptions
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.output_marker import claim, would_resume
 from boxscribe.schemas.rows import Split
-from boxscribe.schemas.run_files import CHECKPOINTS, CONTENTS, MARKER, PACKS, PRESET, VOCABULARY, WEIGHTS
-from boxscribe.storage.location import Location
+from boxscribe.schemas.run_files import (
+    CALIBRATION,
+    CHECKPOINTS,
+    CONTENTS,
+    EXPORT,
+    MARKER,
+    PACKS,
+    PRESET,
+    VOCABULARY,
+    WEIGHTS,
+)
+from boxscribe.storage.location import Location, writing
 from boxscribe.training.config import DEFAULT_PRESET, SettingsRequest
 from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.engine.checkpoint import Checkpoint
 from boxscribe.training.engine.loop import TrainSpec
 from boxscribe.training.engine.metrics_log import following
+from boxscribe.training.engine.outcome import require_progress
 from boxscribe.training.engine.single_process import STARTING_POINT, fit_in_process
 from boxscribe.training.engine.warm_start import WarmStart
 from boxscribe.training.identity import Identity
@@ -31,6 +42,8 @@ from boxscribe.training.ray_train.cluster import ray_cluster
 
 _log = logging.getLogger(__name__)
 
+_CALIBRATION_ROWS = 1000
+
 
 @takes(TrainOptions)
 def train(options: TrainOptions) -> Run:
@@ -40,7 +53,7 @@ def train(options: TrainOptions) -> Run:
         The run, with the weights of its best epoch.
 
     Raises:
-        CheckFailedError: A dataset hasn't passed its checks.
+        CheckFailedError: A dataset hasn't passed its checks, or the model ended no better than it began.
         InputError: A model, preset or setting is invalid, the loss diverged, or `out` holds something else.
     """
     return run_training(options)
@@ -66,7 +79,7 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
     settings = identity.settings
     resumes = would_resume(out, "run", identity.fingerprint, CONTENTS, options.overwrite)
     if resumes and (out / MARKER).is_file():
-        return Run.open(out)
+        return _calibrated(Run.open(out), chosen)
     if not (resumes and (out / VOCABULARY).is_file()):
         _begin(chosen, WarmStart(settings, parent), identity, out, options.overwrite)
 
@@ -74,12 +87,18 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
         _log.warning(warning)
     if settings.uses_labels:
         warn_of_training(datasets, parent)
-    spec = TrainSpec(chosen, settings, settings.load_codec(out / VOCABULARY))
+    sample = settings.optimization.validation_rows
+    sampled = list(map(RowFilter(max_rows={"valid": sample} if sample else {}).apply, chosen))
+    spec = TrainSpec(sampled, settings, settings.load_codec(out / VOCABULARY))
     workers = counted(options.workers, "worker")
     _log.info(f"Training {settings.model} ({preset}) on {spec.rows('train'):,} rows with {workers}")
     last = _fit(spec, out, options, in_process)
+    model = settings.make_model(spec.codec.sizes)
+    model.load_state_dict(last.best_weights)
+    require_progress(last.state.history, spec.sample_losses(model))
 
     (out / WEIGHTS).write_bytes(safetensors.torch.save(last.best_weights))
+    spec.codec.export(model, out / EXPORT)
     for lang, pack in packs.items():
         (out / PACKS / f"{lang}.toml").write_text(pack)
     inherited = parent.manifest.datasets if parent else []
@@ -97,7 +116,20 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
     ).write(out / MARKER)
     (out / CHECKPOINTS).remove()
     _log.info(f"  kept epoch {best.number}")
-    return Run.open(out)
+    return _calibrated(Run.open(out), chosen)
+
+
+def _calibrated(run: Run, datasets: Sequence[Dataset]) -> Run:
+    """Give a generator its confidence, unless it has one."""
+    if run.task == "plan" or (run.location / CALIBRATION).is_file():
+        return run
+    most = min(run.settings.optimization.validation_rows or _CALIBRATION_ROWS, _CALIBRATION_ROWS)
+    samples = map(RowFilter(max_rows={"valid": most}).apply, datasets)
+    if rows := [row for sample in samples for row in sample.rows("valid")]:
+        _log.info(f"  calibrating the confidence on {counted(len(rows), 'validation row')}")
+        with writing(run.location, "The calibration is kept in the run folder: make it writable."):
+            run.predictor.calibrate(rows).write(run.location / CALIBRATION)
+    return Run.open(run.location)
 
 
 def _fit(spec: TrainSpec, out: Location, resources: Resources, in_process: bool) -> Checkpoint:
@@ -136,7 +168,7 @@ def _has_training_rows(dataset: Dataset) -> bool:
 def _begin(datasets: Sequence[Dataset], start: WarmStart, identity: Identity, out: Location, overwrite: bool) -> None:
     """Store the first weights and then the codec. Vectors may yet be refused, so `out` is claimed only after."""
     rows = (row for dataset in datasets for row in dataset.rows("train"))
-    codec, first = start.prepare(start.settings.fit_codec(rows))
+    codec, first = start.prepare(rows)
     claim(out, "run", identity.fingerprint, CONTENTS, overwrite)
     identity.preset.write(out / PRESET)
     if first:

@@ -15,6 +15,7 @@ _SHARED = {
     "max_fields": 50, "max_field_tokens": 20, "max_table_tokens": 100, "max_target_tokens": 50,
     "schedule": "cosine", "weight_decay": 0.1, "max_gradient_norm": 1.0,
     "beam_size": 1, "length_penalty": 1, "length_reward": 0, "max_output_tokens": 50,
+    "trim_targets": False, "verify": "off",  # The papers' models learn whole sentences, and are scored by BLEU.
 }  # fmt: skip
 _BY_TASK: Mapping[str, Mapping[str, Any]] = {
     "sentence": {"encoder_size": 32, "decoder_size": 96, "hidden_size": 128, "batch_size": 16, "learning_rate": 1e-2},

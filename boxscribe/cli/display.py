@@ -121,7 +121,10 @@ def print_evaluation(evaluation: Evaluation, as_json: bool = False) -> None:
         interval = "{:.2f} – {:.2f}".format(*evaluation.intervals[metric])
         print(f"{metric:<10}{score:6.2f}   {interval:<15}{f'{gold.scores[metric]:15.2f}' if gold else ''}".rstrip())
     if evaluation.unsupported_numbers is not None:
-        print(f"\n{evaluation.unsupported_numbers:.2f}% of the sentences hold a number that the table lacks.")
+        print(
+            f"\n{evaluation.unsupported_sentences:.2f}% of the sentences say something that the table doesn't support."
+        )
+        print(f"{evaluation.unsupported_numbers:.2f}% of the sentences hold a number that the table lacks.")
 
     if len(groups := evaluation.by_infobox) > 1:
         print(f"\n{'infobox':<28}{'rows':>7}" + "".join(f"{metric:>10}" for metric in evaluation.scores))
@@ -134,6 +137,8 @@ def print_evaluation(evaluation: Evaluation, as_json: bool = False) -> None:
 
 
 def prediction_line(prediction: Prediction) -> str:
+    if prediction.candidates:
+        return "\t".join(map(prediction_line, prediction.candidates))
     steps = ((step.key, step.text) for step in prediction.plan or ())
     return plain(plan_line(steps) if prediction.sentence is None else prediction.sentence)
 
@@ -142,10 +147,17 @@ def prediction_json(prediction: Prediction) -> str:
     """One line of `describe --json`. A planner's line has no `tokens`, so that its plan is edited in one place."""
     parts: dict[str, object] = {}
     if prediction.sentence is not None:
-        parts = {"sentence": prediction.sentence, "tokens": prediction.tokens, "words": prediction.words or ()}
+        parts = {**_sentence_json(prediction), "words": prediction.words or ()}
     if prediction.plan is not None:
         parts["plan"] = prediction.plan
+    candidates = list(map(_sentence_json, prediction.candidates))
+    optional = {"withheld": prediction.is_withheld, "candidates": candidates, "truncated": prediction.truncated}
+    parts |= {key: value for key, value in optional.items() if value}
     return plain_json(json.dumps(parts, ensure_ascii=False, default=vars))
+
+
+def _sentence_json(prediction: Prediction) -> dict[str, object]:
+    return {key: getattr(prediction, key) for key in ("sentence", "confidence", "unsupported", "tokens")}
 
 
 def _credited(row: Row) -> str:

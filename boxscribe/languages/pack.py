@@ -16,6 +16,7 @@ from boxscribe.errors import InputError
 from boxscribe.languages.format_strings import BUILT_IN_FILTERS, Format
 from boxscribe.languages.label_section import Labels
 from boxscribe.languages.page_sections import Namespaces, People, Sentences, Tables
+from boxscribe.languages.support_section import Support
 from boxscribe.languages.template_sections import Dates, MeasureUnit, Rule
 from boxscribe.languages.value_types import Regex, Words
 from boxscribe.messages import suggest
@@ -69,6 +70,7 @@ class Pack(StrictModel):
     sentences: Sentences = Sentences()
     dates: Dates = Dates()
     labels: Labels = Labels()
+    support: Support = Support()
     ordinals: dict[str, str] = {}
     """The suffix for each of CLDR's ordinal categories."""
     units: dict[str, MeasureUnit] = {}

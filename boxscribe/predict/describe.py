@@ -4,12 +4,14 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from boxscribe.errors import InputError
 from boxscribe.languages.pack import Pack
+from boxscribe.messages import counted
 from boxscribe.option_types import PathLike, takes
-from boxscribe.options import DescribeOptions
+from boxscribe.options import PRETRAINED, DescribeOptions
 from boxscribe.pipelines.imports.user_tables import make_table, read_tables
 from boxscribe.pipelines.tabular.records import abridged
 from boxscribe.pipelines.tabular.text import TextFile, codec_name, given_file
@@ -43,27 +45,68 @@ def describe(options: DescribeOptions) -> list[Prediction]:
         InputError: The file can't be read, a table has no values, or an option doesn't suit the run's model.
     """
     planner = None if options.planner is None else Run.open(options.planner)
-    run, faithful, attention = Run.open(options.run), options.faithful, options.attention
-    run.require_options(planner, faithful)
-    if attention is not None and run.task == "plan":
-        raise InputError(f"{run.location} makes plans, and --attention draws how a sentence is written. Leave it out.")
+    run = Run.open(options.run).decoding_with(options.settings)
+    run.require_options(planner, options.faithful)
+    _require_sentences(run, options)
     reader = planner or run
     tables = read_given(reader, options.tables, options.lang or _only_lang(run, reader), codec_name(options.encoding))
     if planner:
         for lang in {table.lang for table in tables}.intersection(run.langs, planner.langs):
             warn_of_chaining(run, planner, lang)
     _warn_of_oddities(tables, reader.predictor.codec)
-    if attention is None:
-        return list(run.predict(tables, planner, faithful))
+    files = []
+    if options.attention is not None:
+        from boxscribe.predict.attention_plot import figure_files, save_figure
 
-    from boxscribe.predict.attention_plot import figure_files, save_figure
-
-    files = figure_files(Location.of(attention), len(tables))
-    predictions = list(run.predict(tables, planner, faithful))
-    for prediction, file in zip(predictions, files, strict=True):
+        files = figure_files(Location.of(options.attention), len(tables))
+    predictions = list(run.predict(tables, planner, options.faithful, options.candidates or 0))
+    _warn_of_truncation(predictions, reader)
+    if (least := options.min_confidence) is not None:
+        predictions = [_if_confident(prediction, least) for prediction in predictions]
+        withheld = sum(prediction.is_withheld for prediction in predictions)
+        _log.info(
+            "Withheld %s of %s, for a confidence under %g", f"{withheld:,}", counted(len(tables), "sentence"), least
+        )
+    for prediction, file in zip(predictions, files, strict=False):
         save_figure(prediction, file)
         _log.info("Attention: %s", file)
     return predictions
+
+
+def _require_sentences(run: Run, options: DescribeOptions) -> None:
+    """Refuse the options that only some generators have a use for."""
+    if options.attention is not None and run.task == "plan":
+        raise InputError(f"{run.location} makes plans, and --attention draws how a sentence is written. Leave it out.")
+    if options.attention is not None and run.model_name.startswith(PRETRAINED):
+        raise InputError(
+            f"{run.location} is a pretrained model, whose attention can't be drawn. Leave out --attention."
+        )
+    for flag, value in (("--candidates", options.candidates), ("--min-confidence", options.min_confidence)):
+        if value is not None and run.task == "plan":
+            raise InputError(f"{run.location} makes plans, and {flag} is for sentences. Leave it out.")
+    if options.min_confidence is not None and not run.predictor.calibration:
+        raise InputError(
+            f"{run.location} has no confidence, as it is from an earlier release or had no validation rows. "
+            "Repeat its `train` command on a dataset with validation rows: that calibrates a finished run."
+        )
+
+
+def _if_confident(prediction: Prediction, least: float) -> Prediction:
+    if (prediction.confidence or 0) < least:
+        empty = Prediction((), "", prediction.plan, (), confidence=prediction.confidence, is_withheld=True)
+        return replace(empty, truncated=prediction.truncated)
+    return replace(prediction, candidates=tuple(one for one in prediction.candidates if (one.confidence or 0) >= least))
+
+
+def _warn_of_truncation(predictions: Sequence[Prediction], reader: Run) -> None:
+    if cut := [(number, one.truncated) for number, one in enumerate(predictions, start=1) if one.truncated]:
+        limits, (number, keys) = reader.settings.limits, cut[0]
+        _log.warning(
+            f"The model read only a part of {len(cut):,} of {counted(len(predictions), 'table')}. In table {number}, "
+            f"it didn't read all of: {abridged(keys, _HINTED)}. Its limits, which --set changes, are "
+            f"max_fields={limits.max_fields}, max_field_tokens={limits.max_field_tokens} and "
+            f"max_table_tokens={limits.max_table_tokens}."
+        )
 
 
 def read_given(run: Run, given: TableInput, lang: str, encoding: str | None = None) -> list[Table]:

@@ -48,7 +48,7 @@ def score(options: ScoreOptions) -> Evaluation:
         entries = [_prediction(item, f"item {number}") for number, item in enumerate(given, start=1)]
     arrange = _by_id if any("id" in entry.record for entry in entries) else _in_order
     arranged = arrange(entries, rows, source, f"the {options.split} split of {dataset.location}")
-    return external.score(arranged, rows, source if isinstance(source, Location) else Location("-"))
+    return external.score(arranged, rows, dataset, source if isinstance(source, Location) else Location("-"))
 
 
 def _read(file: Readable, encoding: str | None, ids: set[str]) -> Predictions:

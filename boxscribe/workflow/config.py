@@ -19,7 +19,7 @@ from pydantic import (
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.option_types import Declared, Options, PathLike, declared, listed
-from boxscribe.options import BuildOptions, CheckOptions, FetchOptions, TrainOptions
+from boxscribe.options import PRETRAINED, BuildOptions, CheckOptions, FetchOptions, TrainOptions
 from boxscribe.pipelines.fetch.mirror import check_mirror
 from boxscribe.pipelines.fetch.releases import is_wiki_name, parse_date
 from boxscribe.registry.retention import DUMPS
@@ -172,6 +172,9 @@ def _model(table: Any, out: str, file: Location, models: list[str]) -> ModelConf
         train = replace(train, init_from=table.init_from)
     if (vectors := (table.set or {}).get("vectors")) and isinstance(vectors, str):
         train = replace(train, settings=table.set | {"vectors": _resolve(vectors, file)})
+    if (table.model or "").startswith(PRETRAINED):
+        folder = Location.of(_resolve(table.model.removeprefix(PRETRAINED), file))
+        train = replace(train, model=PRETRAINED + folder.path) if folder.is_local and folder.exists() else train
     return ModelConfig(train, table.split, table.gate)
 
 

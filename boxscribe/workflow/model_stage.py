@@ -17,11 +17,14 @@ from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.current_version import CURRENT
 from boxscribe.schemas.dataset import MANIFEST, Dataset
 from boxscribe.storage.location import Location
+from boxscribe.training.engine.warm_start import pretrained_files
 from boxscribe.training.evaluation.evaluate import evaluate_run
+from boxscribe.training.evaluation.report import Evaluation
 from boxscribe.training.inference.run import Run
 from boxscribe.training.train import run_training
 from boxscribe.workflow.config import ModelConfig
 from boxscribe.workflow.dataset_stage import Updated
+from boxscribe.workflow.gate import UNSUPPORTED
 from boxscribe.workflow.summary import ModelSummary, OlderLabels, Scores
 
 _log = logging.getLogger(__name__)
@@ -57,6 +60,7 @@ class ModelUpdate:
         parent = None if options.init_from == CURRENT else self._parent()
         vectors = (options.settings or {}).get("vectors")
         files = [parent and parent.weights_sha256(), vectors and Location.of(vectors).sha256()]
+        files += [Location.of(file).sha256() for file in pretrained_files(options.model or "")]
         keys = {key: getattr(options, key) for key in ("model", "preset", "infobox", "exclude_infobox", "max_rows")}
         keys["set"] = {**(options.settings or {}), "vectors": None}
         data = [source.dataset.manifest.fingerprint for source in self.sources.values()]
@@ -143,7 +147,7 @@ class ModelUpdate:
                 continue
             found[name] = OlderLabels(label_version=learned)
             if own and own.manifest.counts.rows.get(split):
-                scores, baseline = (evaluate_run(run, own, split).scores for run in (candidate, current))
+                scores, baseline = (gated_scores(evaluate_run(run, own, split)) for run in (candidate, current))
                 found[name] = OlderLabels(label_version=learned, scores=scores, baseline=baseline)
         return found
 
@@ -158,10 +162,15 @@ class ModelUpdate:
     def _scores(self, run: Run) -> Scores:
         """Score a run on each dataset in its languages. Evaluations are cached in the run's folder."""
         return {
-            name: evaluate_run(run, source.dataset, self.config.split).scores
+            name: gated_scores(evaluate_run(run, source.dataset, self.config.split))
             for name, source in self.sources.items()
             if source.summary.rows.get(self.config.split) and source.dataset.manifest.lang in run.langs
         }
+
+
+def gated_scores(evaluation: Evaluation) -> dict[str, float]:
+    unsupported = evaluation.unsupported_sentences
+    return evaluation.scores | ({} if unsupported is None else {UNSUPPORTED: unsupported})
 
 
 def _comparisons(summary: ModelSummary) -> Iterator[str]:

@@ -35,7 +35,6 @@ def _validate_models(models: Mapping[str, ModelConfig]) -> None:
     from boxscribe.training.config import DEFAULT_PRESET, Settings, SettingsRequest
     from boxscribe.training.engine.warm_start import WarmStart
     from boxscribe.training.inference.run import Run
-    from boxscribe.training.models import MODELS
     from boxscribe.training.optim.devices import check_gpus
 
     resolved: dict[str, Settings] = {}
@@ -48,5 +47,5 @@ def _validate_models(models: Mapping[str, ModelConfig]) -> None:
             resolved[name] = request.resolve()
             if vectors := WarmStart(resolved[name]).vectors:
                 vectors.check()
-            model.gate.require_metrics_of(MODELS[request.model].task)
+            model.gate.require_metrics_of(resolved[name].model_type.task)
             check_gpus(train)

@@ -1,7 +1,8 @@
 """Checks of what the sentence says: whether the table supports it, and whether it is one sentence."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,10 @@ from boxscribe.pipelines.checks.batch import Mask, RowBatch, matches, to_integer
 from boxscribe.pipelines.checks.hashing import Hashes, hash_texts, mix
 from boxscribe.pipelines.extract.sentences import SentenceSplitter
 from boxscribe.schemas.ragged import ArrowRagged, Integers
-from boxscribe.schemas.writing_systems import FULL_STOPS, ascii_digits
+from boxscribe.schemas.rows import Field
+from boxscribe.schemas.writing_systems import FULL_STOPS
+from boxscribe.support.checker import Checker
+from boxscribe.support.numbers import values_in
 
 LOW_COVERAGE = 0.25
 
@@ -22,16 +26,30 @@ _DATE_TOKENS = 6
 _INNER_STOP = rf"[.!?]\S* +\S|[{FULL_STOPS}]."
 # In tokenized text, which may have no capitals, only a sentence's own full stop has a space before it.
 _SPACED_STOP = re.compile(r"(?:\b([^\W\d]{2,})|\d{4}|[)'`]) \. ?[^\W\d]")
-_NUMERAL = re.compile(r"[0-9]+(?:[.,][0-9]+|['’\xa0\u2009\u202f][0-9]{3}(?![0-9]))*")
-_GROUPED = re.compile(r"([1-9]\d{0,2}(\D)\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](?P<fraction>\d+))?")
-_DECIMAL = re.compile(r"(?![1-3]?\d,(?:1[5-9]|20)\d\d$)(\d+)[.,](?P<fraction>\d+)")  # but not March 15,1845
-_NO_DIGIT = re.compile(r"\D")
 _INVENTS = "A model learns from these rows to state what it wasn't given. Drop them where faithfulness matters most."
 
 
 @row_check(WARNING, meaning="The table supports under a quarter of the sentence's content words.", remedy=_INVENTS)
 def low_coverage(batch: RowBatch) -> Mask:
     return to_mask(pc.less(batch.rows["coverage"], LOW_COVERAGE))
+
+
+@row_check(
+    WARNING,
+    meaning="The sentence says something that the table lacks, or has in another role.",
+    remedy="Most of Wikipedia's sentences do. The default preset learns them without those parts, so they can stay.",
+)
+def unsupported_sentence(batch: RowBatch) -> Mask:
+    unsupported = np.zeros(len(batch.rows), np.bool_)
+    if batch.pack is None:
+        return unsupported
+    checker = Checker.of(batch.pack.text)
+    tables, sentences = (batch.rows[name].to_pylist() for name in ("fields", "sentence_tokens"))
+    for row, (table, tokens) in enumerate(zip(tables, sentences, strict=True)):
+        # The routine checks report the nulls and empty tokens that are left out here.
+        fields = list(map(_field, filter(None, table or ())))
+        unsupported[row] = checker.check(fields, list(filter(None, tokens or ()))).unsupported > 0
+    return unsupported
 
 
 @row_check(WARNING, meaning="The sentence states a number that is nowhere in the table.", remedy=_INVENTS)
@@ -91,31 +109,19 @@ def several_sentences(batch: RowBatch) -> Mask:
     return several
 
 
+def _field(record: Mapping[str, Any]) -> Field:
+    starts = [start for start in record["item_starts"] or () if start is not None]
+    return Field(record["key"] or "", record["value"] or "", list(filter(None, record["tokens"] or ())), starts)
+
+
 def _numbers(tokens: pa.Array, rows: Integers) -> tuple[Integers, Hashes]:
     """For each number that the tokens state in digits, return its token's index, and a hash of it and its row."""
     indices = np.flatnonzero(matches(tokens, r"\p{Nd}"))
     coded = tokens.take(indices).dictionary_encode()
-    distinct = pa.array([_values_in(token) for token in coded.dictionary.to_pylist()], pa.list_(pa.string()))
+    distinct = pa.array([values_in(token) for token in coded.dictionary.to_pylist()], pa.list_(pa.string()))
     values = ArrowRagged.from_column(distinct.take(coded.indices))
     indices = indices[values.list_N]
     return indices, hash_texts(values.value_N) + mix(rows[indices].astype(np.uint64) + 1)
-
-
-def _values_in(token: str) -> list[str]:
-    """Return the token's numbers: one for `1,000.50` or `007`, and one for each part of `04.08.1961` or `1.5-2`."""
-    token = ascii_digits(token)
-    if token.isdigit():
-        return [token.lstrip("0")]
-    values = []
-    for numeral in _NUMERAL.findall(token):
-        if numeral.isdigit():
-            values.append(numeral.lstrip("0"))
-        elif number := _GROUPED.fullmatch(numeral) or _DECIMAL.fullmatch(numeral):
-            whole, fraction = _NO_DIGIT.sub("", number[1]).lstrip("0"), (number["fraction"] or "").rstrip("0")
-            values.append(f"{whole}.{fraction}" if fraction else whole)
-        else:
-            values += [part.lstrip("0") for part in _NO_DIGIT.split(numeral)]
-    return values
 
 
 def _rows_with_unaligned_dates(batch: RowBatch, date_finder: DateFinder) -> Integers:

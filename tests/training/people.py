@@ -5,6 +5,7 @@ from collections import Counter
 
 import pyarrow.parquet as pq
 
+from boxscribe.languages.pack import Pack, shipped_languages
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.check_results import Verdict
 from boxscribe.schemas.dataset import MANIFEST, PACK, VERDICT, Dataset
@@ -67,7 +68,7 @@ def write_dataset(folder, *, train=(40, 20, 4), valid=(9,), test=(12,), lang="en
             file = location / path
             shards.append(Shard(path=path, split=split, rows=size, size=file.size(), sha256=file.sha256()))
             counts[split] += size
-    (location / PACK).write_text(f'code = "{lang}"\n')
+    (location / PACK).write_text(Pack.shipped(lang).text if lang in shipped_languages() else f'lang = "{lang}"\n')
     Manifest(
         fingerprint=fingerprint([shard.sha256 for shard in shards]),
         origin="dump",

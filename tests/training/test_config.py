@@ -22,7 +22,7 @@ def test_presets_survive_being_stored_and_no_two_components_share_a_key(model, p
 def test_every_key_of_a_preset_is_some_models_setting(preset):
     tables = tomllib.loads((presets.FOLDER / f"{preset}.toml").read_text())
     for table, values in tables.items():
-        models = [name for name, model in MODELS.items() if table in (name, model.task)]
+        models = [name for name, model in MODELS.items() if table in (name, model.task)] or [f"{table}:any"]
         assert set(values) <= {key for name in models for key in resolve_settings(name).flat()}
 
 

@@ -21,11 +21,11 @@ def test_names_are_capitalized_words_that_sentences_take_from_their_tables():
         FactWords(vocabulary.words, vocabulary.names["en"]),
         TableFacts.of(table(born="03 MÁRCH 1950").fields),
     )
-    marks = {word: fact_words.unsupported(word, support) for word in ("may", "march", "american", "poet", "3", "5")}
-    assert marks == {"may": "name", "march": None, "american": None, "poet": None, "3": None, "5": "number"}
+    lacking = fact_words.unsupported(support)
+    assert {"may", "march", "american", "poet", "3", "5"}.intersection(lacking) == {"may", "5"}
     [forbidden_V] = word_codec(vocabulary).forbidden([table(born="03 MÁRCH 1950")])
     output_words = vocabulary.words[: vocabulary.output_size]
-    assert forbidden_V.tolist() == [bool(fact_words.unsupported(word, support)) for word in output_words]
+    assert forbidden_V.tolist() == [word in lacking for word in output_words]
 
 
 def test_a_word_of_peoples_titles_is_a_name_though_most_tables_lack_it():
@@ -65,10 +65,9 @@ def test_faithful_decoding_forbids_what_the_table_lacks(name, copying):
     tables = [table(article_title="Ana Bo"), table(birth_date="5 May")]
 
     free, supported = specimen.predict(tables)
-    assert {word.text.lower(): word.unsupported for word in free.words[:2]} == {"may": "name", "5": "number"}
-    assert {(word.key, word.unsupported) for word in supported.words[:2]} == {("birth_date", None)}
+    assert {word.text.lower() for word in free.words[:2]} == {"may", "5"}
+    assert {word.key for word in supported.words[:2]} == {"birth_date"}
     bound, allowed = Predictor(specimen.model, specimen.codec, specimen.settings.search, faithful=True)(tables)
     assert bound.tokens
     assert not {"may", "5"} & {token.lower() for token in bound.tokens}
-    assert not any(word.unsupported for word in bound.words)
     assert allowed.tokens[:2] == supported.tokens[:2]

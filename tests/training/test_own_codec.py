@@ -104,7 +104,7 @@ class Speller(Model):
 def test_it_is_trained_stored_opened_evaluated_and_fine_tuned(tmp_path, monkeypatch):
     monkeypatch.setitem(MODELS, "speller", Speller)
     dataset, tables = write_dataset(tmp_path / "data"), [row.table for row in people(3)]
-    settings = {"epochs": 3, "characters": 60, "width": 8, "max_output_tokens": 5}
+    settings = {"epochs": 3, "characters": 60, "width": 8, "max_output_tokens": 5, "verify": "off"}
     run_training(
         TrainOptions(dataset, tmp_path / "run", model="speller", preset="tiny", settings=settings), in_process=True
     )
@@ -118,6 +118,7 @@ def test_it_is_trained_stored_opened_evaluated_and_fine_tuned(tmp_path, monkeypa
     with pytest.raises(boxscribe.InputError, match="Leave out --faithful"):
         list(run.predict(tables, faithful=True))
 
+    monkeypatch.setattr("boxscribe.training.train.require_progress", lambda *_: None)
     frozen = {"epochs": 1, "learning_rate": 1e-12}
     tuned = run_training(TrainOptions(dataset, tmp_path / "tuned", init_from=run, settings=frozen), in_process=True)
     assert list(tuned.predict(tables)) == list(run.predict(tables))

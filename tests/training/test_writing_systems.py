@@ -36,10 +36,6 @@ def test_without_capitals_a_name_is_a_rare_word_that_comes_from_the_table():
     vocabulary = Vocabulary.count(rows, VocabularyConfig())
     fact_words = FactWords(vocabulary.words, vocabulary.names["en"])
     words = ("तेसल", "१९५०", "में", "से")
-    assert [fact_words.unsupported(word, TableFacts.of(table(name="एर").fields)) for word in words] == [
-        "name",
-        "number",
-        None,
-        None,
-    ]
+    lacking = fact_words.unsupported(TableFacts.of(table(name="एर").fields))
+    assert [word in lacking for word in words] == [True, True, False, False]
     assert not any(fact_words.unsupported(word, TableFacts.of(table(name="तेसल 1950").fields)) for word in words)

@@ -51,6 +51,8 @@ class CodecSpec:
     limits: Limits
     task: Task
     reads: Reads
+    model: str = ""
+    """The model's name."""
 
 
 @dataclass(frozen=True)
@@ -106,12 +108,19 @@ class Codec(ABC, Generic[Encoded, Output]):
         """`encode`, for rows as they are stored. Training calls this, so a faster way pays."""
         return self.encode(rows_from_arrow(rows))
 
-    def extended(self, fitted: Self) -> tuple[Self, Mapping[str, Sequence[int]]]:
-        """Return the codec for fine-tuning, given one that was fitted to the new rows, and the ids that have moved.
+    def extended(self, rows: Iterable[Row], spec: CodecSpec) -> tuple[Self, Mapping[str, Sequence[int]]]:
+        """Return the codec for fine-tuning on these rows, and the ids that have moved.
 
         Those are, for each attribute of `sizes` that may have grown, the new id of each old one.
         """
-        return replace(self, spec=fitted.spec), {}
+        return replace(self, spec=spec), {}
+
+    def first_weights(self) -> dict[str, Tensor] | None:
+        """The weights from which a new model starts, or None for random ones."""
+        return None
+
+    def export(self, model: Any, folder: "Location") -> None:
+        """Store the trained model for use without boxscribe, if there is a format for that."""
 
     def unknown_keys(self, keys: Iterable[str]) -> dict[str, str | None]:
         """Map each of these keys that the model hasn't learned to a known key of similar spelling, or to None."""

@@ -14,7 +14,7 @@ Rows that fit one window need no lanes: every worker holds them all.
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -63,7 +63,15 @@ class LocalBatch:
 class TrainingStream:
     """The training batches of any epoch, for any number of workers."""
 
-    def __init__(self, shards: Sequence[RowRange], codec: Codec[Any, Any], batch_size: int, seed: int) -> None:
+    def __init__(
+        self,
+        shards: Sequence[RowRange],
+        codec: Codec[Any, Any],
+        batch_size: int,
+        seed: int,
+        rewrite: Callable[[Row], Row] | None = None,
+    ) -> None:
+        self._rewrite = rewrite
         self._shards = shards
         self._codec = codec
         self._batch_size = batch_size
@@ -121,11 +129,16 @@ class TrainingStream:
     def _encode(self, window: pa.Table, indices: Indices) -> list[Any]:
         serials = window[SERIAL].take(indices).to_pylist()
         new = {serial: index for serial, index in zip(serials, indices, strict=True) if serial not in self._cache}
-        rows = self._codec.encode_arrow(window.take(list(new.values())).drop_columns(SERIAL)) if new else []
+        rows = self._encode_rows(window.take(list(new.values()))) if new else []
         fresh = dict(zip(new, rows, strict=True))
         if len(self._cache) < _CACHED_ROWS:
             self._cache.update(fresh)
         return [fresh[serial] if serial in fresh else self._cache[serial] for serial in serials]
+
+    def _encode_rows(self, rows: pa.Table) -> list[Any]:
+        if self._rewrite:
+            return self._codec.encode(list(map(self._rewrite, _rows(rows))))
+        return self._codec.encode_arrow(rows.drop_columns(SERIAL))
 
     @cached_property
     def _filler(self) -> Tensors:
@@ -142,6 +155,10 @@ def validation_batches(shards: Sequence[RowRange], batch_size: int, worker: Work
     batches = _batches(read_range(shards, mine.start, mine.stop), batch_size, np.random.default_rng(0))
     for window, indices in itertools.islice(batches, taker.rank, None, taker.world_size):
         yield _rows(window.take(indices))
+
+
+def first_rows(shards: Sequence[RowRange], count: int) -> list[Row]:
+    return [row for piece in read_range(shards, 0, min(count, sum(map(len, shards)))) for row in _rows(piece)]
 
 
 def _batches(pieces: Iterable[pa.RecordBatch], batch_size: int, random: np.random.Generator) -> Iterator[Picks]:

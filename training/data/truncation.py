@@ -1,6 +1,6 @@
 """Truncate tables to the part that a model reads, in the order in which it reads it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -23,6 +23,8 @@ class Limits:
     max_target_tokens: Count = 100
     sort_fields: bool = False
     """Whether fields are read in the alphabetical order of their keys."""
+    trim_targets: bool = False
+    """Whether a sentence is learned without the parts that its table doesn't support."""
 
 
 class TruncatedTables:
@@ -31,13 +33,11 @@ class TruncatedTables:
     def __init__(self, columns: ColumnarRows, limits: Limits) -> None:
         self.columns = columns
         keys, lengths = columns.keys.value_N.tolist(), columns.tokens.length_L.tolist()
-        picked, shortened = [], []
+        picked, shortened = [], list[int]()
         for table in split(np.arange(len(keys)), columns.keys.length_L):
-            fields = [field for field in table.tolist() if lengths[field]][: limits.max_fields]
-            if limits.sort_fields:
-                fields.sort(key=keys.__getitem__)
-            picked.append(fields)
-            shortened += _shorten([lengths[field] for field in fields], limits)
+            kept = kept_lengths(table.tolist(), keys, lengths, limits)
+            picked.append(list(kept))
+            shortened += kept.values()
 
         self.fields = Ragged.of(picked)
         """For each row, indices into the columns' fields."""
@@ -75,9 +75,20 @@ class TruncatedTables:
         return tokens.list_N * len(self.word_D) + word_N
 
 
+def kept_lengths(table: Iterable[int], keys: Sequence[str], lengths: Sequence[int], limits: Limits) -> dict[int, int]:
+    """The fields of a table that are read, in that order, each with the number of its tokens that are.
+
+    `table` has the indices of its fields in `keys` and `lengths`.
+    """
+    fields = [field for field in table if lengths[field]][: limits.max_fields]
+    if limits.sort_fields:
+        fields.sort(key=keys.__getitem__)
+    return dict(zip(fields, _shorten([lengths[field] for field in fields], limits), strict=True))
+
+
 def _shorten(lengths: Sequence[int], limits: Limits) -> list[int]:
     """Truncate the longest fields until the table fits, so that late fields lose no more than early ones."""
-    if max(lengths) <= limits.max_field_tokens and sum(lengths) <= limits.max_table_tokens:
+    if max(lengths, default=0) <= limits.max_field_tokens and sum(lengths) <= limits.max_table_tokens:
         return list(lengths)
     cap = min(max(lengths), limits.max_field_tokens)
     while cap > 1 and sum(min(length, cap) for length in lengths) > limits.max_table_tokens:

@@ -80,16 +80,16 @@ class WordCodec(Codec[EncodedRow, Sequence[Choice]]):
         choices = output if any(field.tokens for field in table.fields) else []
         places = encoded.place_W2[[choice.source for choice in choices]].tolist()
         steps = tuple(PlanStep(m, w, table.fields[m].key, table.fields[m].tokens[w]) for m, w in places)
+        read_M = np.bincount(encoded.place_W2[:, 0], minlength=len(table.fields))
+        truncated = tuple(one.key for one, read in zip(table.fields, read_M, strict=False) if read < len(one.tokens))
         if self.spec.task == "plan":
-            return Prediction(tuple(step.text for step in steps), plan=steps)
+            return Prediction(tuple(step.text for step in steps), plan=steps, truncated=truncated)
 
-        facts, words = TableFacts.of(table.fields), list[Word]()
+        words: list[Word] = []
         for choice, step in zip(choices, steps, strict=True):
             capital = choice.capital or not words
             if choice.word is not None:
-                word = self.vocabulary.words[choice.word]
-                unsupported = self._fact_words[table.lang].unsupported(word, facts)
-                words.append(Word(self._cased(word, capital), unsupported=unsupported))
+                words.append(Word(self._cased(self.vocabulary.words[choice.word], capital)))
             else:
                 text = self._cased(step.text, capital)
                 words.append(Word(text, step.field, step.token, step.key) if fold(text) else Word(text))
@@ -99,12 +99,13 @@ class WordCodec(Codec[EncodedRow, Sequence[Choice]]):
             sentence=detokenize(list(join_compounds(words, table.fields)), table.lang),
             words=tuple(words),
             attention=Attention(table.fields, encoded.place_W2, np.stack(weights)) if weights else None,
+            truncated=truncated,
         )
 
-    def extended(self, fitted: Self) -> tuple[Self, Mapping[str, Sequence[int]]]:
-        old, new = self.vocabulary, self.vocabulary.extended(fitted.vocabulary)
+    def extended(self, rows: Iterable[Row], spec: CodecSpec) -> tuple[Self, Mapping[str, Sequence[int]]]:
+        old, new = self.vocabulary, self.vocabulary.extended(Vocabulary.count(rows, spec.config))
         new_ids = {name: ids_among(getattr(old, name), getattr(new, name)) for name in ("langs", "keys", "words")}
-        return type(self)(fitted.spec, new), new_ids | {"output_size": new_ids["words"][: old.output_size]}
+        return type(self)(spec, new), new_ids | {"output_size": new_ids["words"][: old.output_size]}
 
     def unknown_keys(self, keys: Iterable[str]) -> dict[str, str | None]:
         similar = partial(process.extractOne, choices=self.vocabulary.keys, scorer=fuzz.ratio, score_cutoff=80)
@@ -113,7 +114,7 @@ class WordCodec(Codec[EncodedRow, Sequence[Choice]]):
     def forbidden(self, tables: Sequence[Table]) -> Tensor:
         forbidden_BV = torch.zeros(len(tables), self.vocabulary.output_size, dtype=torch.bool)
         for forbidden_V, table in zip(forbidden_BV, tables, strict=True):
-            words = self._fact_words[table.lang].all_unsupported(TableFacts.of(table.fields))
+            words = self._fact_words[table.lang].unsupported(TableFacts.of(table.fields))
             forbidden_V[self.vocabulary.word_ids(words)] = True
         return forbidden_BV
 

@@ -16,18 +16,23 @@ from torch.nn.parallel import DistributedDataParallel
 from boxscribe.errors import InputError
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Split
+from boxscribe.support.checker import Checker
 from boxscribe.training.config import Settings
 from boxscribe.training.data.codec import Codec
-from boxscribe.training.data.loader import TrainingStream, Worker, validation_batches
+from boxscribe.training.data.loader import TrainingStream, Worker, first_rows, validation_batches
 from boxscribe.training.data.row_ranges import RowRange
+from boxscribe.training.data.targets import SupportedTargets
 from boxscribe.training.engine.checkpoint import Checkpoint, TrainState
 from boxscribe.training.history import Epoch, History, Validation
 from boxscribe.training.inference.predictor import Predictor
 from boxscribe.training.metrics.scorers import SCORERS
+from boxscribe.training.models.base import Model
 from boxscribe.training.optim.devices import prefetch
 from boxscribe.training.optim.step import backpropagate, learning_rate, make_optimizer, update
 
+_LEARNED_SPLITS: tuple[Split, ...] = ("train", "valid")
 _READ_ROWS = 512
+_SAMPLE_ROWS = 32
 _VALIDATION_ROWS = 64
 _VALIDATION_BEAM = 2
 """Greedy decoding has no length control, so its BLEU would favour an early epoch that happens to ramble."""
@@ -43,6 +48,17 @@ class TrainSpec:
 
     def rows(self, split: Split) -> int:
         return sum(shard.rows for dataset in self.datasets for shard in dataset.shards(split))
+
+    @property
+    def rewrite(self) -> SupportedTargets | None:
+        """What makes a training target of a stored row, if that isn't the row itself."""
+        if not (self.settings.limits.trim_targets and self.settings.model_type.task == "sentence"):
+            return None
+        return SupportedTargets(self.checkers, self.codec.source)
+
+    @property
+    def checkers(self) -> dict[str, Checker]:
+        return {dataset.manifest.lang: Checker.of(dataset.pack_text()) for dataset in self.datasets}
 
     @cached_property
     def epoch_steps(self) -> int:
@@ -60,6 +76,18 @@ class TrainSpec:
             for number, (dataset, shard) in enumerate(shards)
         ]
 
+    def sample_losses(self, model: Model) -> dict[Split, float]:
+        """The model's loss on the first rows of the training and the validation split."""
+        losses: dict[Split, float] = {}
+        device, rewrite = next(model.parameters()).device, self.rewrite
+        for split in _LEARNED_SPLITS:
+            if rows := first_rows(self.shards(split), _SAMPLE_ROWS):
+                encoded = self.codec.encode(list(map(rewrite, rows)) if rewrite else rows)
+                with torch.no_grad():
+                    loss = model.eval()(self.codec.collate(encoded).to(device))
+                losses[split] = float(loss.total / loss.tokens)
+        return losses
+
 
 class Loop:
     """One worker's model, optimizer and stream of batches."""
@@ -67,8 +95,10 @@ class Loop:
     def __init__(self, spec: TrainSpec, worker: Worker, device: torch.device, accumulate: int = 1) -> None:
         settings = spec.settings
         self.spec, self.worker, self.device, self.config = spec, worker, device, settings.optimization
-        self.accumulate = accumulate
-        self.stream = TrainingStream(spec.shards("train"), spec.codec, self.config.batch_size, self.config.seed)
+        self.accumulate, self._rewrite = accumulate, spec.rewrite
+        self.stream = TrainingStream(
+            spec.shards("train"), spec.codec, self.config.batch_size, self.config.seed, self._rewrite
+        )
 
         torch.manual_seed(self.config.seed)
         self.model = settings.make_model(spec.codec.sizes).to(device)
@@ -88,6 +118,8 @@ class Loop:
 
     def run(self) -> Iterator[History]:
         """Train to the end. Yields whenever a checkpoint is due, at the same steps on every worker."""
+        if self.state.step == 0:
+            self.state = TrainState(history=History(start=self.spec.sample_losses(self.model)))
         parallel = self.worker.world_size > 1
         model = DistributedDataParallel(self.model, gradient_as_bucket_view=True) if parallel else self.model
         while not self.is_done():
@@ -122,21 +154,22 @@ class Loop:
         result = Epoch(
             number=epoch + 1, step=step, seconds=seconds, learning_rate=rate, loss=loss / tokens, valid=valid
         )
-        history = History(epochs=(*start.history.epochs, result))
+        history = History(epochs=(*start.history.epochs, result), start=start.history.start)
         if history.best == result:
             self.best_weights = self._weights()
         self.state = TrainState(step=step, history=history)
         yield history
 
     def _validate(self) -> Validation:
-        """Compute the validation loss, and the task's score with a narrow beam."""
+        """Compute the validation loss, and the task's score with a narrow beam, both against the training targets."""
         scorer, codec = SCORERS[self.model.task], self.spec.codec
         search = self.spec.settings.search
         narrow = dataclasses.replace(search, beam_size=min(search.beam_size, _VALIDATION_BEAM))
         predict = Predictor(self.model, codec, narrow)
         tallies = []
         self.model.eval()
-        for rows in validation_batches(self.spec.shards("valid"), _VALIDATION_ROWS, self.worker):
+        for stored in validation_batches(self.spec.shards("valid"), _VALIDATION_ROWS, self.worker):
+            rows = list(map(self._rewrite, stored)) if self._rewrite else stored
             with torch.inference_mode():
                 loss = self.model(codec.collate(codec.encode(rows)).to(self.device))
             comparisons = list(map(scorer.compare, rows, predict(map(codec.source, rows))))

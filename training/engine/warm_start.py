@@ -1,10 +1,11 @@
-"""The first weights of a training run, where they aren't random: from word vectors, or from an earlier run."""
+"""The first weights of a training run, where they aren't random: pretrained ones, word vectors, or an earlier run."""
 
 import dataclasses
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ import torch
 from torch import Tensor
 
 from boxscribe.errors import InputError
+from boxscribe.options import PRETRAINED
+from boxscribe.schemas.rows import Row
 from boxscribe.schemas.run_files import WEIGHTS
 from boxscribe.storage.location import Location
 from boxscribe.training.config import Settings
@@ -53,13 +56,19 @@ class WarmStart:
             "init_from": self.parent.location / WEIGHTS if self.parent else None,
             "vectors": self.vectors.location if self.vectors else None,
         }
+        if not self.parent:
+            files |= {f"pretrained/{file.name}": Location.of(file) for file in pretrained_files(self.settings.model)}
         return {name: file.sha256() for name, file in files.items() if file}
 
-    def prepare(self, fitted: Codec[Any, Any]) -> tuple[Codec[Any, Any], Checkpoint | None]:
-        """The run's codec, given one fitted to its rows, and the checkpoint of step 0 unless the weights are random."""
+    def prepare(self, rows: Iterable[Row]) -> tuple[Codec[Any, Any], Checkpoint | None]:
+        """The codec for these training rows, and the checkpoint of step 0 unless the weights are random."""
+        if self.parent:
+            codec, new_ids = self.parent.predictor.codec.extended(rows, self.settings.codec_spec)
+        else:
+            codec, new_ids = self.settings.fit_codec(rows), {}
         if not (self.parent or self.vectors):
-            return fitted, None
-        codec, new_ids = self.parent.predictor.codec.extended(fitted) if self.parent else (fitted, {})
+            pretrained = codec.first_weights()
+            return codec, _first_checkpoint(pretrained) if pretrained else None
         torch.manual_seed(self.settings.optimization.seed)
         weights = dict(self.settings.make_model(codec.sizes).state_dict())
         if self.vectors and isinstance(codec, WordCodec):
@@ -67,7 +76,17 @@ class WarmStart:
             _log.info(f"{self.vectors.location} has vectors for {found:,} of {len(codec.vocabulary.words):,} words")
         if self.parent:
             inherit(weights, codec.sizes, self.parent.predictor.model, new_ids, self.settings)
-        return codec, Checkpoint(TrainState(), weights, {name: weight.clone() for name, weight in weights.items()}, {})
+        return codec, _first_checkpoint(weights)
+
+
+def pretrained_files(model: str) -> list[Path]:
+    """The weights of a model that is named by a local folder. Any other model has none."""
+    folder = model.removeprefix(PRETRAINED) if model.startswith(PRETRAINED) else ""
+    return sorted(Path(folder).expanduser().glob("*.safetensors")) if folder else []
+
+
+def _first_checkpoint(weights: Weights) -> Checkpoint:
+    return Checkpoint(TrainState(), weights, {name: weight.clone() for name, weight in weights.items()}, {})
 
 
 def load_vectors(word_VE: Tensor, vocabulary: Vocabulary, file: VectorFile) -> int:

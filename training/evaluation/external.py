@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from boxscribe.errors import InputError
+from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Row, planned_tokens
 from boxscribe.schemas.tokenizer import tokenize
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS, lower
 from boxscribe.storage.location import Location
-from boxscribe.training.evaluation.report import Evaluation, report
+from boxscribe.training.evaluation.report import Evaluation, report, unsupported_sentences
 from boxscribe.training.metrics.plans import plan_items
 from boxscribe.training.metrics.scorers import SCORERS, Comparison
 from boxscribe.training.predictions import Prediction
@@ -68,14 +69,16 @@ class Retokenizer:
         return token
 
 
-def score(entries: Sequence[ExternalPrediction], rows: Sequence[Row], file: Location) -> Evaluation:
+def score(entries: Sequence[ExternalPrediction], rows: Sequence[Row], dataset: Dataset, file: Location) -> Evaluation:
     """Score one prediction for each row, in the same order."""
     if odd := next((entry for entry in entries if entry.is_plan != entries[0].is_plan), None):
         raise InputError(f"{odd.place}: the file mixes plans and sentences. Give one or the other.")
     if entries[0].is_plan:
         return report(SCORERS["plan"], list(map(_compare_plan, rows, entries)), file)
     scorer, retokenize = SCORERS["sentence"], Retokenizer.of(rows)
-    return report(scorer, list(map(scorer.compare, rows, (_sentence(entry, retokenize) for entry in entries))), file)
+    sentences = [_sentence(entry, retokenize) for entry in entries]
+    unsupported = unsupported_sentences(dataset, rows, (sentence.tokens for sentence in sentences))
+    return replace(report(scorer, list(map(scorer.compare, rows, sentences)), file), unsupported_sentences=unsupported)
 
 
 def _sentence(entry: ExternalPrediction, retokenize: Retokenizer) -> Prediction:

@@ -1,8 +1,9 @@
 """The report on a system's output: scores, confidence intervals, and a breakdown by infobox type."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 
 from boxscribe.errors import InputError
 from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.rows import Split
+from boxscribe.schemas.rows import Row, Split
 from boxscribe.storage.location import Location
+from boxscribe.support.checker import Checker
 from boxscribe.training.metrics.scorers import Comparison, Scorer
 
 _RESAMPLES = 1000
@@ -37,6 +39,7 @@ class Evaluation:
         signature: How the scores were computed, to quote with them.
         predictions: The file of predictions.
         gold_plans: For a realizer with a planner, its upper bound: its evaluation on the dataset's own plans.
+        unsupported_sentences: The percentage of sentences with a span that the checker marks, or None for plans.
     """
 
     scores: dict[str, float]
@@ -47,12 +50,14 @@ class Evaluation:
     signature: str
     predictions: Location
     gold_plans: "Evaluation | None" = None
+    unsupported_sentences: float | None = None
 
     def summary(self) -> dict[str, Any]:
         """Return what `evaluate --json` prints: the scores as top-level keys, then the attributes that aren't None."""
         summary = {
             **self.scores,
             "intervals": self.intervals,
+            "unsupported_sentences": self.unsupported_sentences,
             "unsupported_numbers": self.unsupported_numbers,
             "rows": self.rows,
             "by_infobox": {name: {"rows": group.rows, **group.scores} for name, group in self.by_infobox.items()},
@@ -80,6 +85,13 @@ def report(scorer: Scorer, comparisons: Sequence[Comparison], predictions: Locat
         signature=scorer.signature,
         predictions=predictions,
     )
+
+
+def unsupported_sentences(dataset: Dataset, rows: Iterable[Row], sentences: Iterable[Sequence[str]]) -> float:
+    """The percentage of these tokenized sentences that say something which their row's table doesn't support."""
+    checker = Checker.of(dataset.pack_text())
+    checked = (checker.check(row.fields, tokens) for row, tokens in zip(rows, sentences, strict=True))
+    return 100 * fmean(one.unsupported > 0 for one in checked)
 
 
 def bootstrap(scorer: Scorer, statistic_NK: NDArray[np.float64]) -> dict[str, tuple[float, float]]:

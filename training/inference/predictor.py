@@ -1,22 +1,28 @@
 """Decode tables in batches, and chain a planner to a realizer."""
 
-import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
 from more_itertools import chunked
 
-from boxscribe.schemas.rows import Table
+from boxscribe.schemas.rows import Row, Table
+from boxscribe.support.checker import Checker
+from boxscribe.support.reference import is_confirmed
 from boxscribe.training.data.codec import Codec
-from boxscribe.training.models.base import Model
+from boxscribe.training.inference.confidence import Calibration
+from boxscribe.training.inference.verification import Candidate, verified
+from boxscribe.training.models.base import Hypothesis, Model
 from boxscribe.training.models.beam_search import SearchConfig
 from boxscribe.training.predictions import Prediction, Word
 
 _BATCH_SIZE = 32
 _SORTED_TOGETHER = 16 * _BATCH_SIZE
+
+Outputs = list[tuple[Prediction, Sequence[float]]]
+"""A table's predictions, the model's best first, each with the log-probabilities of its steps."""
 
 
 @dataclass(frozen=True)
@@ -24,28 +30,61 @@ class Predictor:
     model: Model
     codec: Codec[Any, Any]
     search: SearchConfig
+    checkers: Mapping[str, Checker] = field(default_factory=dict)
+    """The checker of each language. Without any, the model's best output is given as it is."""
+    calibration: Calibration | None = None
     faithful: bool = False
     """Whether a generator is kept from numbers and names that the table lacks."""
+    candidates: int = 0
+    """How many sentences each prediction lists in its `candidates`."""
 
     def __call__(self, tables: Iterable[Table]) -> Iterator[Prediction]:
-        """Yield a prediction for each table, in order. Tables of similar length are decoded together."""
+        """Yield a prediction for each table, in order."""
+        if not self.checkers:
+            yield from (outputs[0][0] for _, outputs in self._decode(tables))
+            return
+        for candidates in self._verify(tables):
+            ranked = tuple(map(self._with_confidence, candidates[: self.candidates or 1]))
+            yield replace(ranked[0], candidates=ranked[: self.candidates])
+
+    def calibrate(self, rows: Sequence[Row]) -> Calibration:
+        """Fit the confidence to how often these rows confirm the sentences that are written for them."""
+        best = [candidates[0] for candidates in self._verify(map(self.codec.source, rows))]
+        labels = [is_confirmed(one.checked, row, self.checkers[row.lang]) for one, row in zip(best, rows, strict=True)]
+        return Calibration.fit(best, labels)
+
+    def _with_confidence(self, candidate: Candidate) -> Prediction:
+        confidence = self.calibration.confidence(candidate) if self.calibration else None
+        return replace(candidate.prediction, confidence=confidence)
+
+    def _verify(self, tables: Iterable[Table]) -> Iterator[list[Candidate]]:
+        for table, outputs in self._decode(tables):
+            yield verified(table, outputs, self.checkers[table.lang], self.search.verify)
+
+    def _decode(self, tables: Iterable[Table]) -> Iterator[tuple[Table, Outputs]]:
+        """Tables of similar length are decoded together."""
         for chunk in chunked(tables, _SORTED_TOGETHER):
             encoded = self.codec.encode_tables(chunk)
             order = sorted(range(len(chunk)), key=lambda index: len(encoded[index]))
-            outputs: dict[int, Any] = {}
+            found: dict[int, Sequence[Hypothesis]] = {}
             for indices in chunked(order, _BATCH_SIZE):
-                found = self._search([chunk[index] for index in indices], [encoded[index] for index in indices])
-                outputs.update(zip(indices, found, strict=True))
+                hypotheses = self._search([chunk[index] for index in indices], [encoded[index] for index in indices])
+                found.update(zip(indices, hypotheses, strict=True))
             for index, table in enumerate(chunk):
-                yield self.codec.decode(table, encoded[index], outputs[index])
+                yield (
+                    table,
+                    [(self.codec.decode(table, encoded[index], one.output), one.log_p_T) for one in found[index]],
+                )
 
-    def _search(self, tables: Sequence[Table], encoded: Sequence[Any]) -> Sequence[Any]:
+    def _search(self, tables: Sequence[Table], encoded: Sequence[Any]) -> Sequence[Sequence[Hypothesis]]:
         device = next(self.model.parameters()).device
         batch = self.codec.collate(encoded).to(device)
         forbidden_BV = self.codec.forbidden(tables).to(device) if self.faithful else None
+        search = replace(self.search, beam_size=max(self.search.beam_size, self.candidates))
+        count = search.beam_size if self.candidates or (self.checkers and search.verify != "off") else 1
         self.model.eval()
         with torch.inference_mode():
-            return self.model.decode(batch, self.search, forbidden_BV)
+            return self.model.search(batch, search, forbidden_BV, count)
 
 
 def chained(planned: Prediction, realized: Prediction) -> Prediction:
@@ -57,6 +96,7 @@ def chained(planned: Prediction, realized: Prediction) -> Prediction:
         if word.field is None or word.token is None:
             return word
         step = runs[word.field][word.token]
-        return dataclasses.replace(word, field=step.field, token=step.token)
+        return replace(word, field=step.field, token=step.token)
 
-    return dataclasses.replace(realized, plan=plan, words=tuple(map(traced, realized.words or ())))
+    words, candidates = map(traced, realized.words or ()), (chained(planned, one) for one in realized.candidates)
+    return replace(realized, plan=plan, words=tuple(words), candidates=tuple(candidates), truncated=planned.truncated)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -17,14 +17,15 @@ from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.current_version import follow
 from boxscribe.schemas.dataset import FIRST_LABELS, Dataset
 from boxscribe.schemas.rows import Row, Table
-from boxscribe.schemas.run_files import MARKER, PACKS, VOCABULARY, WEIGHTS
+from boxscribe.schemas.run_files import CALIBRATION, MARKER, PACKS, VOCABULARY, WEIGHTS
 from boxscribe.storage.location import Location
+from boxscribe.support.checker import Checker
 from boxscribe.training.config import Settings, parse_settings
 from boxscribe.training.data.codec import Reads, Task
 from boxscribe.training.data.plan_table import plan_table
 from boxscribe.training.history import Epoch
+from boxscribe.training.inference.confidence import Calibration
 from boxscribe.training.inference.predictor import Predictor, chained
-from boxscribe.training.models import MODELS
 from boxscribe.training.predictions import Prediction
 
 
@@ -93,12 +94,12 @@ class Run:
     @property
     def task(self) -> Task:
         """What the model writes: "sentence" or "plan"."""
-        return MODELS[self.model_name].task
+        return self.settings.model_type.task
 
     @property
     def reads(self) -> Reads:
         """What the model is given: "table" or "plan"."""
-        return MODELS[self.model_name].reads
+        return self.settings.model_type.reads
 
     @property
     def langs(self) -> list[str]:
@@ -139,12 +140,16 @@ class Run:
         if faithful and self.task == "plan":
             raise InputError(f"{what}, whose plans hold only the table's tokens. Leave out --faithful.")
 
+    def decoding_with(self, settings: Mapping[str, Any] | None) -> "Run":
+        """The same run with other decoding settings, such as `beam_size`. Raise `InputError` for any other setting."""
+        return dataclasses.replace(self, settings=self.settings.decoding_with(settings)) if settings else self
+
     def source(self, row: Row) -> Table:
         """What the model is given of a row: its table, or for a realizer, its plan."""
         return self.predictor.codec.source(row)
 
     def predict(
-        self, tables: Iterable[Table], planner: "Run | None" = None, faithful: bool = False
+        self, tables: Iterable[Table], planner: "Run | None" = None, faithful: bool = False, candidates: int = 0
     ) -> Iterator[Prediction]:
         """Write or plan a sentence for each table.
 
@@ -152,6 +157,7 @@ class Run:
             tables: Tables in the run's languages. A realizer without a planner takes them to be plans.
             planner: The run whose plans a realizer is given.
             faithful: Forbid numbers and names that the table lacks.
+            candidates: How many sentences to list in each prediction's `candidates`.
 
         Returns:
             One prediction for each table, in order. That of a table without tokens is empty.
@@ -160,7 +166,7 @@ class Run:
             InputError: An option doesn't suit the model, a language is unknown to it, or a file of it is damaged.
         """
         self.require_options(planner, faithful)
-        predict = dataclasses.replace(self.predictor, faithful=faithful)
+        predict = dataclasses.replace(self.predictor, faithful=faithful, candidates=candidates)
         known = map(self._known, tables)
         if planner is None:
             return predict(known)
@@ -189,7 +195,11 @@ class Run:
                 f"{weights} is damaged, or doesn't fit {MARKER}. Restore it, or train again with --overwrite."
             ) from error
         model.to("cuda" if torch.cuda.is_available() else "cpu")
-        return Predictor(model, codec, self.settings.search)
+        checkers = {lang: Checker.of(self.pack_text(lang)) for lang in self.langs} if self.task == "sentence" else {}
+        stored = self.location / CALIBRATION
+        return Predictor(
+            model, codec, self.settings.search, checkers, Calibration.read(stored) if stored.is_file() else None
+        )
 
     def _file(self, name: str) -> Location:
         if not (self.location / name).is_file():

@@ -18,6 +18,15 @@ class Loss(NamedTuple):
     tokens: Tensor
 
 
+class Hypothesis(NamedTuple):
+    """One of a model's outputs for a table."""
+
+    output: Any
+    """What the codec decodes."""
+    log_p_T: Sequence[float] = ()
+    """The log-probability of each step, if the model tells it."""
+
+
 class Model(nn.Module, ABC):
     """Base of every model. Its `batch` is what its codec collates, and `sizes` are the codec's."""
 
@@ -47,3 +56,9 @@ class Model(nn.Module, ABC):
     @abstractmethod
     def decode(self, batch: Any, config: SearchConfig, forbidden_BV: Tensor | None = None) -> Sequence[Any]:
         """The best output for each table, for the codec to decode. It has none of the ids that are forbidden."""
+
+    def search(
+        self, batch: Any, config: SearchConfig, forbidden_BV: Tensor | None = None, count: int = 1
+    ) -> Sequence[Sequence[Hypothesis]]:
+        """Up to `count` outputs for each table, best first. A model without alternatives needs only `decode`."""
+        return [[Hypothesis(output)] for output in self.decode(batch, config, forbidden_BV)]

@@ -24,6 +24,8 @@ class Optimization:
     step_budget: Natural = 0
     """Training ends with the epoch that reaches this many steps, which bounds a preset's time. 0 sets no limit."""
     patience: Count = 5
+    validation_rows: Natural = 0
+    """The size of the sample of each dataset's validation split on which an epoch is scored. 0 takes all."""
     batch_size: Count = 32
     """Rows in a step, over all workers."""
     learning_rate: Positive = 1e-3

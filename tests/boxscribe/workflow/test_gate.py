@@ -1,7 +1,8 @@
 import pytest
 
+from boxscribe.errors import InputError
 from boxscribe.training.metrics.scorers import SCORERS, Comparison
-from boxscribe.workflow.gate import METRICS, Gate
+from boxscribe.workflow.gate import METRICS, UNSUPPORTED, Gate
 from boxscribe.workflow.summary import OlderLabels
 
 CURRENT = {"en": {"bleu": 40.0, "parent": 60.0}, "fr": {"bleu": 30.0, "parent": 50.0}}
@@ -54,5 +55,27 @@ def test_across_a_change_of_labels(gate, new, old, reason):
 @pytest.mark.parametrize("task", SCORERS)
 def test_its_metrics_are_the_scorers(task):
     scorer = SCORERS[task]
-    assert set(METRICS[task]) == set(scorer.scores([Comparison(["a"], ["a"], [["a"]])]))
+    assert set(METRICS[task]) - {UNSUPPORTED} == set(scorer.scores([Comparison(["a"], ["a"], [["a"]])]))
     assert METRICS[task][0] == scorer.headline
+
+
+@pytest.mark.parametrize(
+    ("gate", "bleu", "unsupported", "reason"),
+    [
+        (Gate(), 34, 2, ""),
+        (Gate(), 20, 2, "bleu on en is 20.00"),
+        (Gate(), 50, 70, "unsupported_sentences on en is 70.00, against the current model's 60.00"),
+        (Gate(tolerance={"bleu": 1}), 34, 2, "bleu on en is 34.00"),
+        (Gate(tolerance={"unsupported_sentences": 1}), 1, 61, ""),
+        (Gate(maximum={"unsupported_sentences": 10}), 44, 11, "unsupported_sentences on en is 11.00, over the maximum"),
+    ],
+)
+def test_truer_sentences_make_up_for_some_bleu(gate, bleu, unsupported, reason):
+    current, candidate = ({"en": {"bleu": b, "unsupported_sentences": u}} for b, u in ((44, 60), (bleu, unsupported)))
+    assert [text[: len(reason)] for text in gate.failures("sentence", candidate, current)] == [reason] * bool(reason)
+
+
+@pytest.mark.parametrize("gate", [Gate(minimum={"unsupported_sentences": 1}), Gate(maximum={"bleu": 50})])
+def test_a_bound_on_the_wrong_side_is_refused(gate):
+    with pytest.raises(InputError, match="less is better"):
+        gate.require_metrics_of("sentence")

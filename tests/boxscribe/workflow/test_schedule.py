@@ -132,7 +132,7 @@ def test_drift_is_accepted_once(team):
 
 
 def test_a_worse_model_is_refused_until_a_person_promotes_it(team):
-    worse = "set = { epochs = 1, learning_rate = 1e-6 }"
+    worse = "set = { epochs = 1, learning_rate = 2e-4 }"
     team.publish(1, people=60)
     team.run(model="set = { epochs = 4 }")
     assert team.run(model=worse) == team.run(model=worse) == (1, "unchanged", "refused")
@@ -161,7 +161,7 @@ def test_a_new_labeller_neither_stops_the_job_nor_lets_a_worse_planner_through(t
     monkeypatch.setitem(spec.VERSIONS, "labeller", was + 1)
     monkeypatch.setattr(Labeller, "label", without_the_name)
     team.publish(2, people=61)
-    assert team.run(model="set = { epochs = 1, learning_rate = 1e-6 }") == (1, "accepted", "refused")
+    assert team.run(model="set = { epochs = 1, learning_rate = 2e-4 }") == (1, "accepted", "refused")
     assert "drift_in_mentions" in team.summary["datasets"]["en"]["not_compared"]
     assert "mean over the old and the new labels" in team.summary["models"]["planner"]["reason"]
 

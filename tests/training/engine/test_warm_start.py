@@ -28,6 +28,12 @@ GLOVE = "Poet 9 9 9\npoet 1 2 3\nPOET 8 8 8\n. . . 7 7 7\n. 0 0 1\nMay 4 5 6\nze
 FROZEN = {"epochs": 1, "learning_rate": 1e-12}
 
 
+@pytest.fixture(autouse=True)
+def _allow_frozen_runs(monkeypatch):
+    """A run that learns nothing shows what it started from. `train` would refuse it."""
+    monkeypatch.setattr("boxscribe.training.train.require_progress", lambda *_: None)
+
+
 def train(datasets, out, **options):
     return run_training(TrainOptions(datasets, out, **options), in_process=True)
 
@@ -144,7 +150,11 @@ class TestFineTuning:
         french = write_people(tmp_path / "fr", monkeypatch, lambda _: {"fields": fields, "plan": []}, lang="fr")
         child = train([french], tmp_path / "run", init_from=parent, settings=FROZEN | {"dropout": 0.3})
         vocabulary = child.predictor.codec.vocabulary
-        assert (child.langs, child.pack_text("en"), child.manifest.preset) == (["en", "fr"], 'code = "en"\n', "tiny")
+        assert (child.langs, child.pack_text("en"), child.manifest.preset) == (
+            ["en", "fr"],
+            english.pack_text(),
+            "tiny",
+        )
         assert {"poète", "poet"} <= set(vocabulary.words)
         assert {"métier", "occupation"} <= set(vocabulary.keys)
         assert child.settings.architecture == dataclasses.replace(parent.settings.architecture, dropout=0.3)

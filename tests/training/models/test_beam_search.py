@@ -16,7 +16,7 @@ def search(chains_BSS, **config):
         return memory[0][torch.arange(len(before)), before[:, -1]].log(), (before,)
 
     start = torch.zeros(len(chains_BSS), 1, dtype=torch.long)
-    found = beam_search(advance, (chains_BSS,), (start,), SearchConfig(**config))
+    found = beam_search(advance, (chains_BSS,), (start,), SearchConfig(**config))[0][:, 0]
     return [[word for word in words if word] for words in found.tolist()]
 
 
@@ -56,3 +56,18 @@ def test_a_wide_beam_agrees_with_trying_everything(penalty):
 @pytest.mark.parametrize(("history", "banned"), [([], []), ([1, 1], []), ([1, 1, 1], [1]), ([1, 2, 3, 1, 2], [3])])
 def test_repeated_trigrams(history, banned):
     assert repeats_trigram(tensor([history], dtype=torch.long), 4)[0].nonzero().flatten().tolist() == banned
+
+
+def test_the_best_few_agree_with_trying_everything():
+    chain = torch.rand(5, 5).triu(1)
+    chain[1:, 0] = torch.rand(4)
+    chain /= chain.sum(-1, keepdim=True)
+    paths = [list(path) for length in range(1, 5) for path in itertools.combinations(range(1, 5), length)]
+    paths.sort(key=lambda path: -chain[[0, *path], [*path, 0]].log().sum())
+
+    def advance(history, memory, state):
+        return chain[history[:, -1] if history.shape[1] else [0] * len(history)].log(), state
+
+    nothing, config = (torch.zeros(1, 1),), SearchConfig(beam_size=16, length_penalty=0)
+    [id_CT], [score_C] = beam_search(advance, nothing, nothing, config, count=16)
+    assert [[word for word in words if word] for words in id_CT[score_C.isfinite()].tolist()] == paths

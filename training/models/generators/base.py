@@ -15,11 +15,11 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, linear, pad
 
 from boxscribe.training.bounds import Count, Fraction
-from boxscribe.training.data.batch import Batch
+from boxscribe.training.data.batch import Batch, target_mask
 from boxscribe.training.data.encoding import Choice
 from boxscribe.training.data.token_features import TOKEN_FEATURES
 from boxscribe.training.data.vocabulary import END, UNKNOWN, Sizes
-from boxscribe.training.models.base import Loss, Model
+from boxscribe.training.models.base import Hypothesis, Loss, Model
 from boxscribe.training.models.beam_search import Memory, SearchConfig, State, beam_search, repeats_trigram
 from boxscribe.training.models.layers.attention import WeightedSum
 from boxscribe.training.models.layers.copy import Copying, copy_hints, mean_where
@@ -128,11 +128,30 @@ class Generator(Model, Generic[Memory, State]):
         return Loss(word_loss + case_loss + self.penalty(memory), target_N.new_full((), len(target_N)))
 
     def decode(self, batch: Batch, config: SearchConfig, forbidden_BV: Tensor | None = None) -> list[list[Choice]]:
-        source, memory, state = self._encode(batch)
-        extended_id_BT = beam_search(partial(self._advance, config), (source, memory), state, config, forbidden_BV)
+        return [best.output for [best] in self.search(batch, config, forbidden_BV)]
 
-        # The search keeps only ids. One more pass along the best hypotheses finds the token that each came from.
+    def search(
+        self, batch: Batch, config: SearchConfig, forbidden_BV: Tensor | None = None, count: int = 1
+    ) -> list[list[Hypothesis]]:
+        source, memory, state = self._encode(batch)
+        advance = partial(self._advance, config)
+        extended_id_BCT, score_BC = beam_search(advance, (source, memory), state, config, forbidden_BV, count)
+        ranks = [self._trace(id_BT, batch, source, memory, state) for id_BT in extended_id_BCT.unbind(1)]
+        found_B = score_BC.isfinite().sum(1).clamp(min=1).tolist()
+        return [list(hypotheses[:found]) for found, hypotheses in zip(found_B, zip(*ranks, strict=True), strict=True)]
+
+    def _trace(
+        self, extended_id_BT: Tensor, batch: Batch, source: Source, memory: Memory, state: State
+    ) -> list[Hypothesis]:
+        """The search keeps only ids. One more pass along them finds each one's source, case and probability."""
         readout_BTE, token_score_BTW = self._teacher_force(extended_id_BT, source, memory, state)
+        extended_id_NW = batch.extended_id_BW.repeat_interleave(extended_id_BT.shape[1], 0)
+        id_N, readout_NE, score_NW = (part.flatten(0, 1) for part in (extended_id_BT, readout_BTE, token_score_BTW))
+        log_p_BT = self._log_likelihood(id_N, readout_NE, score_NW, extended_id_NW).view_as(extended_id_BT)
+        log_ps = [
+            log_p_T[mask_T].tolist() for log_p_T, mask_T in zip(log_p_BT, target_mask(extended_id_BT), strict=True)
+        ]
+
         attended_BT = batch.extended_id_BW.gather(1, self._unknown_replacements(extended_id_BT, token_score_BTW, batch))
         extended_id_BT = torch.where(extended_id_BT == UNKNOWN, attended_BT, extended_id_BT)
         match_BTW = _matches(extended_id_BT, batch.extended_id_BW)
@@ -140,14 +159,15 @@ class Generator(Model, Generic[Memory, State]):
         source_BT = token_score_BTW.masked_fill(copied_BT[..., None] & ~match_BTW, -math.inf).argmax(-1)
         capital_BT = self._case_scores(readout_BTE, extended_id_BT, batch) > 0
         step_BTK = torch.stack([extended_id_BT, source_BT, copied_BT, capital_BT], -1).tolist()
-        return [
+        choices = (
             [
                 Choice(at, None if copied else word, bool(capital), attention_W)
                 for (word, at, copied, capital), attention_W in zip(steps, attention_TW, strict=True)
                 if word != END
             ]
             for steps, attention_TW in zip(step_BTK, token_score_BTW.float().softmax(-1).cpu().numpy(), strict=True)
-        ]
+        )
+        return list(map(Hypothesis, choices, log_ps))
 
     def _encode(self, batch: Batch) -> tuple[Source, Memory, State]:
         token_BWH, memory, state = self.encode(batch)

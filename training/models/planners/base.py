@@ -117,8 +117,8 @@ class Planner(Model):
     def decode(self, batch: Batch, config: SearchConfig, forbidden_BV: Tensor | None = None) -> list[list[Choice]]:
         nothing_BW = torch.zeros_like(batch.token_mask_BW)
         candidates, state = self._prepare(batch, *self.encode(batch), also_selected_BW=nothing_BW)
-        plan_BT = beam_search(self._advance, candidates, state, config)
-        return [[Choice(pointer - 1) for pointer in plan if pointer != END] for plan in plan_BT.tolist()]
+        plan_B1T, _ = beam_search(self._advance, candidates, state, config)
+        return [[Choice(pointer - 1) for pointer in plan if pointer != END] for plan in plan_B1T[:, 0].tolist()]
 
     def _prepare(
         self, batch: Batch, token_BWH: Tensor, field_BMH: Tensor, also_selected_BW: Tensor
