@@ -27,6 +27,7 @@ from boxscribe.schemas.run_files import (
 from boxscribe.storage.location import Location, writing
 from boxscribe.training.config import DEFAULT_PRESET, SettingsRequest
 from boxscribe.training.data.leakage import overlap_warnings
+from boxscribe.training.data.loader import first_rows
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.engine.checkpoint import Checkpoint
 from boxscribe.training.engine.loop import TrainSpec
@@ -43,6 +44,7 @@ from boxscribe.training.ray_train.cluster import ray_cluster
 _log = logging.getLogger(__name__)
 
 _CALIBRATION_ROWS = 1000
+_SAMPLE_ROWS = 200
 
 
 @takes(TrainOptions)
@@ -92,6 +94,7 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
     spec = TrainSpec(sampled, settings, settings.load_codec(out / VOCABULARY))
     workers = counted(options.workers, "worker")
     _log.info(f"Training {settings.model} ({preset}) on {spec.rows('train'):,} rows with {workers}")
+    _report_trimming(spec)
     last = _fit(spec, out, options, in_process)
     model = settings.make_model(spec.codec.sizes)
     model.load_state_dict(last.best_weights)
@@ -117,6 +120,24 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
     (out / CHECKPOINTS).remove()
     _log.info(f"  kept epoch {best.number}")
     return _calibrated(Run.open(out), chosen)
+
+
+def _report_trimming(spec: TrainSpec) -> None:
+    """Say how much of its sentences the model will learn, and where a pack keeps them from being trimmed."""
+    if not (rewrite := spec.rewrite):
+        return
+    rows = first_rows(spec.shards("train"), _SAMPLE_ROWS)
+    whole, kept = (sum(len(row.sentence_tokens) for row in side) for side in (rows, map(rewrite, rows)))
+    if kept != whole:
+        _log.info(
+            f"  sentences are trimmed to what their tables support, which leaves about {kept / whole:.0%} of them"
+        )
+    for lang, checker in spec.checkers.items():
+        if not checker.pack.support.head:
+            _log.warning(
+                f"Warning: the pack for '{lang}' has no `support.head`, so sentences are learned whole, and the model "
+                "may say what a table doesn't. For biographies, write the pack's [support] section, and build again."
+            )
 
 
 def _calibrated(run: Run, datasets: Sequence[Dataset]) -> Run:

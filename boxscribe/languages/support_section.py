@@ -11,6 +11,8 @@ class Support(StrictModel):
 
     neutral: Words = ()
     """Words that claim nothing by themselves, besides the stop words, breaks and cues: "better", "served"."""
+    personal: Names = ()
+    """Conditions that make a table a person's, as a birth, a death, an occupation and an education do."""
     occupations: Names = ()
     """The fields whose first item can follow "is a"."""
     positions: Names = ()
@@ -26,7 +28,7 @@ class Support(StrictModel):
     head: Literal["first", "last"] | None = None
     """Where a noun phrase has its noun. Sentences are trimmed only if this is set."""
     frames: dict[str, Names] = {}
-    """Words, and the fields that trimming lets follow them. A birth, a death and a home need no entry."""
+    """One or two words, and the fields that trimming lets follow them. A birth, a death and a home need no entry."""
     tenses: dict[str, Literal["present", "past"]] = {}
     """The main verbs of a biography's sentence, where their tense says whether the subject is alive."""
     conjunctions: Words = ()
@@ -34,5 +36,7 @@ class Support(StrictModel):
     articles: dict[str, Regex] = {}
     """The indefinite articles, each with a pattern for the start of the words that it may precede."""
     definite_articles: Words = ()
+    places: dict[str, Names] = {}
+    """Words, and the fields of which one follows them in a training target that names no place of birth or origin."""
     fallbacks: dict[str, Names] = {}
     """What to say where no noun for the subject is left: some words, and the fields of which one follows them."""

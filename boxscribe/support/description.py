@@ -1,9 +1,12 @@
 """Trim the list of nouns that says what the subject is: "an Irish poet, editor and spy"."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
-from boxscribe.languages.support_section import Support
+from boxscribe.languages.pack import Pack
 from boxscribe.schemas.rows import Field
+from boxscribe.schemas.tokenizer import fold
 from boxscribe.support.frames import is_whole
 from boxscribe.support.phrases import Phrase, joined, supported
 from boxscribe.support.verdict import Token
@@ -17,8 +20,10 @@ class Description:
         last: The last noun, if that ends as the list did, so that what followed the list may follow it.
     """
 
-    def __init__(self, items: Sequence[Phrase], fields: Sequence[Field], kind: Sequence[str], section: Support) -> None:
-        self._section, self._fields = section, fields
+    def __init__(self, items: Sequence[Phrase], fields: Sequence[Field], kind: Sequence[str], pack: Pack) -> None:
+        section = self._section = pack.support
+        self._fields, self._linking = fields, {"", *pack.stop_words, *map(fold, pack.labels.generic_words)}
+        items = list(map(self._with_splices_marked, items)) if section.head == "last" else items
         kept = [self._noun(item) for item in items]
         for at in reversed(range(len(items))):
             # In "a rock and pop singer", the first item needs the second.
@@ -44,6 +49,19 @@ class Description:
                 self.nouns[0].words[:0] = adjectives
             elif adjectives[0].text.islower():
                 self.nouns[-1].words += adjectives
+
+    def _with_splices_marked(self, item: Phrase) -> Phrase:
+        """Mark a modifier that has another noun in its value, as in "mechanical physicist", and a second noun."""
+        words = list(item.words)
+        for at, (token, following) in enumerate(pairwise(item.words)):
+            if token.field is None or (following.field, following.token) == (token.field, (token.token or 0) + 1):
+                continue
+            after = self._fields[token.field].tokens[(token.token or 0) + 1 :][:1]
+            if token.role == "occupation" and any(fold(text) not in self._linking for text in after):
+                words[at] = replace(token, unsupported="role")
+            elif token.is_kind and following.is_kind and following.field == token.field:
+                words[at + 1] = replace(following, unsupported="role")
+        return Phrase(item.glue, words)
 
     def _noun(self, item: Phrase) -> Phrase | None:
         """An item without its unsupported words, or None if it has lost its noun, or has only a part of a title."""

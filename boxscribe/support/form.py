@@ -28,10 +28,8 @@ def is_garbled(tokens: Sequence[Token], is_biography: bool) -> bool:
         return False
     words = [token for token in tokens if fold(token.text)]
     phrases = sliding_window((fold(token.text) for token in words if not token.is_in_date), _REPEATED)
-    is_finished = any(_STOP.fullmatch(text[-1]) for text in texts[-2:]) and not (
-        words[-1].is_glue and words[-1].text.islower()
-    )
-    return not is_finished or not all_unique(phrases)
+    has_stop, ends_in_glue = any(_STOP.fullmatch(text[-1]) for text in texts[-2:]), words[-1].is_glue
+    return not has_stop or (ends_in_glue and words[-1].text.islower()) or not all_unique(phrases)
 
 
 def _is_balanced(texts: Sequence[str]) -> bool:

@@ -4,7 +4,7 @@ That the table has a phrase's words doesn't make it true: a club and a war both 
 phrase is kept only if the pack knows that its field may follow its glue, and it says a whole part of the field's value.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 
 from boxscribe.labels.roles import LIFE_ROLES, NATIONALITIES
@@ -35,7 +35,9 @@ class Frames:
         self.cues = {tokenize(cue)[-1] for role in STANDING_ROLES for cue in labels.cues.get(role, ()) if cue.strip()}
         self._life_cues = {cue for role in LIFE_ROLES for cue in labels.cues.get(role, ())}
         self._list_marks = {",", "/", "&", *section.conjunctions}
-        self._frames = {word: key_test(keys) for words, keys in section.frames.items() for word in words.split()}
+        self._frames = {
+            word: key_test(keys) for words, keys in section.frames.items() for word in map(str.strip, words.split("|"))
+        }
 
     def is_item(self, phrase: Phrase) -> bool:
         """Whether the phrase goes on with a list: ", poet", "and a poet"."""
@@ -47,27 +49,39 @@ class Frames:
         articles = (*self._section.articles, *self._section.definite_articles)
         return len(glue) <= 1 and all(token.text in articles for token in glue)
 
-    def prune(self, phrases: Iterable[Phrase], fields: Sequence[Field], last: Phrase | None) -> Iterator[Phrase]:
+    def prune(self, phrases: Iterable[Phrase], fields: Sequence[Field], last: Phrase | None) -> list[Phrase]:
         """Keep the safe phrases, but for those that depend on one that was cut. `last` is the kept one before them."""
-        frame, lost = None, list[Token]()
+        kept: list[Phrase] = []
+        frame, lost_cue = None, list[Token]()
         for phrase in phrases:
-            if (
-                lost
-                and phrase.words[:1]
-                and phrase.words[0].role in LIFE_ROLES
-                and self.cues.isdisjoint(texts(phrase.glue))
-            ):
+            is_of_life = any(token.role in LIFE_ROLES for token in phrase.words[:1])
+            if lost_cue and is_of_life and self.cues.isdisjoint(texts(phrase.glue)):
                 # "né à Nîmes le 4 mai" keeps its cue where it loses the place.
-                phrase = Phrase([*lost, *(token for token in phrase.glue if token.text != ",")], phrase.words)
-            if not self.is_item(phrase):
-                frame = next(
-                    (self._frames[text] for text in reversed(texts(phrase.glue)) if text in self._frames), None
-                )
+                phrase = Phrase([*lost_cue, *(token for token in phrase.glue if token.text != ",")], phrase.words)
+            frame = frame if self.is_item(phrase) else self._frame(phrase.glue)
             is_attached = phrase.is_supported and (last is not None or self._stands_alone(phrase))
             last = phrase if is_attached and self._is_safe(phrase, fields, last or Phrase(), frame) else None
-            lost = [] if last else self._up_to_cue(phrase.glue) or lost
-            if last:
-                yield phrase
+            lost_cue = [] if last else self._up_to_cue(phrase.glue) or lost_cue
+            kept += [last] if last else []
+        return self._without_open_lists(kept)
+
+    def _frame(self, glue: Sequence[Token]) -> Frame | None:
+        """The frame of the last word that has one, or of that word and the one before it."""
+        words = texts(glue)
+        names = (" ".join(words[start : end + 1]) for end in reversed(range(len(words))) for start in (end - 1, end))
+        return next((self._frames[name] for name in names if name in self._frames), None)
+
+    def _without_open_lists(self, phrases: Sequence[Phrase]) -> list[Phrase]:
+        """Cut the items after a list's last conjunction: "for Ayr, Fife" is no finished list. An address is none."""
+        kept: list[Phrase] = []
+        for phrase in reversed(phrases):
+            is_listed = texts(phrase.glue)[:1] == [","] and self.is_item(phrase) and not phrase.has_kind
+            is_last = {*texts(phrase.glue)}.isdisjoint(self._section.conjunctions) and not any(
+                map(self.is_item, kept[-1:])
+            )
+            if not (is_listed and is_last and phrase.words[0].role not in (*_CUED_ROLES, "name")):
+                kept.append(phrase)
+        return kept[::-1]
 
     def _up_to_cue(self, glue: Sequence[Token]) -> list[Token]:
         """The glue up to its cue of a birth or a death, or nothing."""
@@ -98,6 +112,8 @@ class Frames:
             return not self.is_item(phrase)
         if all(token.role in _CUED_ROLES for token in mentions):
             is_same = bool(before) and before[0].role == mentions[0].role
+            if mentions[0].role == "origin" and last.glue and not (is_same or last.has_kind):
+                return False  # "who played for Ayr from Fife"
             return is_same or not self.is_item(phrase) or mentions[0].text[0].isdigit() or mentions[0].is_in_date
         if all(token.role in _TERM_ROLES for token in mentions):
             return bool(before) and self._is_term(phrase, before[0], fields, frame)

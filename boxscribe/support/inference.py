@@ -54,11 +54,13 @@ class Inferences:
         words: The folded words, each with the offices of which it is true.
         kinds: The nouns that say what the subject is, as tokens, in the pack's order.
         countries: The countries whose adjective describes the subject.
+        is_person: Whether it has a field that only a person's table has, besides a birth and a death.
     """
 
     words: Mapping[str, Terms]
     kinds: Sequence[Sequence[str]]
     countries: frozenset[Country]
+    is_person: bool
 
 
 class Reasoner:
@@ -69,7 +71,9 @@ class Reasoner:
         self._lexicon, self._role, self._is_listed_term = lexicon, role_finder(pack.labels), key_test(section.terms)
         self._kinds = [(list(map(tokenize, nouns.split("|"))), _parse(rule)) for nouns, rule in section.kinds.items()]
         self._implied = [(tokenize(words), _parse(rule)) for words, rule in section.implied.items()]
-        patterns = {part.pattern for _, rule in (*self._kinds, *self._implied) for parts in rule for part in parts}
+        self._personal = _parse([*section.personal, *section.occupations, *pack.labels.fields.get("education", ())])
+        rules = [self._personal, *(rule for _, rule in (*self._kinds, *self._implied))]
+        patterns = {part.pattern for rule in rules for parts in rule for part in parts}
         index = NameIndex((pattern, pattern) for pattern in patterns)
         self._patterns_of = lru_cache(maxsize=1 << 14)(lambda key: dict(index.find(fold(key_pattern(key)))))
         self._within = {
@@ -108,7 +112,7 @@ class Reasoner:
                 kinds += synonyms
         for tokens, rule in self._implied:
             add(tokens, rule)
-        return Inferences(words, kinds, self._nationalities(fields))
+        return Inferences(words, kinds, self._nationalities(fields), add((), self._personal))
 
     def countries_in(self, field: Field) -> Iterator[frozenset[Country]]:
         """Yield each country or region that the value names, with the country that holds it."""

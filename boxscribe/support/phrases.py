@@ -1,11 +1,15 @@
 """A sentence as phrases: some glue, such as "and the" or ", who played for", and the words that follow it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from boxscribe.schemas.rows import Field
+from boxscribe.schemas.tokenizer import fold
 from boxscribe.support.form import BRACKETS, QUOTES
 from boxscribe.support.verdict import Token
+
+_MAX_PLAIN_TOKENS = 8
 
 
 @dataclass
@@ -57,6 +61,15 @@ def closing_of(tokens: Sequence[Token], at: int) -> int | None:
             if not depth:
                 return end
     return None
+
+
+def plain_value(fields: Sequence[Field], is_wanted: Callable[[str], bool]) -> list[Token]:
+    """The first wanted value that can stand in a sentence as it is: one short item, of words and commas."""
+    for number, one in enumerate(fields):
+        is_plain = all(fold(text) or text in ",." for text in one.tokens) and len(one.item_starts) == 1
+        if is_wanted(one.key) and is_plain and 0 < len(one.tokens) <= _MAX_PLAIN_TOKENS:
+            return [Token(text, field=number, token=at) for at, text in enumerate(one.tokens)]
+    return []
 
 
 def supported(tokens: Iterable[Token]) -> list[Token]:

@@ -10,6 +10,8 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import dropwhile, groupby, pairwise, takewhile
 
+from rapidfuzz.distance import LCSseq
+
 from boxscribe.labels.roles import LIFE_ROLES
 from boxscribe.schemas.rows import TITLE_KEY, Field
 from boxscribe.schemas.tokenizer import fold, tokenize
@@ -18,11 +20,10 @@ from boxscribe.support.description import Description
 from boxscribe.support.form import BRACKETS, QUOTES
 from boxscribe.support.frames import Frames
 from boxscribe.support.inference import key_test
-from boxscribe.support.phrases import Phrase, closing_of, joined, spread, supported, texts
+from boxscribe.support.phrases import Phrase, closing_of, joined, plain_value, spread, supported, texts
 from boxscribe.support.verdict import Checked, Token
 
 _DASHES = frozenset([*"-–—−", "--"])
-_MAX_FALLBACK_TOKENS = 8
 _MAX_DEPTH = 8
 _VERB = "{verb}"
 
@@ -33,6 +34,17 @@ def trim(checker: Checker, fields: Sequence[Field], checked: Checked) -> list[To
     return (_trimmer(checker).trim(fields, checked) if can_trim else None) or list(checked.tokens)
 
 
+def with_place(checker: Checker, fields: Sequence[Field], tokens: Sequence[Token]) -> list[Token]:
+    """Where a sentence ends with what its subject is, and names no place, add one: "a poet from Ayr"."""
+    is_said = any(one.role in ("birth", "origin") and not (one.is_in_date or one.text[0].isdigit()) for one in tokens)
+    if not is_said and len(tokens) > 1 and tokens[-2].is_kind and tokens[-2].text.islower():
+        for words, is_wanted in _trimmer(checker).places:
+            if value := plain_value(fields, is_wanted):
+                stop = [] if value[-1].text.endswith(".") else tokens[-1:]
+                return [*tokens[:-1], *(Token(word, is_glue=True) for word in words), *value, *stop]
+    return list(tokens)
+
+
 @lru_cache(maxsize=16)
 def _trimmer(checker: Checker) -> "Trimmer":
     return Trimmer(checker)
@@ -41,13 +53,16 @@ def _trimmer(checker: Checker) -> "Trimmer":
 class Trimmer:
     def __init__(self, checker: Checker) -> None:
         self._section, self._role, self._frames = checker.pack.support, checker.role, Frames(checker)
+        self._pack = checker.pack
         self._born = tokenize(next(iter(checker.pack.labels.cues.get("birth", ())), ""))
+        self.places = [(words.split(), key_test(keys)) for words, keys in self._section.places.items()]
         self._fallbacks = [(words.split(), key_test(keys)) for words, keys in self._section.fallbacks.items()]
 
     def trim(self, fields: Sequence[Field], checked: Checked) -> list[Token] | None:
-        tokens, verbs = spread(checked.tokens), self._frames.verbs
+        tokens, verbs = [_recased(token, fields) for token in spread(checked.tokens)], self._frames.verbs
         stop = tokens.pop() if tokens[-1].text == "." else Token(".", is_glue=True)
         phrases = self._phrases(tokens, fields, 0)
+        _mark_repeats(phrases)
         split = next((at for at, one in enumerate(phrases) if at and verbs.intersection(texts(one.glue))), None)
         if split is None:
             return None
@@ -55,11 +70,12 @@ class Trimmer:
         verb, *glue = dropwhile(lambda token: token.text not in verbs, phrases[split].glue)
         predicate = self._predicate([Phrase(glue, phrases[split].words), *phrases[split + 1 :]], fields, checked.kind)
 
-        said = joined(subject)
-        if rest := [verb, *joined(predicate)] if predicate else self._fallback(verb, fields, said):
-            if any("," in texts(one.glue) and not one.words[0].text.isupper() for one in subject[1:]):
-                said.append(Token(",", is_glue=True))
-            said += rest
+        said, rest = joined(subject), [verb, *joined(predicate)] if predicate else self._fallback(verb, fields)
+        if rest and not predicate:
+            said = _without_field(said, rest[-1].field)
+        if rest and any("," in texts(one.glue) and not one.words[0].text.isupper() for one in subject[1:]):
+            said.append(Token(",", is_glue=True))
+        said += rest
         return self._agree(said if said[-1].text.endswith(".") else [*said, stop])
 
     def _phrases(self, tokens: Sequence[Token], fields: Sequence[Field], depth: int) -> list[Phrase]:
@@ -120,45 +136,37 @@ class Trimmer:
             number, title = next((number, one) for number, one in enumerate(fields) if one.key == TITLE_KEY)
             whole = [Token(text, field=number, token=at) for at, text in enumerate(title.tokens)]
             name = whole[:1] + list(takewhile(lambda token: token.text != "(", whole[1:])) or name
-        said = set(map(fold, texts(name)))
-        for phrase in phrases[length:]:
-            if phrase.words and phrase.words[0].role == "name" and said.issuperset(map(fold, texts(phrase.mentions))):
-                phrase.words[0] = replace(phrase.words[0], unsupported="role")  # "Ada Quill, known as Quill"
         return [Phrase([], name), *self._frames.prune(phrases[length:], fields, Phrase())]
 
     def _is_whole_name(self, name: Sequence[Token], fields: Sequence[Field]) -> bool:
-        """Whether these words, without a nickname in quotation marks, hold the whole of one of the subject's names."""
-        said, at = set(), 0
-        while at < len(name):
-            said.add(fold(name[at].text))
-            at = (closing_of(name, at) or at) + 1
-        values = (one.tokens for one in fields if self._role(one.key) == "name")
-        names = (set(map(fold, _without_nickname(value))) - {""} for value in values)
-        return bool(name) and name[0].text not in QUOTES and any(one <= said for one in names if one)
+        """Whether these words, but for a rank and a nickname, are in one field's order, and hold a whole name."""
+        values = [one.tokens for one in fields if self._role(one.key) == "name"]
+        own = dropwhile(lambda token: token.role not in ("name", None), name)
+        said = list(filter(None, map(fold, _without_nickname(texts(own)))))
+        is_ordered = any(LCSseq.similarity(said, list(map(fold, value))) == len(said) for value in values)
+        firsts = (_without_nickname(list(takewhile(lambda text: text not in "(,", value))) for value in values)
+        is_whole = any(words <= set(said) for first in firsts if (words := set(filter(None, map(fold, first)))))
+        return is_ordered and is_whole and name[0].text not in QUOTES
 
     def _predicate(self, phrases: Sequence[Phrase], fields: Sequence[Field], kind: Sequence[str]) -> list[Phrase]:
         """What follows the verb."""
         items = [phrases[0], *takewhile(self._frames.is_item, phrases[1:])]
         if not self._frames.is_article(phrases[0].glue):
-            kept, items = list(self._frames.prune(phrases, fields, Phrase())), []
+            kept, items = self._frames.prune(phrases, fields, Phrase()), []
             if kept[:1] == phrases[:1] and (not kind or any(phrase.has_kind for phrase in kept)):
                 return kept
-        description, rest = Description(items, fields, kind, self._section), phrases[len(items) or 1 :]
+        description, rest = Description(items, fields, kind, self._pack), phrases[len(items) or 1 :]
         if not description.nouns:
             return []
-        tail = list(self._frames.prune(rest, fields, description.last))
+        tail = self._frames.prune(rest, fields, description.last)
         description.keep_nationality(phrases if self._section.head == "first" else phrases[:1], tail)
         return [*description.nouns, *tail]
 
-    def _fallback(self, verb: Token, fields: Sequence[Field], said: Sequence[Token]) -> list[Token]:
-        """A predicate for a table that doesn't say what its subject is: "was from Ayr"."""
+    def _fallback(self, verb: Token, fields: Sequence[Field]) -> list[Token]:
+        """A predicate for a table that doesn't say what its subject is: "was born in Ayr"."""
         for words, is_wanted in self._fallbacks:
-            for number, one in enumerate(fields):
-                is_plain = all(fold(text) or text in ",." for text in one.tokens) and len(one.item_starts) == 1
-                is_new = all(token.field != number for token in said)
-                if is_wanted(one.key) and is_plain and is_new and 0 < len(one.tokens) <= _MAX_FALLBACK_TOKENS:
-                    glue = [verb if word == _VERB else Token(word, is_glue=True) for word in words]
-                    return [*glue, *(Token(text, field=number, token=at) for at, text in enumerate(one.tokens))]
+            if value := plain_value(fields, is_wanted):
+                return [*(verb if word == _VERB else Token(word, is_glue=True) for word in words), *value]
         return []
 
     def _agree(self, tokens: list[Token]) -> list[Token]:
@@ -178,7 +186,41 @@ def _is_in_name(phrase: Phrase) -> bool:
     return is_plain and all(token.role in ("name", None) for token in phrase.words)
 
 
-def _without_nickname(value: Sequence[str]) -> list[str]:
-    tokens = list(takewhile(lambda text: text not in "(,", value))
-    quotes = [at for at, text in enumerate(tokens) if text in QUOTES or text in QUOTES.values()]
-    return tokens[: quotes[0]] + tokens[quotes[-1] + 1 :] if len(quotes) > 1 else tokens
+def _without_nickname(name: Sequence[str]) -> list[str]:
+    marks = [at for at, text in enumerate(name) if text in QUOTES or text in QUOTES.values() or text in "()"]
+    return [*name[: marks[0]], *name[marks[-1] + 1 :]] if len(marks) > 1 else list(name)
+
+
+def _without_field(tokens: Sequence[Token], field: int | None) -> list[Token]:
+    """The tokens without those that mention a field, their glue, and a bracket that held nothing else."""
+    if not (places := [at for at, token in enumerate(tokens) if token.field == field]):
+        return list(tokens)
+    before, after = list(tokens[: places[0]]), tokens[places[-1] + 1 :]
+    while before[-1:] and before[-1].is_glue and before[-1].text not in (*BRACKETS, *BRACKETS.values()):
+        before.pop()
+    if before[-1:] and before[-1].text in BRACKETS:
+        return [*before[:-1], *list(dropwhile(lambda token: token.text not in BRACKETS.values(), after))[1:]]
+    return [*before, *after]
+
+
+def _mark_repeats(phrases: Sequence[Phrase]) -> None:
+    """Mark the phrases that only say again what was said: "Ada Quill, known as Quill"."""
+    said: set[str] = set()
+    for phrase in phrases:
+        words = set(map(fold, texts(phrase.mentions)))
+        is_address = texts(phrase.glue) == [","] or any(
+            token.role in (*LIFE_ROLES, "start", "end", "period") for token in phrase.words
+        )
+        if words and words <= said and not is_address:
+            phrase.words[0] = replace(phrase.words[0], unsupported="role")
+        said |= words
+
+
+def _recased(token: Token, fields: Sequence[Field]) -> Token:
+    """Give a place or a title the capital that it has in its field."""
+    if token.field is None or not token.text.islower():
+        return token
+    spelt = fields[token.field].tokens[token.token or 0]
+    is_title = token.role == "office" and sum(map(str.istitle, fields[token.field].tokens)) > 1 and bool(token.token)
+    is_name = is_title or (token.role in (*LIFE_ROLES, "origin", "home") and not token.is_in_date)
+    return replace(token, text=spelt) if is_name and spelt.lower() == token.text else token

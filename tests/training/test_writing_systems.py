@@ -38,4 +38,4 @@ def test_without_capitals_a_name_is_a_rare_word_that_comes_from_the_table():
     words = ("तेसल", "१९५०", "में", "से")
     lacking = fact_words.unsupported(TableFacts.of(table(name="एर").fields))
     assert [word in lacking for word in words] == [True, True, False, False]
-    assert not any(fact_words.unsupported(word, TableFacts.of(table(name="तेसल 1950").fields)) for word in words)
+    assert set(words).isdisjoint(fact_words.unsupported(TableFacts.of(table(name="तेसल 1950").fields)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from boxscribe.schemas.rows import Row, Table
 from boxscribe.schemas.tokenizer import detokenize
 from boxscribe.support.checker import Checker
-from boxscribe.support.trimmer import trim
+from boxscribe.support.trimmer import trim, with_place
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class SupportedTargets:
 
     def __call__(self, row: Row) -> Row:
         checker, fields = self.checkers[row.lang], self.source(row).fields
-        tokens = trim(checker, fields, checker.check(fields, row.sentence_tokens))
+        tokens = with_place(checker, fields, trim(checker, fields, checker.check(fields, row.sentence_tokens)))
         texts = [token.text for token in tokens]
         if texts == list(row.sentence_tokens):
             return row

@@ -165,6 +165,8 @@ class Loop:
         scorer, codec = SCORERS[self.model.task], self.spec.codec
         search = self.spec.settings.search
         narrow = dataclasses.replace(search, beam_size=min(search.beam_size, _VALIDATION_BEAM))
+        # A reward for length makes up for what references say beyond their tables, which trimmed targets don't.
+        narrow = dataclasses.replace(narrow, length_reward=0.0) if self._rewrite else narrow
         predict = Predictor(self.model, codec, narrow)
         tallies = []
         self.model.eval()

@@ -15,6 +15,8 @@ from boxscribe.training.data.word_codec import join_compounds
 from boxscribe.training.models.beam_search import Verification
 from boxscribe.training.predictions import Prediction, Word
 
+_LOG_P_WEIGHT = 0.2
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -32,14 +34,19 @@ class Candidate:
         checked = self.checked
         return checked.is_garbled, checked.unsupported, bool(checked.kind) and not checked.says_kind
 
+    @property
+    def worth(self) -> float:
+        """The number of its tokens that mention the table, less a penalty for what the model finds unlikely."""
+        return sum(token.field is not None for token in self.checked.tokens) + _LOG_P_WEIGHT * sum(self.log_p_T)
+
 
 def verified(
     table: Table, outputs: Iterable[tuple[Prediction, Sequence[float]]], checker: Checker, how: Verification
 ) -> list[Candidate]:
-    """The distinct candidates, the best first. Of those with equal faults, that is one which needed no trimming."""
+    """The distinct candidates, the best first. Of those with equal faults, that is the one that says the most."""
     candidates = [_candidate(table, *output, checker, how) for output in outputs]
     if how != "off":
-        candidates.sort(key=lambda candidate: (candidate.faults, candidate.is_trimmed))
+        candidates.sort(key=lambda candidate: (candidate.faults, -candidate.worth))
     return list(unique_everseen(candidates, key=lambda candidate: candidate.prediction.sentence))
 
 

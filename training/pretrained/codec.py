@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import torch
 from tokenizers import Tokenizer
+from tokenizers.processors import TemplateProcessing
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, PreTrainedTokenizerFast
@@ -104,6 +105,11 @@ class SubwordCodec(Codec[Subwords, Sequence[int]]):
     @cached_property
     def tokenizer(self) -> Any:
         backend = Tokenizer.from_str(self.description.tokenizer)
+        # The tokenizer that is exported ends a table as `_encode` does.
+        end = self.description.special_tokens["eos_token"]
+        backend.post_processor = TemplateProcessing(
+            single=["$A", end], special_tokens=[(end, backend.token_to_id(end))]
+        )
         # A table's "</s>" is text.
         options = {"split_special_tokens": True, "clean_up_tokenization_spaces": False}
         return PreTrainedTokenizerFast(tokenizer_object=backend, **self.description.special_tokens, **options)

@@ -10,7 +10,7 @@ from boxscribe.languages.pack import Pack
 from boxscribe.schemas.tokenizer import detokenize, tokenize
 from boxscribe.support.checker import Checker
 from boxscribe.support.reference import is_confirmed
-from boxscribe.support.trimmer import trim
+from boxscribe.support.trimmer import trim, with_place
 from tests.training.people import person, table
 
 TABLES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text(encoding="utf-8"))["tables"]
@@ -65,6 +65,19 @@ def test_the_reference_confirms_or_contradicts(sentence, reference, expected):
     checker, fields = checker_of("en"), table(**TABLES[0]["fields"]).fields
     row = type(person(0))(**vars(person(0)) | {"fields": fields, "sentence_tokens": tokenize(reference)})
     assert is_confirmed(checker.check(fields, tokenize(sentence)), row, checker) == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "target"),
+    [
+        ("Ada Quill was a poet.", "Ada Quill was a poet from Ayr, Scotland."),
+        ("Ada Quill (born 1931 in Ayr) was a poet.", "Ada Quill (born 1931 in Ayr) was a poet."),
+    ],
+)
+def test_a_target_that_names_no_place_is_given_one(sentence, target):
+    checker, fields = checker_of("en"), table(**TABLES[0]["fields"]).fields
+    tokens = with_place(checker, fields, checker.check(fields, tokenize(sentence)).tokens)
+    assert [token.text for token in tokens] == tokenize(target)
 
 
 def test_a_stored_pack_without_the_section_takes_ours_and_one_of_another_language_still_checks():

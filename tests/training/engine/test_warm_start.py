@@ -152,7 +152,7 @@ class TestFineTuning:
         vocabulary = child.predictor.codec.vocabulary
         assert (child.langs, child.pack_text("en"), child.manifest.preset) == (
             ["en", "fr"],
-            english.pack_text(),
+            parent.pack_text("en"),
             "tiny",
         )
         assert {"poète", "poet"} <= set(vocabulary.words)

@@ -71,9 +71,7 @@ def test_it_is_fine_tuned_and_then_needs_neither_its_source_nor_boxscribe(data, 
     assert all(torch.equal(weight, ours[name]) for name, weight in plain.state_dict().items())
     read = transformers.AutoTokenizer.from_pretrained(tmp_path / "run/transformers")
     [encoded] = codec.encode_tables([table(article_title="Ada Quill", occupation="Poet")])
-    assert (
-        read("article title: Ada Quill | occupation: Poet</s>", add_special_tokens=False).input_ids == encoded.source_W
-    )
+    assert read("article title: Ada Quill | occupation: Poet").input_ids == encoded.source_W
 
 
 @pytest.mark.parametrize("kind", ["t5", "gpt2"])
