@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 
 import safetensors.torch
+import torch
 
 from boxscribe.errors import InputError
 from boxscribe.messages import counted
@@ -24,7 +25,7 @@ from boxscribe.schemas.run_files import (
     VOCABULARY,
     WEIGHTS,
 )
-from boxscribe.storage.location import Location, writing
+from boxscribe.storage.location import Location
 from boxscribe.training.config import DEFAULT_PRESET, SettingsRequest
 from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.loader import first_rows
@@ -37,7 +38,9 @@ from boxscribe.training.engine.single_process import STARTING_POINT, fit_in_proc
 from boxscribe.training.engine.warm_start import WarmStart
 from boxscribe.training.identity import Identity
 from boxscribe.training.inference.label_warnings import warn_of_training
+from boxscribe.training.inference.predictor import Predictor
 from boxscribe.training.inference.run import Run, RunManifest, TrainedOn
+from boxscribe.training.models.base import Model
 from boxscribe.training.optim.devices import check_gpus
 from boxscribe.training.ray_train.cluster import ray_cluster
 
@@ -81,7 +84,7 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
     settings = identity.settings
     resumes = would_resume(out, "run", identity.fingerprint, CONTENTS, options.overwrite)
     if resumes and (out / MARKER).is_file():
-        return _calibrated(Run.open(out), chosen)
+        return Run.open(out)
     if not (resumes and (out / VOCABULARY).is_file()):
         _begin(chosen, WarmStart(settings, parent), identity, out, options.overwrite)
 
@@ -102,6 +105,7 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
 
     (out / WEIGHTS).write_bytes(safetensors.torch.save(last.best_weights))
     spec.codec.export(model, out / EXPORT)
+    _calibrate(spec, model, out / CALIBRATION)
     for lang, pack in packs.items():
         (out / PACKS / f"{lang}.toml").write_text(pack)
     inherited = parent.manifest.datasets if parent else []
@@ -119,7 +123,7 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
     ).write(out / MARKER)
     (out / CHECKPOINTS).remove()
     _log.info(f"  kept epoch {best.number}")
-    return _calibrated(Run.open(out), chosen)
+    return Run.open(out)
 
 
 def _report_trimming(spec: TrainSpec) -> None:
@@ -140,17 +144,13 @@ def _report_trimming(spec: TrainSpec) -> None:
             )
 
 
-def _calibrated(run: Run, datasets: Sequence[Dataset]) -> Run:
-    """Give a generator its confidence, unless it has one."""
-    if run.task == "plan" or (run.location / CALIBRATION).is_file():
-        return run
-    most = min(run.settings.optimization.validation_rows or _CALIBRATION_ROWS, _CALIBRATION_ROWS)
-    samples = map(RowFilter(max_rows={"valid": most}).apply, datasets)
-    if rows := [row for sample in samples for row in sample.rows("valid")]:
+def _calibrate(spec: TrainSpec, model: Model, file: Location) -> None:
+    """Fit a generator's confidence, if there are validation rows."""
+    samples = map(RowFilter(max_rows={"valid": _CALIBRATION_ROWS}).apply, spec.datasets)
+    if model.task == "sentence" and (rows := [row for sample in samples for row in sample.rows("valid")]):
         _log.info(f"  calibrating the confidence on {counted(len(rows), 'validation row')}")
-        with writing(run.location, "The calibration is kept in the run folder: make it writable."):
-            run.predictor.calibrate(rows).write(run.location / CALIBRATION)
-    return Run.open(run.location)
+        model.to("cuda" if torch.cuda.is_available() else "cpu")
+        Predictor(model, spec.codec, spec.settings.search, spec.checkers).calibrate(rows).write(file)
 
 
 def _fit(spec: TrainSpec, out: Location, resources: Resources, in_process: bool) -> Checkpoint:

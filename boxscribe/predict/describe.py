@@ -87,7 +87,7 @@ def _require_sentences(run: Run, options: DescribeOptions) -> None:
     if options.min_confidence is not None and not run.predictor.calibration:
         raise InputError(
             f"{run.location} has no confidence, as it is from an earlier release or had no validation rows. "
-            "Repeat its `train` command on a dataset with validation rows: that calibrates a finished run."
+            "Leave out --min-confidence, or train a new run on a dataset with validation rows."
         )
 
 

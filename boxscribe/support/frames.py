@@ -34,6 +34,7 @@ class Frames:
         self.verbs = frozenset(labels.breaks)
         self.cues = {tokenize(cue)[-1] for role in STANDING_ROLES for cue in labels.cues.get(role, ()) if cue.strip()}
         self._life_cues = {cue for role in LIFE_ROLES for cue in labels.cues.get(role, ())}
+        self._origin_cues = set(labels.cues.get("origin", ()))
         self._list_marks = {",", "/", "&", *section.conjunctions}
         self._frames = {
             word: key_test(keys) for words, keys in section.frames.items() for word in map(str.strip, words.split("|"))
@@ -112,7 +113,8 @@ class Frames:
             return not self.is_item(phrase)
         if all(token.role in _CUED_ROLES for token in mentions):
             is_same = bool(before) and before[0].role == mentions[0].role
-            if mentions[0].role == "origin" and last.glue and not (is_same or last.has_kind):
+            is_origin = not self._origin_cues.isdisjoint(texts(phrase.glue)) and not mentions[0].text[0].isdigit()
+            if is_origin and not (self.is_item(last) or self.is_article(last.glue)):
                 return False  # "who played for Ayr from Fife"
             return is_same or not self.is_item(phrase) or mentions[0].text[0].isdigit() or mentions[0].is_in_date
         if all(token.role in _TERM_ROLES for token in mentions):

@@ -37,7 +37,8 @@ def trim(checker: Checker, fields: Sequence[Field], checked: Checked) -> list[To
 def with_place(checker: Checker, fields: Sequence[Field], tokens: Sequence[Token]) -> list[Token]:
     """Where a sentence ends with what its subject is, and names no place, add one: "a poet from Ayr"."""
     is_said = any(one.role in ("birth", "origin") and not (one.is_in_date or one.text[0].isdigit()) for one in tokens)
-    if not is_said and len(tokens) > 1 and tokens[-2].is_kind and tokens[-2].text.islower():
+    is_one_clause = sum(token.text in checker.pack.labels.breaks for token in tokens) == 1
+    if is_one_clause and not is_said and len(tokens) > 1 and tokens[-2].is_kind and tokens[-2].text.islower():
         for words, is_wanted in _trimmer(checker).places:
             if value := plain_value(fields, is_wanted):
                 stop = [] if value[-1].text.endswith(".") else tokens[-1:]
@@ -146,7 +147,8 @@ class Trimmer:
         is_ordered = any(LCSseq.similarity(said, list(map(fold, value))) == len(said) for value in values)
         firsts = (_without_nickname(list(takewhile(lambda text: text not in "(,", value))) for value in values)
         is_whole = any(words <= set(said) for first in firsts if (words := set(filter(None, map(fold, first)))))
-        return is_ordered and is_whole and name[0].text not in QUOTES
+        is_doubled = len(every := list(filter(None, map(fold, texts(name))))) > len(said) and not set(every) - set(said)
+        return is_ordered and is_whole and name[0].text not in QUOTES and not is_doubled
 
     def _predicate(self, phrases: Sequence[Phrase], fields: Sequence[Field], kind: Sequence[str]) -> list[Phrase]:
         """What follows the verb."""

@@ -102,13 +102,12 @@ def test_a_doubtful_sentence_is_withheld_and_counted(cli, true, tables):
     assert (withheld["sentence"], withheld["withheld"], withheld["confidence"]) == ("", True, doubtful)
 
 
-def test_a_finished_run_without_a_confidence_is_calibrated_by_its_train_command(cli, true, data, tables, tmp_path):
+def test_a_run_of_an_earlier_release_has_no_confidence(cli, true, tables, tmp_path):
     copy = shutil.copytree(true.path, tmp_path / "run")
     (copy / "calibration.json").unlink()
     assert boxscribe.describe(copy, ADA)[0].confidence is None
-    assert "Repeat its `train` command" in cli("describe", copy, tables, "--min-confidence", 0.5).err
-    train(data, copy)
-    assert boxscribe.describe(copy, ADA)[0].confidence == boxscribe.describe(true, ADA)[0].confidence
+    result = cli("describe", copy, tables, "--min-confidence", 0.5)
+    assert (result.code, "has no confidence" in result.err) == (2, True)
 
 
 def test_candidates_differ_and_stay_on_their_tables_line(cli, true, tables):
