@@ -31,7 +31,7 @@ datasets = "en"
 preset = "tiny"
 {model}
 """
-QUICK = "set = { epochs = 1 }\nmax_rows = 16\ngate.tolerance.dld = 100"
+QUICK = "set = { epochs = 3 }\nmax_rows = 16\ngate.tolerance.dld = 100"
 
 
 class Team:

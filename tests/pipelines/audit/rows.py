@@ -30,4 +30,6 @@ def dataset_of(folder, train=(), valid=(), test=(), size=5):
 
 
 def found_in(dataset):
-    return {finding.name: finding.examples for finding in audit_scan(dataset).audit.findings}
+    """The findings, but for `unsupported_sentence`, which nearly every row of these tests has."""
+    findings = audit_scan(dataset).audit.findings
+    return {finding.name: finding.examples for finding in findings if finding.name != "unsupported_sentence"}
