@@ -11,6 +11,8 @@ class Support(StrictModel):
 
     neutral: Words = ()
     """Words that claim nothing by themselves, besides the stop words, breaks and cues: "better", "served"."""
+    placeholders: Words = ()
+    """Values that state nothing, in lower case: "unknown"."""
     personal: Names = ()
     """Conditions that make a table a person's, as a birth, a death, an occupation and an education do."""
     occupations: Names = ()

@@ -62,6 +62,8 @@ def describe(options: DescribeOptions) -> list[Prediction]:
     predictions = list(run.predict(tables, planner, options.faithful, options.candidates or 0))
     _warn_of_truncation(predictions, reader)
     if (least := options.min_confidence) is not None:
+        if options.settings:
+            _log.warning("The confidence was calibrated for the run's own settings, and may be off after --set.")
         predictions = [_if_confident(prediction, least) for prediction in predictions]
         withheld = sum(prediction.is_withheld for prediction in predictions)
         _log.info(

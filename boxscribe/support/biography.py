@@ -16,7 +16,7 @@ from boxscribe.support.misplacement import Misplacement
 from boxscribe.support.overlap import known_words, lack, nationals
 from boxscribe.support.verdict import Token
 
-_MAX_KIND_TOKENS = 3
+_MAX_KIND_TOKENS = 4
 
 
 class BiographyChecker:
@@ -100,10 +100,9 @@ class BiographyChecker:
 
     def kind(self, fields: Sequence[Field], inferred: Inferences) -> Sequence[str]:
         """A noun for the subject: the first occupation, or else one that the table implies."""
-        ends = self._pack.support.conjunctions
         for field in fields:
             if field.tokens and self._is_occupation(field.key):
-                words = list(takewhile(lambda text: fold(text) and text not in ends, field.tokens))
+                words = list(takewhile(fold, field.tokens))
                 if 0 < len(words) <= _MAX_KIND_TOKENS and fold(words[-1]) not in self._pack.stop_words:
                     is_common = words[0].istitle() and not any(
                         map(self._lexicon.is_nationality, self._lexicon.words(words[0]))

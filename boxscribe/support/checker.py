@@ -51,11 +51,12 @@ class Checker:
     def __reduce__(self) -> tuple[object, ...]:
         return type(self).of, (self.pack.text,)
 
-    def check(self, fields: Sequence[Field], texts: Sequence[str]) -> Checked:
-        """Check a tokenized sentence against the fields of its table."""
+    def check(self, fields: Sequence[Field], texts: Sequence[str], as_biography: bool = False) -> Checked:
+        """Check a tokenized sentence against its table. With `as_biography`, any table with a title is a person's."""
+        fields = self.facts(fields)
         sentence, inferred = Sentence(texts, self._lexicon, self._date_finder), self.reasoner.infer(fields)
         is_article = any(field.key == TITLE_KEY for field in fields)
-        reading = self._aligner.read(fields, sentence, is_article and inferred.is_person)
+        reading = self._aligner.read(fields, sentence, is_article and (as_biography or inferred.is_person))
         tokens = [
             Token(text, at, is_glue=not fold(text) or fold(text) in self._glue, is_in_date=at in sentence.date_spans)
             for at, text in enumerate(texts)
@@ -71,6 +72,14 @@ class Checker:
         lacks_verb = bool(self.pack.support.tenses) and reading.contexts[-1].clause == 0
         kind = self._biography.kind(fields, inferred)
         return Checked(tokens, True, kind, lacks_verb or is_garbled(tokens, is_biography=True))
+
+    def facts(self, fields: Sequence[Field]) -> list[Field]:
+        """The fields, of which one that holds only a placeholder such as "Unknown" is emptied."""
+        is_blank = (len(one.tokens) < 4 and one.value.lower() in self.pack.support.placeholders for one in fields)
+        return [
+            Field(one.key, "", []) if blank and one.key != TITLE_KEY else one
+            for one, blank in zip(fields, is_blank, strict=True)
+        ]
 
     def is_nationality(self, token: str) -> bool:
         return any(map(self._lexicon.is_nationality, self._lexicon.words(token)))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from more_itertools import split_at
+
 from boxscribe.labels.field_roles import key_pattern, role_finder
 from boxscribe.labels.words import Lexicon, Text
 from boxscribe.languages.name_patterns import NameIndex, name_set
@@ -86,6 +88,9 @@ class Reasoner:
             for names in pack.labels.demonyms
             for name in names.split("|")
         }
+        self._ambiguous = frozenset(
+            name for name in self._within if name in lexicon.countries and name not in self._synonyms
+        )
         self._first_words = {name[0] for name in (*self._within, *lexicon.countries) if name}
 
     def belongs_to_term(self, key: str) -> bool:
@@ -135,14 +140,24 @@ class Reasoner:
         """The countries of a nationality field. Without one, the birthplace's, if no other place is abroad."""
         stated = [field for field in fields if self._role(field.key) in ("nationality", "citizenship")]
         if stated:
-            return frozenset().union(*(countries for field in stated for countries in self.countries_in(field)))
+            found = (countries for field in stated for countries in self.countries_in(field))
+            return frozenset().union(*(one & self._ambiguous or one for one in found))
         places: dict[str, list[frozenset[Country]]] = defaultdict(list)
         for field in fields:
             if (role := self._role(field.key)) in ("birth", "origin", "home", "death"):
-                places[role] += list(self.countries_in(field))[-1:]  # An address ends with its country.
+                places[role] += self._country_of_address(field)
         if not (places["birth"] or places["origin"]):
             return frozenset()
         return frozenset.intersection(*(countries for found in places.values() for countries in found))
+
+    def _country_of_address(self, field: Field) -> list[frozenset[Country]]:
+        """The country with which an address ends. After "Georgia" or "TN", the part before must tell."""
+        for part in reversed(list(split_at(field.tokens, lambda token: token == ","))):
+            found = list(self.countries_in(Field(field.key, "", part)))[-1:]
+            is_open = found[0] & self._ambiguous if found else len("".join(part)) < 3
+            if not is_open:
+                return found
+        return []
 
     def _holds(self, parts: Sequence[Requirement], by_pattern: Mapping[str, Sequence[Field]]) -> Terms:
         """The offices for which a condition holds: none if it fails, and None if it holds regardless of office."""

@@ -31,7 +31,7 @@ _VERB = "{verb}"
 def trim(checker: Checker, fields: Sequence[Field], checked: Checked) -> list[Token]:
     """The tokens of the supported sentence. A text that is no biography, or has no verb, stays as it is."""
     can_trim = checked.is_biography and checker.pack.support.head
-    return (_trimmer(checker).trim(fields, checked) if can_trim else None) or list(checked.tokens)
+    return (_trimmer(checker).trim(checker.facts(fields), checked) if can_trim else None) or list(checked.tokens)
 
 
 def with_place(checker: Checker, fields: Sequence[Field], tokens: Sequence[Token]) -> list[Token]:
@@ -40,7 +40,7 @@ def with_place(checker: Checker, fields: Sequence[Field], tokens: Sequence[Token
     is_one_clause = sum(token.text in checker.pack.labels.breaks for token in tokens) == 1
     if is_one_clause and not is_said and len(tokens) > 1 and tokens[-2].is_kind and tokens[-2].text.islower():
         for words, is_wanted in _trimmer(checker).places:
-            if value := plain_value(fields, is_wanted):
+            if value := plain_value(checker.facts(fields), is_wanted):
                 stop = [] if value[-1].text.endswith(".") else tokens[-1:]
                 return [*tokens[:-1], *(Token(word, is_glue=True) for word in words), *value, *stop]
     return list(tokens)
@@ -69,6 +69,9 @@ class Trimmer:
             return None
         subject = self._subject(phrases[:split], fields)
         verb, *glue = dropwhile(lambda token: token.text not in verbs, phrases[split].glue)
+        if verb.unsupported:  # The subject has died.
+            past = (word for word, tense in self._section.tenses.items() if tense == "past")
+            verb = replace(verb, text=next(past, verb.text))
         predicate = self._predicate([Phrase(glue, phrases[split].words), *phrases[split + 1 :]], fields, checked.kind)
 
         said, rest = joined(subject), [verb, *joined(predicate)] if predicate else self._fallback(verb, fields)

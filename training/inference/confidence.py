@@ -40,9 +40,11 @@ class Calibration(VersionedJson):
     rows: int
     confirmed: int
     """The number of the rows whose sentence was confirmed by their table and their reference."""
+    of_biographies: bool = False
+    """Whether nearly all rows were biographies, so that the model writes one for any table."""
 
     @classmethod
-    def fit(cls, candidates: Sequence[Candidate], is_confirmed: Sequence[bool]) -> Self:
+    def fit(cls, candidates: Sequence[Candidate], is_confirmed: Sequence[bool], of_biographies: bool) -> Self:
         feature_NK, label_N = np.array(list(map(features, candidates)), float), np.array(is_confirmed, float)
 
         def loss(weight_K: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
@@ -51,7 +53,9 @@ class Calibration(VersionedJson):
             return value, feature_NK.T @ (expit(logit_N) - label_N) + shift_K
 
         weights = minimize(loss, _PRIOR, jac=True).x
-        return cls(weights=weights.tolist(), rows=len(label_N), confirmed=sum(is_confirmed))
+        return cls(
+            weights=weights.tolist(), rows=len(label_N), confirmed=sum(is_confirmed), of_biographies=of_biographies
+        )
 
     def confidence(self, candidate: Candidate) -> float:
         return round(float(expit(np.dot(self.weights, features(candidate)))), 3)

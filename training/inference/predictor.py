@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -18,6 +19,7 @@ from boxscribe.training.models.base import Hypothesis, Model
 from boxscribe.training.models.beam_search import SearchConfig
 from boxscribe.training.predictions import Prediction, Word
 
+_NEARLY_ALL = 0.9
 _BATCH_SIZE = 32
 _SORTED_TOGETHER = 16 * _BATCH_SIZE
 
@@ -43,23 +45,25 @@ class Predictor:
         if not self.checkers:
             yield from (outputs[0][0] for _, outputs in self._decode(tables))
             return
-        for candidates in self._verify(tables):
+        for candidates in self._verify(tables, bool(self.calibration and self.calibration.of_biographies)):
             ranked = tuple(map(self._with_confidence, candidates[: self.candidates or 1]))
             yield replace(ranked[0], candidates=ranked[: self.candidates])
 
     def calibrate(self, rows: Sequence[Row]) -> Calibration:
         """Fit the confidence to how often these rows confirm the sentences that are written for them."""
-        best = [candidates[0] for candidates in self._verify(map(self.codec.source, rows))]
+        kinds = (self.checkers[row.lang].check(row.fields, row.sentence_tokens).is_biography for row in rows)
+        of_biographies = fmean(kinds) >= _NEARLY_ALL
+        best = [candidates[0] for candidates in self._verify(map(self.codec.source, rows), of_biographies)]
         labels = [is_confirmed(one.checked, row, self.checkers[row.lang]) for one, row in zip(best, rows, strict=True)]
-        return Calibration.fit(best, labels)
+        return Calibration.fit(best, labels, of_biographies)
 
     def _with_confidence(self, candidate: Candidate) -> Prediction:
         confidence = self.calibration.confidence(candidate) if self.calibration else None
         return replace(candidate.prediction, confidence=confidence)
 
-    def _verify(self, tables: Iterable[Table]) -> Iterator[list[Candidate]]:
+    def _verify(self, tables: Iterable[Table], as_biography: bool) -> Iterator[list[Candidate]]:
         for table, outputs in self._decode(tables):
-            yield verified(table, outputs, self.checkers[table.lang], self.search.verify)
+            yield verified(table, outputs, self.checkers[table.lang], self.search.verify, as_biography)
 
     def _decode(self, tables: Iterable[Table]) -> Iterator[tuple[Table, Outputs]]:
         """Tables of similar length are decoded together."""

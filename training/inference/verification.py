@@ -41,25 +41,34 @@ class Candidate:
 
 
 def verified(
-    table: Table, outputs: Iterable[tuple[Prediction, Sequence[float]]], checker: Checker, how: Verification
+    table: Table,
+    outputs: Iterable[tuple[Prediction, Sequence[float]]],
+    checker: Checker,
+    how: Verification,
+    as_biography: bool,
 ) -> list[Candidate]:
     """The distinct candidates, the best first. Of those with equal faults, that is the one that says the most."""
-    candidates = [_candidate(table, *output, checker, how) for output in outputs]
+    candidates = [_candidate(table, *output, checker, how, as_biography) for output in outputs]
     if how != "off":
         candidates.sort(key=lambda candidate: (candidate.faults, -candidate.worth))
     return list(unique_everseen(candidates, key=lambda candidate: candidate.prediction.sentence))
 
 
 def _candidate(
-    table: Table, prediction: Prediction, log_p_T: Sequence[float], checker: Checker, how: Verification
+    table: Table,
+    prediction: Prediction,
+    log_p_T: Sequence[float],
+    checker: Checker,
+    how: Verification,
+    as_biography: bool,
 ) -> Candidate:
-    checked = checker.check(table.fields, prediction.tokens)
+    checked = checker.check(table.fields, prediction.tokens, as_biography)
     words = prediction.words or [_word(token, table) for token in checked.tokens]
     kept = trim(checker, table.fields, checked) if how == "trim" else checked.tokens
     if is_trimmed := [token.text for token in kept] != list(prediction.tokens):
         words = [_word(one, table) if one.index is None else replace(words[one.index], text=one.text) for one in kept]
         prediction = _rewritten(prediction, kept, words, table)
-        checked = checker.check(table.fields, prediction.tokens)
+        checked = checker.check(table.fields, prediction.tokens, as_biography)
     marked = (replace(word, unsupported=token.unsupported) for word, token in zip(words, checked.tokens, strict=True))
     prediction = replace(prediction, words=tuple(marked), unsupported=tuple(checked.spans))
     return Candidate(prediction, checked, log_p_T, is_trimmed)

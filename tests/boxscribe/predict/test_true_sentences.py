@@ -110,6 +110,12 @@ def test_a_run_of_an_earlier_release_has_no_confidence(cli, true, tables, tmp_pa
     assert (result.code, "has no confidence" in result.err) == (2, True)
 
 
+def test_a_model_of_biographies_is_unsure_of_another_table(true):
+    [town], [person] = (boxscribe.describe(true, table) for table in ({"name": "Ayr", "population": "46,490"}, ADA))
+    assert boxscribe.Run.open(true).predictor.calibration.of_biographies
+    assert town.confidence < person.confidence - 0.2
+
+
 def test_candidates_differ_and_stay_on_their_tables_line(cli, true, tables):
     first, _ = cli("describe", true, tables, "--candidates", 3, "--set", "verify=off").out.splitlines()
     assert first.split("\t")[0] == TRUE

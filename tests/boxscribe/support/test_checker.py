@@ -80,6 +80,11 @@ def test_a_target_that_names_no_place_is_given_one(sentence, target):
     assert [token.text for token in tokens] == tokenize(target)
 
 
+def test_any_table_can_be_checked_as_a_persons():
+    checker, fields, tokens = checker_of("en"), table(article_title="Ayr").fields, tokenize("Ayr is a cyclist.")
+    assert [checker.check(fields, tokens, as_biography).unsupported for as_biography in (False, True)] == [0, 1]
+
+
 def test_a_stored_pack_without_the_section_takes_ours_and_one_of_another_language_still_checks():
     fields, tokens = table(**TABLES[2]["fields"]).fields, tokenize("Rua Tane is a famous footballer from Perth.")
     for lang, marked in (("en", ["famous", "Perth"]), ("xx", ["Perth"])):
