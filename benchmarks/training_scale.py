@@ -30,7 +30,14 @@ from boxscribe.training.ray_train.cluster import ray_cluster
 
 _VALID_ROWS = 128
 _JOBS = ("poet", "judge", "painter", "chemist", "singer")
-_ONE_CHEAP_EPOCH = ("--model=lebret", "--preset=tiny", "--set=epochs=1", "--set=batch_size=256", "--unchecked")
+_ONE_CHEAP_EPOCH = (
+    "--model=lebret",
+    "--preset=tiny",
+    "--set=epochs=1",
+    "--set=batch_size=256",
+    "--set=trim_targets=false",
+    "--unchecked",
+)
 
 app = typer.Typer(help=__doc__, add_completion=False)
 
@@ -59,7 +66,7 @@ def workers(
     """Wall time of an epoch with its validation, on one thread a worker: the median of those after the first."""
     os.environ["OMP_NUM_THREADS"] = "1"
     sample = RowFilter(max_rows={"train": rows, "valid": max(rows // 8, 1)})
-    settings = {"epochs": epochs, "patience": epochs, "batch_size": batch_size}
+    settings = {"epochs": epochs, "patience": epochs, "batch_size": batch_size, "trim_targets": False}
     seconds = {}
     with tempfile.TemporaryDirectory() as folder, ray_cluster():
         for count in (1, 2):

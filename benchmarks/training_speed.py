@@ -54,7 +54,7 @@ def main(
 
 
 def make_loop(data: Dataset, model: str, **overrides: object) -> Loop:
-    settings = resolve_settings(model, "cpu", overrides)
+    settings = resolve_settings(model, "cpu", {"trim_targets": False, **overrides})
     codec = settings.fit_codec(data.rows("train"))
     return Loop(TrainSpec([data], settings, codec), Worker(), torch.device("cpu"))
 
