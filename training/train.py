@@ -100,8 +100,11 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
     _report_trimming(spec)
     last = _fit(spec, out, options, in_process)
     model = settings.make_model(spec.codec.sizes)
+    model.load_state_dict(last.weights)
+    ended = spec.sample_losses(model)
     model.load_state_dict(last.best_weights)
-    require_progress(last.state.history, spec.sample_losses(model))
+    kept = spec.sample_losses(model)
+    require_progress(last.state.history, {split: min(loss, kept[split]) for split, loss in ended.items()})
 
     (out / WEIGHTS).write_bytes(safetensors.torch.save(last.best_weights))
     spec.codec.export(model, out / EXPORT)

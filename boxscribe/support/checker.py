@@ -39,9 +39,9 @@ class Checker:
 
     @classmethod
     @lru_cache(maxsize=16)
-    def of(cls, pack_text: str, source: str = "the pack") -> Self:
+    def of(cls, pack_text: str) -> Self:
         """The checker of a stored pack. One without `[support]` takes that of our pack for its language, if any."""
-        pack = Pack.load(pack_text, source)
+        pack = Pack.load(pack_text, "the stored pack")
         if "support" not in pack.model_fields_set and pack.lang in shipped_languages():
             ours = Pack.shipped(pack.lang)
             missing = {"support", "labels"} - pack.model_fields_set

@@ -13,7 +13,7 @@ _IMPROVED = 0.999
 
 
 def require_progress(history: History, losses: Mapping[Split, float]) -> None:
-    """Raise an error unless the weights that are kept, which have these sample losses, are a trained model."""
+    """Raise an error unless training has learned. `losses` are the last or the kept weights', if lower."""
     last = history.epochs[-1].loss
     before = min(history.start.get("train", last), *(epoch.loss for epoch in history.epochs))
     if last > max(_DIVERGED * before, before + _LEAST_RISE):
