@@ -124,11 +124,11 @@ def test_resumed_by_two_workers_it_ends_like_one_uninterrupted_worker(datasets, 
     torch.testing.assert_close(weights, alone.best_weights, atol=0.01, rtol=0)
 
 
-def test_the_run_folder(run):
+def test_the_run_folder(run, datasets):
     folder = Path(run.location.url)
     assert not (folder / "checkpoints").exists()
     assert (run.model_name, run.task, run.langs) == ("bifocal", "sentence", ["en", "fr"])
-    assert run.pack_text("fr") == 'code = "fr"\n'
+    assert run.pack_text("fr") == datasets[1].pack_text()
     events = EventAccumulator(str(folder / "tensorboard")).Reload()
     assert [event.step for event in events.Scalars("valid/bleu")] == list(range(3, 3 * EPOCHS + 1, 3))
 
