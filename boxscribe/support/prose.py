@@ -1,9 +1,13 @@
 """Check a text that is no biography: a product's description, a match report. Its words have no known roles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from more_itertools import sliding_window
+
 from boxscribe.labels.candidates import Reading
+from boxscribe.labels.texts import Sentence
+from boxscribe.labels.words import Word
 from boxscribe.schemas.rows import Field
 from boxscribe.schemas.tokenizer import tokenize
 from boxscribe.support.inference import Reasoner
@@ -13,12 +17,15 @@ from boxscribe.support.verdict import Token
 _FREE_WORDS = 2
 """So many common words in a row may be the text's own, as "is located near" are."""
 
+_JOINED_WORDS = (2, 3)
+
 
 def mark_prose(fields: Sequence[Field], reading: Reading, tokens: Sequence[Token], reasoner: Reasoner) -> None:
     """Names and numbers must be in the table, and so must some of any longer run of common words."""
     lexicon = reading.lexicon
-    keys = (token for field in fields for token in tokenize(field.key.replace("_", " ")))
-    known = known_words(fields, lexicon).union(*(word.roots for token in keys for word in lexicon.words(token)))
+    in_keys = (token for field in fields for token in tokenize(field.key.replace("_", " ")))
+    keys = [word for token in in_keys for word in lexicon.words(token)]
+    known = known_words(fields, lexicon).union(*(word.roots for word in (*keys, *_spelling(keys, reading.sentence))))
     countries = frozenset().union(*(found for field in fields for found in reasoner.countries_in(field)))
     known.update(word for name in reasoner.names_of(countries) for word in name)
     supported = nationals(reading.sentence, countries, lexicon)
@@ -32,3 +39,12 @@ def mark_prose(fields: Sequence[Field], reading: Reading, tokens: Sequence[Token
         if is_common and len(run := list(group)) <= _FREE_WORDS:
             for token in run:
                 token.unsupported = None
+
+
+def _spelling(keys: Sequence[Word], sentence: Sentence) -> Iterator[Word]:
+    """The words that together spell a key: a column named `petFriendly` is stored as `petfriendly`."""
+    texts = {key.text for key in keys}
+    for count in _JOINED_WORDS:
+        for words in sliding_window(sentence.words, count):
+            if "".join(word.text for word in words) in texts:
+                yield from words

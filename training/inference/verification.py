@@ -36,7 +36,12 @@ class Candidate:
 
     @property
     def worth(self) -> float:
-        """The number of its tokens that mention the table, less a penalty for what the model finds unlikely."""
+        """The number of a biography's tokens that mention the table, less a penalty for what the model finds unlikely.
+
+        Other text has none, and so keeps the model's order: it may give a field in words of its own, as "has no pool".
+        """
+        if not self.checked.is_biography:
+            return 0
         return sum(token.field is not None for token in self.checked.tokens) + _LOG_P_WEIGHT * sum(self.log_p_T)
 
 
@@ -47,7 +52,7 @@ def verified(
     how: Verification,
     as_biography: bool,
 ) -> list[Candidate]:
-    """The distinct candidates, the best first. Of those with equal faults, that is the one that says the most."""
+    """The distinct candidates, the best first. Of biographies with equal faults, that is the one that says most."""
     candidates = [_candidate(table, *output, checker, how, as_biography) for output in outputs]
     if how != "off":
         candidates.sort(key=lambda candidate: (candidate.faults, -candidate.worth))
