@@ -18,6 +18,7 @@ _FREE_WORDS = 2
 """So many common words in a row may be the text's own, as "is located near" are."""
 
 _JOINED_WORDS = (2, 3)
+"""How many words a key may run together."""
 
 
 def mark_prose(fields: Sequence[Field], reading: Reading, tokens: Sequence[Token], reasoner: Reasoner) -> None:

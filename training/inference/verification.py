@@ -38,7 +38,7 @@ class Candidate:
     def worth(self) -> float:
         """The number of a biography's tokens that mention the table, less a penalty for what the model finds unlikely.
 
-        Other text has none, and so keeps the model's order: it may give a field in words of its own, as "has no pool".
+        It is 0 for other text, which keeps the model's order: such text may give a field in its own words.
         """
         if not self.checked.is_biography:
             return 0
