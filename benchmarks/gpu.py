@@ -73,7 +73,7 @@ def rows_per_second(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--preset", choices=["tiny", "cpu", "paper"], default="paper")
+    parser.add_argument("--preset", choices=["tiny", "cpu", "gpu", "paper"], default="gpu")
     parser.add_argument("--batch-size", type=int, default=128)
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--compile", action="store_true")

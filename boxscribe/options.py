@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Entities = Literal["people", "all"]
 Backend = Literal["nccl", "gloo"]
+Device = Literal["cpu", "cuda"]
 DatasetLike = Union[PathLike, "Dataset"]
 RunLike = Union[PathLike, "Run"]
 
@@ -44,6 +45,7 @@ Faithful = Annotated[bool, Option("", "Forbid numbers and names that the table l
 Decoding = Annotated[
     Mapping[str, Any] | None, Option("KEY=VALUE", "Change a decoding setting, such as beam_size.", key="set")
 ]
+WhichDevice = Annotated[Device | None, Option("", "Where the model runs. [default: cuda where there is a GPU]")]
 
 MOST_CANDIDATES = 100
 PRETRAINED = "hf:"
@@ -158,7 +160,7 @@ class FilterOptions(Options):
 class Resources(Options):
     """What a training run runs on. None of it is part of the run's identity, so it may resume on other machines."""
 
-    workers: Annotated[int, Option("N", "Ray workers.", minimum=1)] = 1
+    workers: Annotated[int, Option("N", "Ray workers. One local worker needs no Ray.", minimum=1)] = 1
     gpus_per_worker: Annotated[
         float | None, Option("N", "A worker's share of a GPU. [default: 1 where there are GPUs]")
     ] = None
@@ -194,6 +196,15 @@ class Resources(Options):
     def fewest_workers(self) -> int:
         return self.min_workers or self.workers
 
+    @property
+    def wanted_gpus(self) -> float | None:
+        """A worker's share of a GPU, or None if that depends on what there is."""
+        return 1 if self.backend == "nccl" else self.gpus_per_worker
+
+    @property
+    def device(self) -> Device | None:
+        return None if self.wanted_gpus is None else "cuda" if self.wanted_gpus else "cpu"
+
 
 @dataclass(frozen=True)
 class TrainOptions(Resources):
@@ -206,9 +217,7 @@ class TrainOptions(Resources):
         str | None,
         Option("NAME", "Such as bifocal, which writes sentences, gsc, which plans them, or hf:NAME_OR_FOLDER."),
     ] = None
-    preset: Annotated[str | None, Option("NAME", "Sizes and schedule, such as tiny, cpu or paper. [default: cpu]")] = (
-        None
-    )
+    preset: Annotated[str | None, Option("NAME", "Sizes and schedule: tiny, cpu, gpu or paper. [default: cpu]")] = None
     settings: Annotated[Mapping[str, Any] | None, Option("KEY=VALUE", "Change the preset's settings.", key="set")] = (
         None
     )
@@ -234,6 +243,8 @@ class EvaluateOptions(Options):
     planner: Planner = None
     faithful: Faithful = False
     settings: Decoding = None
+    max_rows: Annotated[int | None, Option("N", "Score a fixed sample of the split.", minimum=1)] = None
+    device: WhichDevice = None
 
 
 @dataclass(frozen=True)
@@ -270,6 +281,7 @@ class DescribeOptions(Options):
     min_confidence: Annotated[
         float | None, Option("X", "Leave a table's line empty if its sentence has a lower confidence, from 0 to 1.")
     ] = None
+    device: WhichDevice = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

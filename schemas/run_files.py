@@ -13,6 +13,10 @@ PACKS = "packs"
 TENSORBOARD = "tensorboard"
 CHECKPOINTS = "checkpoints"
 EVALUATIONS = "evaluations"
+ERRORS = "errors"
+"""The tracebacks of workers that failed."""
+TARGETS = "targets"
+"""The trimmed sentences of a large dataset, while the run is unfinished."""
 CONTENTS = (
     MARKER,
     WEIGHTS,
@@ -25,4 +29,6 @@ CONTENTS = (
     TENSORBOARD,
     CHECKPOINTS,
     EVALUATIONS,
+    ERRORS,
+    TARGETS,
 )

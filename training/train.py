@@ -5,7 +5,6 @@ import logging
 from collections.abc import Sequence
 
 import safetensors.torch
-import torch
 
 from boxscribe.errors import InputError
 from boxscribe.messages import counted
@@ -31,18 +30,20 @@ from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.loader import first_rows
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.engine.checkpoint import Checkpoint
+from boxscribe.training.engine.checkpoint_files import STARTING_POINT
 from boxscribe.training.engine.loop import TrainSpec
 from boxscribe.training.engine.metrics_log import following
 from boxscribe.training.engine.outcome import require_progress
-from boxscribe.training.engine.single_process import STARTING_POINT, fit_in_process
+from boxscribe.training.engine.single_process import fit_in_process
 from boxscribe.training.engine.warm_start import WarmStart
 from boxscribe.training.identity import Identity
 from boxscribe.training.inference.label_warnings import warn_of_training
 from boxscribe.training.inference.predictor import Predictor
-from boxscribe.training.inference.run import Run, RunManifest, TrainedOn
+from boxscribe.training.inference.run import Run, RunManifest, TrainedOn, model_files
 from boxscribe.training.models.base import Model
-from boxscribe.training.optim.devices import check_gpus
+from boxscribe.training.optim.gpus import check_gpus, choose_device
 from boxscribe.training.ray_train.cluster import ray_cluster
+from boxscribe.training.ray_train.placement import needs_ray
 
 _log = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ _SAMPLE_ROWS = 200
 
 @takes(TrainOptions)
 def train(options: TrainOptions) -> Run:
-    """Train a model with Ray Train. An unfinished run is resumed, and a finished one is kept.
+    """Train a model, with Ray Train unless it has one local worker. An unfinished run is resumed.
 
     Returns:
         The run, with the weights of its best epoch.
@@ -64,8 +65,8 @@ def train(options: TrainOptions) -> Run:
     return run_training(options)
 
 
-def run_training(options: TrainOptions, in_process: bool = False) -> Run:
-    """`train`, or with `in_process` the same run from one worker in this process, without Ray."""
+def run_training(options: TrainOptions) -> Run:
+    """`train`, for a caller that has its options as one object."""
     datasets, out = list(map(Dataset.open, listed(options.datasets))), Location.of(options.out)
     parent = None if options.init_from is None else Run.open(options.init_from)
     preset = options.preset or (parent.manifest.preset if parent else DEFAULT_PRESET)
@@ -84,7 +85,8 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
     settings = identity.settings
     resumes = would_resume(out, "run", identity.fingerprint, CONTENTS, options.overwrite)
     if resumes and (out / MARKER).is_file():
-        return Run.open(out)
+        (finished := Run.open(out)).verify()
+        return finished
     if not (resumes and (out / VOCABULARY).is_file()):
         _begin(chosen, WarmStart(settings, parent), identity, out, options.overwrite)
 
@@ -98,7 +100,7 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
     workers = counted(options.workers, "worker")
     _log.info(f"Training {settings.model} ({preset}) on {spec.rows('train'):,} rows with {workers}")
     _report_trimming(spec)
-    last = _fit(spec, out, options, in_process)
+    last = _fit(spec, out, options)
     model = settings.make_model(spec.codec.sizes)
     model.load_state_dict(last.weights)
     ended = spec.sample_losses(model)
@@ -123,6 +125,7 @@ def run_training(options: TrainOptions, in_process: bool = False) -> Run:
         origins=origins,
         filters=dataclasses.asdict(row_filter) if row_filter else {},
         best_epoch=best,
+        checksums={name: (out / name).sha256() for name in model_files(out, packs)},
     ).write(out / MARKER)
     (out / CHECKPOINTS).remove()
     _log.info(f"  kept epoch {best.number}")
@@ -152,14 +155,14 @@ def _calibrate(spec: TrainSpec, model: Model, file: Location) -> None:
     samples = map(RowFilter(max_rows={"valid": _CALIBRATION_ROWS}).apply, spec.datasets)
     if model.task == "sentence" and (rows := [row for sample in samples for row in sample.rows("valid")]):
         _log.info(f"  calibrating the confidence on {counted(len(rows), 'validation row')}")
-        model.to("cuda" if torch.cuda.is_available() else "cpu")
+        model.to(choose_device())
         Predictor(model, spec.codec, spec.settings.search, spec.checkers).calibrate(rows).write(file)
 
 
-def _fit(spec: TrainSpec, out: Location, resources: Resources, in_process: bool) -> Checkpoint:
-    if in_process:
+def _fit(spec: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
+    if not needs_ray(resources):
         with following(out, spec.epochs):
-            return fit_in_process(spec, out, resources.accumulate)
+            return fit_in_process(spec, out, resources)
     with ray_cluster(resources.address), following(out, spec.epochs):
         from boxscribe.training.ray_train.trainer import fit  # Ray must be imported after its environment is set.
 

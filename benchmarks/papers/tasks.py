@@ -58,7 +58,7 @@ class Training:
                 init_from=self.parent.run(bench) if self.parent else None,
                 unchecked=True,
             )
-            run_training(options, in_process=True)
+            run_training(options)
         return Result(self.rows.apply(dataset).manifest.counts.rows["train"])
 
     def run(self, bench: Bench) -> Run:

@@ -44,8 +44,8 @@ def describe(options: DescribeOptions) -> list[Prediction]:
     Raises:
         InputError: The file can't be read, a table has no values, or an option doesn't suit the run's model.
     """
-    planner = None if options.planner is None else Run.open(options.planner)
-    run = Run.open(options.run).decoding_with(options.settings)
+    planner = None if options.planner is None else Run.open(options.planner).on(options.device)
+    run = Run.open(options.run).decoding_with(options.settings).on(options.device)
     run.require_options(planner, options.faithful)
     _require_sentences(run, options)
     reader = planner or run

@@ -35,7 +35,7 @@ def _validate_models(models: Mapping[str, ModelConfig]) -> None:
     from boxscribe.training.config import DEFAULT_PRESET, Settings, SettingsRequest
     from boxscribe.training.engine.warm_start import WarmStart
     from boxscribe.training.inference.run import Run
-    from boxscribe.training.optim.devices import check_gpus
+    from boxscribe.training.optim.gpus import check_gpus
 
     resolved: dict[str, Settings] = {}
     for name, model in models.items():

@@ -93,15 +93,12 @@ def test_a_run_of_other_options_is_still_refused(upgrade, change):
 
 def test_a_run_of_this_release_is_kept_and_resumes_with_the_preset_it_began_with(upgrade):
     options = TrainOptions("built", "new", model="gsc", preset="tiny", settings=stored.SETTINGS)
-    first = run_training(options, in_process=True)
+    first = run_training(options)
     upgrade()
     assert run_training(options).manifest == first.manifest
     (first.location / "run.json").remove()
-    assert run_training(options, in_process=True).settings.optimization.batch_size == 16
-    assert (
-        run_training(dataclasses.replace(options, overwrite=True), in_process=True).settings.optimization.batch_size
-        == 24
-    )
+    assert run_training(options).settings.optimization.batch_size == 16
+    assert run_training(dataclasses.replace(options, overwrite=True)).settings.optimization.batch_size == 24
 
 
 def test_a_later_option_of_train_counts_only_when_it_is_given():
@@ -138,7 +135,7 @@ def test_only_models_that_use_labels_warn_of_other_ones(upgrade, caplog):
 
     def train(datasets, out, **options):
         options = TrainOptions(datasets, out, preset="tiny", settings=stored.SETTINGS, unchecked=True, **options)
-        return run_training(options, in_process=True)
+        return run_training(options)
 
     upgrade()
     assert stored.DATASETS["built"]("newer").label_version > 2

@@ -13,10 +13,12 @@ from boxscribe.training.data.word_codec import WordCodec
 from boxscribe.training.engine.loop import TrainSpec
 from boxscribe.training.inference.predictor import Predictor
 from boxscribe.training.models.base import Model
+from boxscribe.training.optim.gpus import choose_device
 from boxscribe.training.optim.step import backpropagate, make_optimizer, update
 from tests.training.people import people
 
 CPU = torch.device("cpu")
+DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 
 VARIANTS = {
     "realizer": ("realizer", {}),
@@ -48,13 +50,17 @@ class Specimen:
     model: Model
 
     @classmethod
-    def of(cls, name, **overrides):
+    def of(cls, name, device="cpu", **overrides):
         settings = resolve_settings(name, "tiny", overrides)
         codec = settings.fit_codec(people(32))
-        return cls(settings, codec, settings.make_model(codec.sizes).eval())
+        return cls(settings, codec, settings.make_model(codec.sizes).to(choose_device(device)).eval())
+
+    @property
+    def device(self):
+        return next(self.model.parameters()).device
 
     def batch(self, rows):
-        return self.codec.collate(self.codec.encode(rows))
+        return self.codec.collate(self.codec.encode(rows)).to(self.device)
 
     def predict(self, tables):
         return list(Predictor(self.model, self.codec, self.settings.search)(tables))
@@ -63,7 +69,7 @@ class Specimen:
         share, optimizer = LocalBatch(self.batch(rows)), make_optimizer(self.model, self.settings.optimization)
         self.model.train()
         for _ in range(steps):
-            backpropagate(self.model, share, CPU)
+            backpropagate(self.model, share, self.device)
             update(self.model, optimizer, rate=0.02, max_gradient_norm=1.0)
         self.model.eval()
         return self

@@ -105,9 +105,7 @@ def test_it_is_trained_stored_opened_evaluated_and_fine_tuned(tmp_path, monkeypa
     monkeypatch.setitem(MODELS, "speller", Speller)
     dataset, tables = write_dataset(tmp_path / "data"), [row.table for row in people(3)]
     settings = {"epochs": 3, "characters": 60, "width": 8, "max_output_tokens": 5, "verify": "off"}
-    run_training(
-        TrainOptions(dataset, tmp_path / "run", model="speller", preset="tiny", settings=settings), in_process=True
-    )
+    run_training(TrainOptions(dataset, tmp_path / "run", model="speller", preset="tiny", settings=settings))
 
     run = boxscribe.Run.open(tmp_path / "run")
     first, *_, last = History.read(run.location / "history.json").epochs
@@ -120,5 +118,5 @@ def test_it_is_trained_stored_opened_evaluated_and_fine_tuned(tmp_path, monkeypa
 
     monkeypatch.setattr("boxscribe.training.train.require_progress", lambda *_: None)
     frozen = {"epochs": 1, "learning_rate": 1e-12}
-    tuned = run_training(TrainOptions(dataset, tmp_path / "tuned", init_from=run, settings=frozen), in_process=True)
+    tuned = run_training(TrainOptions(dataset, tmp_path / "tuned", init_from=run, settings=frozen))
     assert list(tuned.predict(tables)) == list(run.predict(tables))

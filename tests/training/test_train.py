@@ -38,7 +38,7 @@ SCRIPT = f"""
 import sys
 import boxscribe
 try:
-    boxscribe.train(sys.argv[2:], sys.argv[1], **{OPTIONS})
+    boxscribe.train(sys.argv[2:], sys.argv[1], workers=2, **{OPTIONS})
 except KeyboardInterrupt:
     sys.exit(130)
 """
@@ -53,7 +53,7 @@ def datasets(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def interrupted(datasets, tmp_path_factory):
-    """One worker on a cluster of its own, started among files named like our packages, and Ctrl-C after epoch 3."""
+    """Two workers on a cluster of their own, started among files named like our packages, and Ctrl-C after epoch 3."""
     folder = tmp_path_factory.mktemp("interrupted")
     for name in ("training.py", "schemas.py"):
         (folder / name).write_text("raise RuntimeError('the wrong module')")
@@ -78,10 +78,10 @@ def interrupted(datasets, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def resumed(datasets, interrupted, cluster):
+def resumed(datasets, interrupted):
     first = History.read(Location.of(interrupted.out / "history.json")).epochs[0]
     with redirect_stderr(StringIO()) as stderr, mock.patch.object(LOGGER, "propagate", False):
-        run = boxscribe.train(datasets, Location.of(interrupted.out), workers=2, **OPTIONS)
+        run = boxscribe.train(datasets, Location.of(interrupted.out), **OPTIONS)
     return SimpleNamespace(run=run, first_epoch=first, stderr=stderr.getvalue())
 
 
@@ -106,11 +106,11 @@ def test_the_private_cluster_stays_on_loopback(interrupted):
 
 def test_prints_only_progress(interrupted):
     assert interrupted.stdout == ""
-    assert interrupted.lines[0] == "Training bifocal (tiny) on 91 rows with 1 worker\n"
+    assert interrupted.lines[0] == "Training bifocal (tiny) on 91 rows with 2 workers\n"
     assert all(re.match(r"  epoch +\d+/16  loss .* BLEU ", line) for line in interrupted.lines[1:])
 
 
-def test_resumed_by_two_workers_it_ends_like_one_uninterrupted_worker(datasets, resumed):
+def test_begun_on_ray_and_resumed_in_the_process_it_ends_like_one_uninterrupted_worker(datasets, resumed):
     run = resumed.run
     history = History.read(run.location / "history.json")
     assert history.epochs[0] == resumed.first_epoch, "it started afresh"
@@ -203,7 +203,7 @@ class TestBeforeRayStarts:
         with pytest.raises(CheckFailedError, match=message):
             boxscribe.train(*arguments, model="gsc")
         with pytest.raises(pytest.fail.Exception, match="Ray was started"):
-            boxscribe.train(*arguments, model="gsc", unchecked=True)
+            boxscribe.train(*arguments, model="gsc", unchecked=True, workers=2)
 
     @pytest.mark.parametrize(
         ("train", "options", "message"),

@@ -3,6 +3,7 @@
 The order of the data, the learning rate and the random state are functions of the step, so the step stands for them.
 """
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,10 +13,14 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from boxscribe.errors import InputError
 from boxscribe.schemas.base import StrictModel
 from boxscribe.training.history import History
 
 CHECKPOINT = "checkpoint.safetensors"
+
+_CHECKSUM = "sha256"
+_DAMAGED = "The run's checkpoint is damaged. Pass --overwrite to train from the start."
 
 
 class TrainState(StrictModel):
@@ -43,16 +48,30 @@ class Checkpoint:
             "best": self.best_weights,
             **{str(index): moments for index, moments in self.optimizer.items()},
         }
-        return safetensors.torch.save(
-            {f"{group}/{name}": tensor for group, tensors in groups.items() for name, tensor in tensors.items()}
-        )
+        tensors = {f"{group}/{name}": part.cpu() for group, parts in groups.items() for name, part in parts.items()}
+        return safetensors.torch.save(tensors | {_CHECKSUM: _checksum(tensors)})
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
+        try:
+            tensors = safetensors.torch.load(content)
+        except safetensors.SafetensorError as error:
+            raise InputError(_DAMAGED) from error
+        # The first release stored no checksum.
+        if (stored := tensors.pop(_CHECKSUM, None)) is not None and not stored.equal(_checksum(tensors)):
+            raise InputError(_DAMAGED)
         groups: defaultdict[str, dict[str, Tensor]] = defaultdict(dict)
-        for path, tensor in safetensors.torch.load(content).items():
+        for path, tensor in tensors.items():
             group, name = path.split("/")
             groups[group][name] = tensor
         state = TrainState.model_validate_json(groups.pop("position")["json"].numpy().tobytes())
         weights, best_weights = groups.pop("weights"), groups.pop("best")
         return cls(state, weights, best_weights, {int(index): moments for index, moments in groups.items()})
+
+
+def _checksum(tensors: Mapping[str, Tensor]) -> Tensor:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(name.encode())
+        digest.update(tensors[name].flatten().view(torch.uint8).numpy().data)
+    return torch.frombuffer(bytearray(digest.digest()), dtype=torch.uint8)

@@ -1,30 +1,49 @@
-"""Run the training loop in this process. Many short runs would spend most of their time on starting Ray."""
+"""Run the training loop in this process. One local worker needs no cluster, which takes many seconds to start."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
-from boxscribe.schemas.run_files import CHECKPOINTS
+from boxscribe.options import Resources
 from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
-from boxscribe.training.engine.checkpoint import CHECKPOINT, Checkpoint
+from boxscribe.training.engine.checkpoint import Checkpoint
+from boxscribe.training.engine.checkpoint_files import last_checkpoint, save_checkpoint
 from boxscribe.training.engine.loop import Loop, TrainSpec
 from boxscribe.training.engine.metrics_log import record
+from boxscribe.training.optim.gpus import choose_device
 
-STARTING_POINT = f"{CHECKPOINTS}/{CHECKPOINT}"
-"""Where every worker starts, unless Ray has a checkpoint of its own."""
+MAX_THREADS = 8
+"""The most threads of a worker on a CPU. The models' operations are too small for more."""
 
 
 def open_loop(spec: TrainSpec, worker: Worker, device: torch.device, out: Location, accumulate: int) -> Loop:
     loop = Loop(spec, worker, device, accumulate)
-    if (out / STARTING_POINT).is_file():
-        loop.restore(Checkpoint.from_bytes((out / STARTING_POINT).read_bytes()))
+    if checkpoint := last_checkpoint(out):
+        loop.restore(checkpoint)
     return loop
 
 
-def fit_in_process(spec: TrainSpec, out: Location, accumulate: int = 1) -> Checkpoint:
-    """Train to the end, from where an earlier call left off."""
-    loop = open_loop(spec, Worker(), torch.device("cuda" if torch.cuda.is_available() else "cpu"), out, accumulate)
-    for history in loop.run():
-        if history.epochs:
-            record(history, out)
-        (out / STARTING_POINT).write_bytes(loop.checkpoint().to_bytes())
-    return loop.checkpoint()
+def fit_in_process(spec: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
+    """Train to the end, from the last checkpoint in `out` if it has one."""
+    device = choose_device(resources.device)
+    with _as_a_worker(device):
+        loop = open_loop(spec, Worker(), device, out, resources.accumulate)
+        for history in loop.run():
+            if history.epochs:
+                record(history, out)
+            save_checkpoint(loop.checkpoint(), out)
+        return loop.checkpoint()
+
+
+@contextmanager
+def _as_a_worker(device: torch.device) -> Iterator[None]:
+    """Use the threads that a Ray worker would, and leave the calling program's threads and random state as they are."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(min(threads, MAX_THREADS))
+    try:
+        with torch.random.fork_rng([device] if device.type == "cuda" else []), torch.enable_grad():
+            yield
+    finally:
+        torch.set_num_threads(threads)

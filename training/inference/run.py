@@ -1,6 +1,7 @@
 """A finished training run, opened for use. Loading one needs neither Ray nor pickle."""
 
 import dataclasses
+import hashlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,10 +10,10 @@ from typing import Any, Self
 
 import safetensors
 import safetensors.torch
-import torch
 
 from boxscribe.errors import InputError
 from boxscribe.option_types import PathLike
+from boxscribe.options import Device
 from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.current_version import follow
 from boxscribe.schemas.dataset import FIRST_LABELS, Dataset
@@ -26,7 +27,10 @@ from boxscribe.training.data.plan_table import plan_table
 from boxscribe.training.history import Epoch
 from boxscribe.training.inference.confidence import Calibration
 from boxscribe.training.inference.predictor import Predictor, chained
+from boxscribe.training.optim.gpus import choose_device
 from boxscribe.training.predictions import Prediction
+
+_REMEDY = "Restore it, or train again with --overwrite."
 
 
 class TrainedOn(StrictModel):
@@ -57,6 +61,8 @@ class RunManifest(VersionedJson):
     filters: dict[str, Any] = {}
     best_epoch: Epoch
     """The epoch whose weights were kept."""
+    checksums: dict[str, str] = {}
+    """The SHA-256 of each file that the model is loaded from, by its path. The first release stored none."""
 
 
 @dataclass(frozen=True)
@@ -67,11 +73,13 @@ class Run:
         location: The folder.
         manifest: The model, preset, settings and datasets, and the epoch that was kept.
         settings: The manifest's settings, by component.
+        device: "cpu" or "cuda", or None for a GPU where there is one.
     """
 
     location: Location
     manifest: RunManifest
     settings: Settings = dataclasses.field(repr=False)
+    device: Device | None = dataclasses.field(default=None, repr=False)
 
     @classmethod
     def open(cls, where: "PathLike | Run") -> "Run":
@@ -122,10 +130,15 @@ class Run:
     def pack_text(self, lang: str) -> str:
         """The language pack with which the training data was built."""
         self.require_lang(lang)
-        return self._file(f"{PACKS}/{lang}.toml").read_bytes().decode()
+        return self._read(f"{PACKS}/{lang}.toml").decode()
 
     def weights_sha256(self) -> str:
         return self._file(WEIGHTS).sha256()
+
+    def verify(self) -> dict[str, str]:
+        """Return the checksums of the model's files. Raise `InputError` if one is missing or has changed."""
+        names = self.manifest.checksums or model_files(self.location, self.langs)
+        return {name: hashlib.sha256(self._read(name)).hexdigest() for name in names}
 
     def require_options(self, planner: "Run | None", faithful: bool) -> None:
         """Raise `InputError` for a planner or for faithful decoding, where its model has no use for them."""
@@ -143,6 +156,13 @@ class Run:
     def decoding_with(self, settings: Mapping[str, Any] | None) -> "Run":
         """The same run with other decoding settings, such as `beam_size`. Raise `InputError` for any other setting."""
         return dataclasses.replace(self, settings=self.settings.decoding_with(settings)) if settings else self
+
+    def on(self, device: Device | None) -> "Run":
+        """The same run, with its model on "cpu" or "cuda". Raise `InputError` if no GPU can be used for the latter."""
+        if device is None or device == self.device:
+            return self
+        choose_device(device)
+        return dataclasses.replace(self, device=device)
 
     def source(self, row: Row) -> Table:
         """What the model is given of a row: its table, or for a realizer, its plan."""
@@ -185,23 +205,34 @@ class Run:
     @cached_property
     def predictor(self) -> Predictor:
         """The model with its codec, loaded on first use."""
+        for name in self.manifest.checksums.keys() & {VOCABULARY, CALIBRATION}:
+            self._read(name)
         codec = self.settings.load_codec(self._file(VOCABULARY))
         model = self.settings.make_model(codec.sizes)
-        weights = self._file(WEIGHTS)
         try:
-            model.load_state_dict(safetensors.torch.load(weights.read_bytes()))
+            model.load_state_dict(safetensors.torch.load(self._read(WEIGHTS)))
         except (safetensors.SafetensorError, RuntimeError) as error:
-            raise InputError(
-                f"{weights} is damaged, or doesn't fit {MARKER}. Restore it, or train again with --overwrite."
-            ) from error
-        model.to("cuda" if torch.cuda.is_available() else "cpu")
+            raise InputError(f"{self.location / WEIGHTS} is damaged, or doesn't fit {MARKER}. {_REMEDY}") from error
+        model.to(choose_device(self.device))
         checkers = {lang: Checker.of(self.pack_text(lang)) for lang in self.langs} if self.task == "sentence" else {}
         stored = self.location / CALIBRATION
         return Predictor(
             model, codec, self.settings.search, checkers, Calibration.read(stored) if stored.is_file() else None
         )
 
+    def _read(self, name: str) -> bytes:
+        content, expected = self._file(name).read_bytes(), self.manifest.checksums.get(name)
+        if expected and hashlib.sha256(content).hexdigest() != expected:
+            raise InputError(f"{self.location / name} is damaged: its checksum isn't that in {MARKER}. {_REMEDY}")
+        return content
+
     def _file(self, name: str) -> Location:
         if not (self.location / name).is_file():
-            raise InputError(f"{self.location / name} is missing. Restore it, or train again with --overwrite.")
+            raise InputError(f"{self.location / name} is missing. {_REMEDY}")
         return self.location / name
+
+
+def model_files(folder: Location, langs: Iterable[str]) -> list[str]:
+    """The paths of the files that a run's model is loaded from."""
+    optional = [CALIBRATION] if (folder / CALIBRATION).is_file() else []
+    return [WEIGHTS, VOCABULARY, *(f"{PACKS}/{lang}.toml" for lang in langs), *optional]

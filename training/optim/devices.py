@@ -7,22 +7,9 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from boxscribe.errors import InputError
-from boxscribe.options import Resources
 from boxscribe.training.data.loader import LocalBatch
 
 Precision = Literal["auto", "float32", "bfloat16"]
-
-
-def check_gpus(resources: Resources) -> None:
-    """Refuse a request for more GPUs than a private cluster would find here."""
-    gpus, found = 1 if resources.backend == "nccl" else resources.gpus_per_worker, torch.cuda.device_count()
-    if not resources.address and gpus and resources.fewest_workers > found * int(1 / gpus):
-        flag = "--backend nccl" if resources.backend == "nccl" else f"--gpus-per-worker {gpus:g}"
-        raise InputError(
-            f"--workers {resources.workers} with {flag} needs more than the {found} GPUs that PyTorch finds here. "
-            "Ask for fewer, or give an --address."
-        )
 
 
 def autocast(device: torch.device, precision: Precision) -> torch.autocast:

@@ -21,7 +21,7 @@ TRUE = "Ada Quill (born 5 May 1951) is a poet."
 def train(data, out, model="bifocal", **settings):
     torch.set_num_threads(1)
     options = TrainOptions(data, out, model=model, preset="tiny", settings={"epochs": 20, **settings})
-    return run_training(options, in_process=True)
+    return run_training(options)
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import boxscribe
-from boxscribe.training import train
 from tests.pipelines.dumps.writing import biography, dump_xml
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "commands.md").read_text(encoding="utf-8")
@@ -17,18 +16,12 @@ def example(kind):
     return re.findall(rf"```{kind}\n(.*?)```", MANUAL, re.S)[0]
 
 
-@pytest.fixture
-def without_ray(monkeypatch):
-    """Train in this process, as starting Ray's workers takes longer than these training runs."""
-    monkeypatch.setattr(train, "_fit", lambda *given, fit=train._fit: fit(*given[:-1], in_process=True))
-
-
 def stamps(registry):
     files = (file for kind in ("datasets", "models") for file in (registry / kind).rglob("*") if file.is_file())
     return {file: file.stat().st_mtime_ns for file in files}
 
 
-def test_the_manuals_config_runs_once_and_then_does_nothing(cli, cluster, dump, tmp_path):
+def test_the_manuals_config_runs_once_and_then_does_nothing(cli, dump, tmp_path):
     shutil.copy(dump, tmp_path)
     config = tmp_path / "config.toml"
     config.write_text(example("toml"))
@@ -43,7 +36,7 @@ def test_the_manuals_config_runs_once_and_then_does_nothing(cli, cluster, dump, 
     assert stamps(tmp_path / "out") == before
 
 
-def test_a_model_is_fine_tuned_from_one_above_it_or_on_the_command_line(cli, without_ray, dump, tmp_path):
+def test_a_model_is_fine_tuned_from_one_above_it_or_on_the_command_line(cli, dump, tmp_path):
     shutil.copy(dump, tmp_path)
     tuned = '[models.tuned]\ninit-from = "writer"\ndatasets = "en"\nmax-rows = 5\ninfobox = "*"\nset = { epochs = 1 }'
     (tmp_path / "config.toml").write_text(example("toml") + tuned)
@@ -56,7 +49,7 @@ def test_a_model_is_fine_tuned_from_one_above_it_or_on_the_command_line(cli, wit
     assert "leave no training row" in cli(*command, "--exclude-infobox", "*").err
 
 
-def test_the_manuals_program_runs(without_ray, dump, tmp_path, monkeypatch, capsys):
+def test_the_manuals_program_runs(dump, tmp_path, monkeypatch, capsys):
     shutil.copy(dump, tmp_path)
     monkeypatch.chdir(tmp_path)
     exec(example("python"), {})
@@ -97,7 +90,7 @@ def test_a_mistake_in_the_config_is_found_before_any_work(dump, tmp_path, old, n
     assert not (tmp_path / "out").exists()
 
 
-def test_the_demo_and_its_models(cli, without_ray, tmp_path, monkeypatch):
+def test_the_demo_and_its_models(cli, cluster, tmp_path, monkeypatch):
     monkeypatch.setattr("boxscribe.cli.demo.PEOPLE", 60)
     demo = cli("demo", "--out", tmp_path / "demo")
     assert (demo.code, demo.out.count("synthetic"), demo.out.count("writer: ")) == (0, 2, 3)

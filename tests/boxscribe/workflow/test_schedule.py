@@ -12,7 +12,6 @@ from boxscribe.labels.labeller import Labeller
 from boxscribe.pipelines.build import spec
 from boxscribe.registry.lock import locked
 from boxscribe.storage.location import Location
-from boxscribe.training import train
 from boxscribe.workflow import model_stage
 from tests.pipelines.dumps.writing import biography, dump_xml
 from tests.pipelines.fetch.server import serving
@@ -65,7 +64,6 @@ class Team:
 
 @pytest.fixture
 def team(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(train, "_fit", lambda *given, fit=train._fit: fit(*given[:-1], in_process=True))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with serving() as server:
         yield Team(cli, server, tmp_path)

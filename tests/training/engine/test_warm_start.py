@@ -35,7 +35,7 @@ def _allow_frozen_runs(monkeypatch):
 
 
 def train(datasets, out, **options):
-    return run_training(TrainOptions(datasets, out, **options), in_process=True)
+    return run_training(TrainOptions(datasets, out, **options))
 
 
 def embedding_of(run, word):
@@ -201,7 +201,7 @@ class TestFineTuning:
 
     @pytest.mark.slow
     def test_rays_workers_start_from_the_parent(self, cluster, english, parent, tmp_path):
-        child = run_training(TrainOptions([english], tmp_path, init_from=parent, settings=FROZEN))
+        child = run_training(TrainOptions([english], tmp_path, init_from=parent, settings=FROZEN, workers=2))
         assert_close(child.predictor.model.state_dict(), parent.predictor.model.state_dict())
 
 

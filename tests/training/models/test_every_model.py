@@ -1,4 +1,4 @@
-"""What must hold of every model, in each of its variants."""
+"""What must hold of every model, in each of its variants, and on a GPU too where there is one."""
 
 import pytest
 import torch
@@ -8,19 +8,25 @@ from boxscribe.training.data import batch as batches
 from boxscribe.training.metrics.scorers import SCORERS
 from boxscribe.training.models import MODELS
 from tests.training.people import people, table
-from tests.training.specimens import VARIANTS, Specimen
+from tests.training.specimens import DEVICES, VARIANTS, Specimen
+
+
+@pytest.fixture(scope="module", params=DEVICES)
+def device(request):
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):  # Its 10 bits would fail the comparisons.
+        yield request.param
 
 
 @pytest.fixture(params=VARIANTS)
-def specimen(request):
+def specimen(request, device):
     name, overrides = VARIANTS[request.param]
-    return Specimen.of(name, beam_size=3, max_output_tokens=12, **overrides)
+    return Specimen.of(name, device, beam_size=3, max_output_tokens=12, **overrides)
 
 
 @pytest.fixture(scope="module", params=MODELS)
-def fitted(request):
+def fitted(request, device):
     torch.manual_seed(0)
-    return Specimen.of(request.param, beam_size=3).fit(people(32), steps=120)
+    return Specimen.of(request.param, device, beam_size=3).fit(people(32), steps=120)
 
 
 def test_a_batch_has_the_summed_loss_of_its_rows(specimen):

@@ -44,7 +44,7 @@ def save_model(folder, kind, **options):
 
 
 def train(data, out, **options):
-    return run_training(TrainOptions(data, out, **{"preset": "tiny", "settings": SETTINGS, **options}), in_process=True)
+    return run_training(TrainOptions(data, out, **{"preset": "tiny", "settings": SETTINGS, **options}))
 
 
 @pytest.fixture(scope="module")

@@ -115,9 +115,7 @@ def test_an_elastic_training_run_survives_a_lost_node_and_uses_a_new_one(nodes, 
     assert re.findall(r"starting (\d) worker", run.driver.log) == ["2", "1", "2"]
 
     alone = Location.of(f"{s3}/alone")
-    run_training(
-        TrainOptions(dataset, alone, model="lebret", preset="tiny", settings=SETTINGS | NO_DROPOUT), in_process=True
-    )
+    run_training(TrainOptions(dataset, alone, model="lebret", preset="tiny", settings=SETTINGS | NO_DROPOUT))
     torch.testing.assert_close(found, outcome(alone), rtol=0, atol=1e-4)
 
 
