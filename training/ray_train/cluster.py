@@ -1,17 +1,15 @@
-"""Join a Ray cluster, or start a private one on loopback. This is the only module that uses Ray's internals."""
+"""Join a Ray cluster, or start a private one on loopback. Only this module and `head` use Ray's internals."""
 
 import logging
 import os
 import secrets
 import site
-import socket
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from boxscribe.errors import InfrastructureError
 
@@ -35,7 +33,6 @@ _PRIVATE_ENVIRONMENT = {
 }
 _OBJECT_STORE_BYTES = 256 << 20
 """The object store is small, as no data passes through it. Ray's default is a third of the memory."""
-_CONNECT_SECONDS = 20
 
 
 @contextmanager
@@ -44,14 +41,15 @@ def ray_cluster(address: str | None = None) -> Iterator[None]:
 
     If Ray is already connected, as in a nested block, that connection is used and left alone.
     """
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+    if _is_connected():
         yield
         return
+    if address:
+        require_cluster(address)
     with ExitStack() as stack:
         stack.enter_context(_environment(_ENVIRONMENT))
         try:
             if address:
-                _require_listening(address)
                 _connect(stack, address=address)
             else:
                 _start_private(stack)
@@ -61,18 +59,31 @@ def ray_cluster(address: str | None = None) -> Iterator[None]:
         yield
 
 
+def require_cluster(address: str) -> None:
+    """Check in about a second that the cluster at `address` can be joined. No connection is left open.
+
+    Args:
+        address: The head's `HOST:PORT`, or `auto`.
+
+    Raises:
+        InputError: The address is malformed, or Ray's token is missing or wrong.
+        InfrastructureError: The head doesn't answer.
+    """
+    if _is_connected():
+        return
+    with _environment(_ENVIRONMENT):
+        from boxscribe.training.ray_train.head import require_head
+
+        require_head(address)
+
+
 def is_private() -> bool:
     """Whether the connected cluster is one that `ray_cluster` started on this machine."""
     return _PRIVATE in os.environ
 
 
-def _require_listening(address: str) -> None:
-    """Fail at once if nothing listens at the address. Ray itself would retry for minutes."""
-    if address == "auto":  # Ray's job server sets RAY_ADDRESS. Without it, Ray looks on this machine.
-        address = os.environ.get("RAY_ADDRESS", "")
-    head = urlsplit(f"//{address}")
-    if "://" not in address and head.port:
-        socket.create_connection((head.hostname, head.port), _CONNECT_SECONDS).close()
+def _is_connected() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
 def _start_private(stack: ExitStack) -> None:

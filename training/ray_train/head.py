@@ -1,0 +1,86 @@
+"""Find the head of a Ray cluster, and ask it whether it is there and accepts this process's token."""
+
+import socket
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import grpc
+from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
+from ray._private.grpc_utils import init_grpc_channel
+from ray._private.ray_constants import GLOBAL_GRPC_OPTIONS
+from ray._private.services import get_ray_address_from_environment
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
+from ray.core.generated.gcs_service_pb2 import GetClusterIdRequest
+from ray.core.generated.gcs_service_pb2_grpc import NodeInfoGcsServiceStub
+from ray.exceptions import AuthenticationError
+
+from boxscribe.errors import InfrastructureError, InputError
+
+_ANSWER_SECONDS = 20
+_TOKEN_REMEDY = (
+    "Set RAY_AUTH_TOKEN to the token that `ray start --head` was given. "
+    "If the cluster was started with RAY_AUTH_MODE=disabled, set that here too."
+)
+
+
+def require_head(address: str) -> str:
+    """Return the `HOST:PORT` of the head at `address`, once it has answered and accepted the token."""
+    head = _find(address)
+    _require_listening(head)  # First, as no token would mend that.
+    _require_token(head)
+    cluster_id(head)
+    return head
+
+
+def cluster_id(head: str, seconds: float = _ANSWER_SECONDS) -> bytes:
+    """Ask the head for its cluster's id, over a connection that is closed again. Ray's own client retries for minutes.
+
+    Raises:
+        InputError: The head refuses the token.
+        InfrastructureError: The head doesn't answer within `seconds`.
+    """
+    try:
+        with init_grpc_channel(head, GLOBAL_GRPC_OPTIONS) as channel:
+            reply = NodeInfoGcsServiceStub(channel).GetClusterId(GetClusterIdRequest(), timeout=seconds)
+    except grpc.RpcError as error:
+        # gRPC itself refuses a token with characters that a header can't hold.
+        if error.code() == grpc.StatusCode.UNAUTHENTICATED or error.details() == "Invalid metadata":
+            raise InputError(f"The Ray cluster at {head} refuses this token. {_TOKEN_REMEDY}") from None
+        raise _unreachable(head, error.details().rpartition(": ")[2]) from None
+    return bytes(reply.cluster_id)
+
+
+def _find(address: str) -> str:
+    try:
+        head = str(get_ray_address_from_environment(address, None)) if address == "auto" else address
+    except ConnectionError:
+        raise InfrastructureError(
+            "Couldn't find a Ray cluster: none runs on this machine, and RAY_ADDRESS isn't set. "
+            "Start one with `ray start`, or give its head's HOST:PORT."
+        ) from None
+    with suppress(ValueError):
+        if urlsplit(f"//{head}").port:
+            return head
+    raise InputError(f"'{head}' isn't the address of a Ray cluster. Give its head's HOST:PORT, such as 10.0.0.1:6379.")
+
+
+def _require_listening(head: str) -> None:
+    parts = urlsplit(f"//{head}")
+    try:
+        socket.create_connection((parts.hostname, parts.port or 0), _ANSWER_SECONDS).close()
+    except OSError as error:
+        raise _unreachable(head, error.strerror or str(error)) from None
+
+
+def _require_token(head: str) -> None:
+    AuthenticationTokenLoader.instance().reset_cache()  # The caller may have set another since the last check.
+    try:
+        ensure_token_if_auth_enabled(create_token_if_missing=False)
+    except AuthenticationError:
+        raise InputError(f"There is no token for the Ray cluster at {head}. {_TOKEN_REMEDY}") from None
+
+
+def _unreachable(head: str, cause: str) -> InfrastructureError:
+    return InfrastructureError(
+        f"Couldn't reach the Ray cluster at {head} ({cause}). Check the address, and that its head is running."
+    )
