@@ -6,7 +6,7 @@ import itertools
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -28,6 +28,8 @@ REJECTS = "rejects"
 CHECKS = "checks"
 VERDICT = f"{CHECKS}/result.json"
 
+REPAIR = "Restore it from a copy, or run the command that made the dataset again, which repairs it."
+
 FIRST_LABELS = 2
 """The version of the labels in the first release, whose runs don't record one."""
 
@@ -36,6 +38,8 @@ FIRST_LABELS = 2
 class Dataset:
     """A finished dataset, on a disk or in a bucket. Reading rows raises `InputError` for a missing or damaged shard.
 
+    A shard's checksum is verified when it is first read. This object remembers that, and so does a pickled copy of it.
+
     Attributes:
         location: Its folder.
         manifest: Its language, inputs, settings, shards and counts.
@@ -43,6 +47,7 @@ class Dataset:
 
     location: Location
     manifest: Manifest
+    _verified: set[tuple[str, str]] = field(default_factory=set, init=False, repr=False, compare=False)
 
     @classmethod
     def open(cls, where: "PathLike | Dataset") -> "Dataset":
@@ -77,6 +82,31 @@ class Dataset:
             raise InputError(f"Unknown split '{split}'. {suggest(split, SPLITS)}")
         return [shard for shard in self.manifest.shards if split in (None, shard.split)]
 
+    def verify(self, split: Split | None = None) -> None:
+        """Verify now the checksums of the pack, and of the shards of `split` or of all splits that aren't yet verified.
+
+        Raises:
+            InputError: A file is missing or damaged, or the split is unknown.
+        """
+        for shard in self.shards(split):
+            self._require_intact(shard)
+        self.pack_text()
+
+    def is_intact(self, shard: Shard, again: bool = False) -> bool:
+        """Whether the shard's file has the manifest's checksum. Once it has, only `again` reads it another time."""
+        file, key = self.location / shard.path, (shard.path, shard.sha256)
+        if again:
+            self._verified.discard(key)
+        if key not in self._verified and file.is_file() and (file.size(), file.sha256()) == (shard.size, shard.sha256):
+            self._verified.add(key)
+        return key in self._verified
+
+    def _require_intact(self, shard: Shard) -> None:
+        if not self.is_intact(shard):
+            file = self.location / shard.path
+            problem = "it is damaged: its checksum isn't the manifest's" if file.is_file() else "it is missing"
+            raise InputError(f"{file} can't be read ({problem}). {REPAIR}")
+
     def batches(self, shard: Shard, columns: Sequence[str] | None = None, size: int = 2048) -> Iterator[pa.RecordBatch]:
         """Stream the `columns` of `shard`, or all of them, as Arrow batches of at most `size` rows."""
         with self._parquet(shard) as parquet:
@@ -99,6 +129,7 @@ class Dataset:
 
     @contextmanager
     def _parquet(self, shard: Shard, read_ahead: int | None = None) -> Iterator[pq.ParquetFile]:
+        self._require_intact(shard)
         file = self.location / shard.path
         try:
             with file.open(read_ahead) as stream:
@@ -106,7 +137,7 @@ class Dataset:
         except Exception as error:
             if not (isinstance(error, FileNotFoundError) or is_corruption(error)):
                 raise
-            raise InputError(f"{file} can't be read ({error}). Restore it, or build again with --overwrite.") from error
+            raise InputError(f"{file} can't be read ({error}). {REPAIR}") from error
 
     def rows(self, split: Split | None = None) -> Iterator[Row]:
         """Stream the rows of `split`, or of all splits, in stored order. An unknown split raises `InputError`."""
@@ -149,10 +180,16 @@ class Dataset:
             first += len(batch)
 
     def pack_text(self) -> str:
-        """Return the TOML of the language pack that made the dataset. A missing pack raises `InputError`."""
+        """Return the TOML of the language pack that made the dataset. If that is damaged, raise `InputError`."""
         if not (self.location / PACK).is_file():
-            raise InputError(f"{self.location / PACK} is missing. Build the dataset again with --overwrite.")
-        return (self.location / PACK).read_bytes().decode()
+            raise InputError(f"{self.location / PACK} is missing. {REPAIR}")
+        content = (self.location / PACK).read_bytes()
+        if self.manifest.settings.get("pack_sha256") not in (None, hashlib.sha256(content).hexdigest()):
+            raise InputError(
+                f"{self.location / PACK} was edited or is damaged: its checksum isn't the manifest's. {REPAIR} "
+                "To use an edited pack, move it out of the dataset, and build with --pack."
+            )
+        return content.decode()
 
     def manifest_sha256(self) -> str:
         """Return the checksum of the stored manifest, which ties a verdict to the data that it was given for."""

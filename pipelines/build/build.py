@@ -46,9 +46,10 @@ def build(options: BuildOptions) -> Dataset:
         workers = (options.workers or _available_cores()) if _is_local_runner(options.beam_options) else 1
         options = replace(options, dumps=[dump.location for dump in dumps], out=out, pack=pack_file)
         spec = BuildSpec(options, describe_inputs(dumps, out), split_into_units(dumps), site, pack.text)
-        if options.overwrite or not finished(out, spec.fingerprint, spec.fingerprint_as_of):
+        dataset = None if options.overwrite else finished(out, spec.fingerprint, spec.fingerprint_as_of)
+        if dataset is None:
             _complete(spec, min(workers, len(spec.units)))
-        dataset = Dataset.open(out)
+            dataset = Dataset.open(out)
         if (out / WORK).exists():
             (out / WORK).remove()
     except OSError as error:

@@ -64,10 +64,11 @@ def check(options: CheckOptions) -> Verdict:
 
 
 def is_current(options: CheckOptions) -> bool:
-    """Whether the stored verdict is what `check` would give again, as far as can be told without reading a shard."""
+    """Whether the stored verdict is what `check` would give again. It verifies checksums, and decodes no row."""
     dataset, thresholds = Dataset.open(options.dataset), resolve_thresholds(options.thresholds, ROUTINE_CHECKS)
     try:
         verdict, file = dataset.verdict(), _suite_file(options, dataset)
+        dataset.verify()
     except InputError:
         return False
     wanted = (thresholds, CHECKS_VERSION, fingerprint(read_text(file)) if file else None)
@@ -77,8 +78,10 @@ def is_current(options: CheckOptions) -> bool:
     errors = {finding.name for finding in verdict.findings if finding.severity == "error"}
     if any(check.name in errors for check in checks_of(FileCheck, ROUTINE_CHECKS)):
         return False
+    # The dataset may have been verified long ago, and sizes cost little to compare again.
     files = ((dataset.location / shard.path, shard.size) for shard in dataset.shards())
-    return all(file.is_file() and file.size() == size for file, size in files)
+    has_sizes = all(file.is_file() and file.size() == size for file, size in files)
+    return has_sizes and all(map(dataset.is_intact, dataset.manifest.reject_shards))
 
 
 def _suite_file(options: CheckOptions, dataset: Dataset) -> Location | None:

@@ -44,7 +44,7 @@ class TolerantReader:
         if not file.is_file():
             self.missing.append(shard.path)
             return
-        if (file.size(), file.sha256()) != (shard.size, shard.sha256):
+        if not self.dataset.is_intact(shard, again=True):
             self.changed.append(shard.path)
         with file.open() as stream:
             try:

@@ -104,7 +104,7 @@ class PartWriter(ExitStack):
 
 
 def finished(dataset: Location, fingerprint: str, as_of: Callable[[Manifest], str]) -> Dataset | None:
-    """The dataset, if it is what was asked for and has all its shards.
+    """The dataset, if it is what was asked for and none of its files is damaged.
 
     `as_of` gives the fingerprint that the request would have had under the code and the shipped packs that made a
     manifest. So an upgrade doesn't invalidate a dataset.
@@ -116,8 +116,11 @@ def finished(dataset: Location, fingerprint: str, as_of: Callable[[Manifest], st
     manifest = found.manifest
     if manifest.fingerprint not in (fingerprint, as_of(manifest)):
         return None
-    shards = [(dataset / shard.path, shard.size) for shard in (*manifest.shards, *manifest.reject_shards)]
-    if not all(file.is_file() and file.size() == size for file, size in shards):
+    try:
+        found.verify()
+    except InputError:
+        return None
+    if not all(map(found.is_intact, manifest.reject_shards)):
         return None
     if manifest.fingerprint != fingerprint:
         _log.warning("%s is kept as another version of boxscribe made it. --overwrite makes it again.", dataset)

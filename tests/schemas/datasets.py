@@ -68,6 +68,13 @@ def edit_manifest(dataset, **changes):
     return Dataset.open(dataset.location)
 
 
+def flip_bit(file):
+    """Damage a file as a bad disk does: one bit in its middle, and its size unchanged."""
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(bytes(content))
+
+
 def _write_shard(location, path, split, content):
     table, file = content if isinstance(content, pa.Table) else rows_to_arrow(content), location / path
     with file.create() as stream:

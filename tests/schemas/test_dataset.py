@@ -1,9 +1,13 @@
+import hashlib
+import pickle
+
 import pytest
 
 from boxscribe.errors import CheckFailedError, InputError
 from boxscribe.schemas.check_results import Finding, Verdict
 from boxscribe.schemas.dataset import MANIFEST, PACK, VERDICT, Dataset
-from tests.schemas.datasets import edit_manifest, invented_row, write_dataset
+from boxscribe.storage.location import Location
+from tests.schemas.datasets import edit_manifest, flip_bit, invented_row, write_dataset
 
 ROWS = [invented_row(number) for number in range(4)]
 
@@ -45,12 +49,56 @@ def test_without_a_manifest_there_is_no_dataset(dataset):
         pytest.param(lambda file: file.remove(), id="missing"),
         pytest.param(lambda file: file.write_bytes(file.read_bytes()[:100]), id="cut short"),
         pytest.param(lambda file: file.write_bytes(b"PAR1" + bytes(96) + file.read_bytes()[100:]), id="corrupt"),
+        pytest.param(flip_bit, id="one bit"),
     ],
 )
 def test_a_damaged_shard_is_named(dataset, damage):
     damage(dataset.location / dataset.shards()[0].path)
     with pytest.raises(InputError, match=r"part-0\.parquet can't be read"):
         list(dataset.rows())
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        pytest.param(lambda dataset: dataset.verify(), id="verify"),
+        pytest.param(lambda dataset: dataset.sample(1), id="sample"),
+        pytest.param(lambda dataset: next(dataset.batches(dataset.shards()[0], ["id"])), id="another column"),
+        pytest.param(lambda dataset: next(dataset.span(dataset.shards()[0], range(1))), id="span"),
+    ],
+)
+def test_a_flipped_bit_is_noticed_by_every_way_of_reading_a_newly_opened_dataset(dataset, read):
+    read(dataset)
+    flip_bit(dataset.location / dataset.shards()[0].path)
+    with pytest.raises(InputError, match=r"part-0\.parquet can't be read .*checksum"):
+        read(Dataset.open(dataset.location))
+
+
+def test_damage_in_one_split_leaves_the_others_readable(dataset):
+    flip_bit(dataset.location / dataset.shards("train")[0].path)
+    dataset.verify("test")
+    assert list(dataset.rows("test")) == [ROWS[2]]
+
+
+def test_a_shard_is_hashed_once_however_often_and_wherever_it_is_read(dataset, monkeypatch):
+    hashed, sha256 = [], Location.sha256
+    monkeypatch.setattr(Location, "sha256", lambda file: hashed.append(file.name) or sha256(file))
+    list(dataset.rows("test"))
+    dataset.verify()
+    for reader in (dataset, Dataset.open(dataset), pickle.loads(pickle.dumps(dataset))):
+        reader.verify()
+        assert list(reader.rows()) == ROWS
+    assert hashed == ["part-1.parquet", "part-0.parquet", "part-2.parquet"]
+
+
+def test_a_changed_pack_is_named(dataset):
+    (dataset.location / PACK).write_text('lang = "en"')
+    dataset = edit_manifest(dataset, settings={"pack_sha256": hashlib.sha256(b'lang = "en"').hexdigest()})
+    assert dataset.pack_text() == 'lang = "en"'
+    flip_bit(dataset.location / PACK)
+    for read in (dataset.pack_text, dataset.verify):
+        with pytest.raises(InputError, match=r"pack\.toml was edited or is damaged"):
+            read()
 
 
 def test_a_missing_pack_is_named(dataset):

@@ -30,7 +30,7 @@ def wrong_schema(reader: TolerantReader) -> list[str]:
     return reader.wrong_schema
 
 
-@file_check(ERROR, meaning="The language pack is missing or invalid.", remedy=_RESTORE)
+@file_check(ERROR, meaning="The language pack is missing, changed or invalid.", remedy=_RESTORE)
 def unreadable_pack(reader: TolerantReader) -> list[str]:
     return [] if reader.pack else [PACK]
 
