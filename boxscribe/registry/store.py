@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from boxscribe.registry.atomic_files import create_once, names_in, numbered, numbers_in
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import LINEAGE, Lineage
 from boxscribe.schemas.current_version import CURRENT, Pointer
 from boxscribe.schemas.output_marker import claim
+from boxscribe.storage.atomic_files import create_once, names_in, numbered, numbers_in
 from boxscribe.storage.location import Location
 
 Kind = Literal["datasets", "models"]

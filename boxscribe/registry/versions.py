@@ -6,12 +6,12 @@ import shutil
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.option_types import PathLike
-from boxscribe.registry.atomic_files import create_once
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import LINEAGE, Lineage
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.base import StrictModel
 from boxscribe.schemas.run_files import WEIGHTS
+from boxscribe.storage.atomic_files import create_once
 from boxscribe.storage.location import Location
 
 

@@ -10,12 +10,12 @@ from importlib.metadata import version as installed_version
 from boxscribe.errors import OutputConflictError
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import DatasetLineage, Lineage
-from boxscribe.registry.lock import Lock
 from boxscribe.registry.store import VersionStore
 from boxscribe.registry.versions import add_version
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.current_version import CURRENT
 from boxscribe.schemas.dataset import MANIFEST, Dataset
+from boxscribe.schemas.lock import Lock
 from boxscribe.storage.location import Location
 from boxscribe.training.engine.warm_start import pretrained_files
 from boxscribe.training.evaluation.evaluate import evaluate_run

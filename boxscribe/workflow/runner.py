@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from boxscribe.errors import BoxscribeError
 from boxscribe.option_types import PathLike, listed
-from boxscribe.registry.lock import Lock, locked
 from boxscribe.registry.retention import prune
 from boxscribe.registry.store import VersionStore
+from boxscribe.schemas.lock import Lock, locked
 from boxscribe.storage.location import Location, writing
 from boxscribe.workflow.config import Config
 from boxscribe.workflow.dataset_stage import Updated, update_dataset

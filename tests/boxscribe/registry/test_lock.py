@@ -10,12 +10,12 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 from boxscribe.errors import InfrastructureError, InputError
-from boxscribe.registry.lock import locked
+from boxscribe.schemas.lock import locked
 from boxscribe.storage.location import Location
 
 HOLDER = """
 import signal, sys, time
-from boxscribe.registry.lock import locked
+from boxscribe.schemas.lock import locked
 from boxscribe.storage.location import Location
 
 signal.signal(signal.SIGINT, signal.SIG_IGN)  # As in a script's background job.

@@ -10,7 +10,7 @@ import boxscribe
 from boxscribe.demo.dump import write_dump
 from boxscribe.labels.labeller import Labeller
 from boxscribe.pipelines.build import spec
-from boxscribe.registry.lock import locked
+from boxscribe.schemas.lock import locked
 from boxscribe.storage.location import Location
 from boxscribe.workflow import model_stage
 from tests.pipelines.dumps.writing import biography, dump_xml

@@ -17,8 +17,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from boxscribe.errors import BoxscribeError, InfrastructureError, InputError
-from boxscribe.registry.atomic_files import create_once, numbered, numbers_in
 from boxscribe.schemas.base import VersionedJson
+from boxscribe.storage.atomic_files import create_once, numbered, numbers_in
 from boxscribe.storage.location import Location
 
 _log = logging.getLogger(__name__)

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from boxscribe.schemas.base import VersionedJson
+from pydantic import BaseModel
+
 from boxscribe.storage.location import Location
 
 
@@ -28,7 +29,7 @@ def numbered(folder: Location, number: int) -> Location:
     return folder / f"{number:06}.json"
 
 
-def create_once(file: Location, document: VersionedJson) -> bool:
+def create_once(file: Location, document: BaseModel) -> bool:
     """Write a file atomically, unless it exists. Of racing writers with different documents, exactly one gets True."""
     content = f"{document.model_dump_json(indent=2)}\n".encode()
 
