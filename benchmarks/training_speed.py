@@ -21,7 +21,8 @@ from boxscribe.schemas.dataset import Dataset
 from boxscribe.training.config import resolve_settings
 from boxscribe.training.data.loader import LocalBatch, Worker
 from boxscribe.training.data.vocabulary import END, UNKNOWN
-from boxscribe.training.engine.loop import Loop, TrainSpec
+from boxscribe.training.engine.loop import Loop
+from boxscribe.training.engine.spec import TrainSpec
 from boxscribe.training.inference.run import Run
 from boxscribe.training.models import MODELS
 from boxscribe.training.optim.step import backpropagate, update

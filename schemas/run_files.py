@@ -17,6 +17,8 @@ ERRORS = "errors"
 """The tracebacks of workers that failed."""
 TARGETS = "targets"
 """The trimmed sentences of a large dataset, while the run is unfinished."""
+STEP = "step.txt"
+"""The step that an unfinished run has reached."""
 CONTENTS = (
     MARKER,
     WEIGHTS,
@@ -31,4 +33,5 @@ CONTENTS = (
     EVALUATIONS,
     ERRORS,
     TARGETS,
+    STEP,
 )

@@ -3,16 +3,18 @@
 import dataclasses
 import logging
 from collections.abc import Sequence
+from functools import partial
 
 import safetensors.torch
 
 from boxscribe.errors import InputError
 from boxscribe.messages import counted
 from boxscribe.option_types import listed, takes
-from boxscribe.options import Resources, TrainOptions
+from boxscribe.options import Device, Resources, TrainOptions
+from boxscribe.progress import Progress
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.output_marker import claim, would_resume
-from boxscribe.schemas.rows import Split
+from boxscribe.schemas.rows import Row, Split
 from boxscribe.schemas.run_files import (
     CALIBRATION,
     CHECKPOINTS,
@@ -21,6 +23,8 @@ from boxscribe.schemas.run_files import (
     MARKER,
     PACKS,
     PRESET,
+    STEP,
+    TARGETS,
     VOCABULARY,
     WEIGHTS,
 )
@@ -28,22 +32,23 @@ from boxscribe.storage.location import Location
 from boxscribe.training.config import DEFAULT_PRESET, SettingsRequest
 from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.loader import first_rows
+from boxscribe.training.data.row_ranges import row_groups
+from boxscribe.training.data.stored_rows import StoredRows
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.engine.checkpoint import Checkpoint
 from boxscribe.training.engine.checkpoint_files import STARTING_POINT
-from boxscribe.training.engine.loop import TrainSpec
 from boxscribe.training.engine.metrics_log import following
 from boxscribe.training.engine.outcome import require_progress
 from boxscribe.training.engine.single_process import fit_in_process
+from boxscribe.training.engine.spec import TrainSpec, row_ranges
 from boxscribe.training.engine.warm_start import WarmStart
 from boxscribe.training.identity import Identity
+from boxscribe.training.inference.confidence import Calibration
 from boxscribe.training.inference.label_warnings import warn_of_training
-from boxscribe.training.inference.predictor import Predictor
 from boxscribe.training.inference.run import Run, RunManifest, TrainedOn, model_files
-from boxscribe.training.models.base import Model
-from boxscribe.training.optim.gpus import check_gpus, choose_device
-from boxscribe.training.ray_train.cluster import ray_cluster
-from boxscribe.training.ray_train.placement import needs_ray
+from boxscribe.training.optim.gpus import check_gpus
+from boxscribe.training.ray_train.cluster import ray_cluster, require_cluster
+from boxscribe.training.ray_train.placement import needs_ray, task_map_on
 
 _log = logging.getLogger(__name__)
 
@@ -87,6 +92,10 @@ def run_training(options: TrainOptions) -> Run:
     if resumes and (out / MARKER).is_file():
         (finished := Run.open(out)).verify()
         return finished
+    if options.address:
+        require_cluster(options.address)
+    for dataset in datasets:
+        dataset.verify()
     if not (resumes and (out / VOCABULARY).is_file()):
         _begin(chosen, WarmStart(settings, parent), identity, out, options.overwrite)
 
@@ -100,6 +109,7 @@ def run_training(options: TrainOptions) -> Run:
     workers = counted(options.workers, "worker")
     _log.info(f"Training {settings.model} ({preset}) on {spec.rows('train'):,} rows with {workers}")
     _report_trimming(spec)
+    spec = spec.with_stored_targets(out / TARGETS)
     last = _fit(spec, out, options)
     model = settings.make_model(spec.codec.sizes)
     model.load_state_dict(last.weights)
@@ -110,13 +120,12 @@ def run_training(options: TrainOptions) -> Run:
 
     (out / WEIGHTS).write_bytes(safetensors.torch.save(last.best_weights))
     spec.codec.export(model, out / EXPORT)
-    _calibrate(spec, model, out / CALIBRATION)
     for lang, pack in packs.items():
         (out / PACKS / f"{lang}.toml").write_text(pack)
     inherited = parent.manifest.datasets if parent else []
     own = map(TrainedOn.of, datasets)
     best = last.state.history.best
-    RunManifest(
+    manifest = RunManifest(
         fingerprint=identity.fingerprint,
         model=settings.model,
         preset=preset,
@@ -125,9 +134,12 @@ def run_training(options: TrainOptions) -> Run:
         origins=origins,
         filters=dataclasses.asdict(row_filter) if row_filter else {},
         best_epoch=best,
-        checksums={name: (out / name).sha256() for name in model_files(out, packs)},
-    ).write(out / MARKER)
-    (out / CHECKPOINTS).remove()
+    )
+    _calibrate(Run(out, manifest, settings), spec.datasets, options)
+    checksums = {name: (out / name).sha256() for name in model_files(out, packs)}
+    manifest.model_copy(update={"checksums": checksums}).write(out / MARKER)
+    for name in (CHECKPOINTS, TARGETS, STEP):
+        (out / name).remove()
     _log.info(f"  kept epoch {best.number}")
     return Run.open(out)
 
@@ -150,20 +162,25 @@ def _report_trimming(spec: TrainSpec) -> None:
             )
 
 
-def _calibrate(spec: TrainSpec, model: Model, file: Location) -> None:
+def _calibrate(run: Run, datasets: Sequence[Dataset], resources: Resources) -> None:
     """Fit a generator's confidence, if there are validation rows."""
-    samples = map(RowFilter(max_rows={"valid": _CALIBRATION_ROWS}).apply, spec.datasets)
-    if model.task == "sentence" and (rows := [row for sample in samples for row in sample.rows("valid")]):
+    samples = map(RowFilter(max_rows={"valid": _CALIBRATION_ROWS}).apply, datasets)
+    if run.task == "sentence" and (rows := [row for sample in samples for row in sample.rows("valid")]):
         _log.info(f"  calibrating the confidence on {counted(len(rows), 'validation row')}")
-        model.to(choose_device())
-        Predictor(model, spec.codec, spec.settings.search, spec.checkers).calibrate(rows).write(file)
+        with Progress("calibrating"):
+            [calibration] = task_map_on(resources)(partial(_calibration, run), [rows])
+        calibration.write(run.location / CALIBRATION)
+
+
+def _calibration(run: Run, rows: Sequence[Row], device: Device | None) -> Calibration:
+    return run.on(device).predictor.calibrate(rows)
 
 
 def _fit(spec: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
     if not needs_ray(resources):
-        with following(out, spec.epochs):
+        with following(out, spec):
             return fit_in_process(spec, out, resources)
-    with ray_cluster(resources.address), following(out, spec.epochs):
+    with ray_cluster(resources.address), following(out, spec):
         from boxscribe.training.ray_train.trainer import fit  # Ray must be imported after its environment is set.
 
         return fit(spec, out, resources)
@@ -194,7 +211,7 @@ def _has_training_rows(dataset: Dataset) -> bool:
 
 def _begin(datasets: Sequence[Dataset], start: WarmStart, identity: Identity, out: Location, overwrite: bool) -> None:
     """Store the first weights and then the codec. Vectors may yet be refused, so `out` is claimed only after."""
-    rows = (row for dataset in datasets for row in dataset.rows("train"))
+    rows = StoredRows(row_groups(row_ranges(datasets, "train")), "counting the vocabulary")
     codec, first = start.prepare(rows)
     claim(out, "run", identity.fingerprint, CONTENTS, overwrite)
     identity.preset.write(out / PRESET)

@@ -10,7 +10,7 @@ from boxscribe.training.data.loader import LocalBatch
 from boxscribe.training.data.truncation import Limits
 from boxscribe.training.data.vocabulary import VocabularyConfig
 from boxscribe.training.data.word_codec import WordCodec
-from boxscribe.training.engine.loop import TrainSpec
+from boxscribe.training.engine.spec import TrainSpec
 from boxscribe.training.inference.predictor import Predictor
 from boxscribe.training.models.base import Model
 from boxscribe.training.optim.gpus import choose_device

@@ -36,7 +36,7 @@ def test_an_override_beats_the_preset():
     ("model", "preset", "overrides", "message"),
     [
         ("bifocl", "cpu", {}, "Did you mean 'bifocal'"),
-        ("gsc", "gpu", {}, "cpu, paper, tiny"),
+        ("gsc", "tpu", {}, "cpu, gpu, paper, tiny"),
         ("gsc", "cpu", {"epoch": 1}, "Did you mean 'epochs'"),
         ("gsc", "cpu", {"copying": True}, "unknown setting 'copying'"),
         ("gsc", "cpu", {"epochs": 0}, "epochs = 0"),

@@ -26,7 +26,8 @@ from boxscribe.errors import CheckFailedError, InfrastructureError, InputError
 from boxscribe.messages import LOGGER
 from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
-from boxscribe.training.engine.loop import Loop, TrainSpec
+from boxscribe.training.engine.loop import Loop
+from boxscribe.training.engine.spec import TrainSpec
 from boxscribe.training.history import History
 from boxscribe.training.inference.run import Run
 from tests.training.people import people, table, write_dataset

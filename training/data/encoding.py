@@ -17,7 +17,8 @@ from boxscribe.schemas.rows import Field, Mention, Table
 from boxscribe.training.data.columnar import ColumnarRows
 from boxscribe.training.data.token_features import token_features
 from boxscribe.training.data.truncation import Limits, TruncatedTables
-from boxscribe.training.data.vocabulary import END, UNKNOWN, Vocabulary, owners
+from boxscribe.training.data.vocabulary import END, UNKNOWN, Vocabulary
+from boxscribe.training.data.word_counts import owners
 
 Ids = NDArray[np.int32]
 

@@ -16,15 +16,18 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import torch
+from torch import Tensor
 
 from boxscribe.schemas.rows import Row, rows_from_arrow
 from boxscribe.training.data.bucketing import Indices, bucketed
-from boxscribe.training.data.codec import Codec, Tensors
+from boxscribe.training.data.codec import Codec
+from boxscribe.training.data.parallel import map_in_processes, read_ahead
 from boxscribe.training.data.row_ranges import SERIAL, RowRange, interleaved, read_range, shuffled, windows
 
 Picks = tuple[pa.Table, Indices]
@@ -34,7 +37,10 @@ _WINDOW_ROWS = 8192
 """The size of the shuffle buffer, over all lanes."""
 _MAX_LANES = 8
 """A worker holds a row group of each of its lanes, so more lanes would cost a lone worker more memory."""
-_CACHED_ROWS = 10_000
+_FEWEST_WINDOW_STEPS = 32
+"""A window of fewer batches couldn't be bucketed well, so very large batches get a larger one."""
+CACHED_ROWS = 10_000
+"""A worker keeps so many encoded rows from one epoch to the next."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,13 @@ class LocalBatch:
     earlier: Sequence[Any] = ()
     """The micro-batches before `batch`, where gradients are accumulated."""
 
+    def map(self, move: Callable[[Tensor], Tensor]) -> "LocalBatch":
+        return LocalBatch(self.batch.map(move), self.weight, [part.map(move) for part in self.earlier])
+
+    def pin_memory(self) -> "LocalBatch":
+        """PyTorch's loader calls this, on a thread of its own."""
+        return self.map(Tensor.pin_memory)
+
 
 class TrainingStream:
     """The training batches of any epoch, for any number of workers."""
@@ -78,20 +91,37 @@ class TrainingStream:
         self._seed = seed
         self._rows = sum(map(len, shards))
         self._steps = math.ceil(self._rows / batch_size)
-        self._window_steps = math.ceil(_WINDOW_ROWS / batch_size)
+        self._window_steps = _window_steps(batch_size)
         self._windows = math.ceil(self._steps / self._window_steps)
         self._cache: dict[int, Any] = {}
 
-    def epoch(self, epoch: int, worker: Worker, skip: int = 0, passes: int = 1) -> Iterator[LocalBatch]:
-        """Yield the worker's local batch for each step of the epoch, but for the first `skip`."""
+    def epoch(
+        self, epoch: int, worker: Worker, skip: int = 0, passes: int = 1, processes: int = 0
+    ) -> Iterator[LocalBatch]:
+        """Yield the worker's local batch for each step of the epoch, but for the first `skip`.
+
+        With `processes`, a thread reads the rows, and so many processes encode them. Rows that fit the cache need none.
+        """
         steps = self._from_one_window if self._windows == 1 else self._from_lanes
-        for picks in steps(epoch, worker, skip):
-            rows = [row for window, indices in picks for row in self._encode(window, indices)]
-            if not rows:
-                yield LocalBatch(self._filler, weight=0)
-                continue
-            *earlier, last = (self._codec.collate(rows[first::passes]) for first in range(min(passes, len(rows))))
-            yield LocalBatch(last, earlier=earlier)
+        tables = map(self._take, steps(epoch, worker, skip))
+        if processes < 2 or self._rows <= CACHED_ROWS:
+            return map(partial(self._local_batch, self._encode_cached, passes), tables)
+        load, ahead = partial(self._local_batch, self._encode, passes), read_ahead(tables, self._window_steps)
+        return map_in_processes(load, ahead, processes, pin_memory=torch.cuda.is_available())
+
+    def _take(self, picks: Sequence[Picks]) -> tuple[pa.Table, int]:
+        """A local batch's rows, and its weight."""
+        if tables := [window.take(indices) for window, indices in picks if len(indices)]:
+            return pa.concat_tables(tables), 1
+        return pa.Table.from_batches(read_range(self._shards, 0, 1)), 0
+
+    def _local_batch(
+        self, encode: Callable[[pa.Table], list[Any]], passes: int, taken: tuple[pa.Table, int]
+    ) -> LocalBatch:
+        table, weight = taken
+        rows = encode(table)
+        *earlier, last = (self._codec.collate(rows[first::passes]) for first in range(min(passes, len(rows))))
+        return LocalBatch(last, weight, earlier)
 
     def _from_one_window(self, epoch: int, worker: Worker, skip: int) -> Iterator[list[Picks]]:
         random = np.random.default_rng([self._seed, epoch])
@@ -126,24 +156,18 @@ class TrainingStream:
                 yield (window, buckets[index]) if index < len(buckets) else None
             skip = 0
 
-    def _encode(self, window: pa.Table, indices: Indices) -> list[Any]:
-        serials = window[SERIAL].take(indices).to_pylist()
-        new = {serial: index for serial, index in zip(serials, indices, strict=True) if serial not in self._cache}
-        rows = self._encode_rows(window.take(list(new.values()))) if new else []
-        fresh = dict(zip(new, rows, strict=True))
-        if len(self._cache) < _CACHED_ROWS:
+    def _encode_cached(self, rows: pa.Table) -> list[Any]:
+        serials = rows[SERIAL].to_pylist()
+        new = {serial: index for index, serial in enumerate(serials) if serial not in self._cache}
+        fresh = dict(zip(new, self._encode(rows.take(list(new.values()))) if new else [], strict=True))
+        if len(self._cache) < CACHED_ROWS:
             self._cache.update(fresh)
         return [fresh[serial] if serial in fresh else self._cache[serial] for serial in serials]
 
-    def _encode_rows(self, rows: pa.Table) -> list[Any]:
+    def _encode(self, rows: pa.Table) -> list[Any]:
         if self._rewrite:
             return self._codec.encode(list(map(self._rewrite, _rows(rows))))
         return self._codec.encode_arrow(rows.drop_columns(SERIAL))
-
-    @cached_property
-    def _filler(self) -> Tensors:
-        [piece] = read_range(self._shards, 0, 1)
-        return self._codec.collate(self._codec.encode(_rows(piece)))
 
 
 def validation_batches(shards: Sequence[RowRange], batch_size: int, worker: Worker) -> Iterator[list[Row]]:
@@ -162,10 +186,14 @@ def first_rows(shards: Sequence[RowRange], count: int) -> list[Row]:
 
 
 def _batches(pieces: Iterable[pa.RecordBatch], batch_size: int, random: np.random.Generator) -> Iterator[Picks]:
-    for window in windows(pieces, math.ceil(_WINDOW_ROWS / batch_size) * batch_size):
+    for window in windows(pieces, _window_steps(batch_size) * batch_size):
         buckets = bucketed(window, batch_size, random)
         for index in random.permutation(len(buckets)):
             yield window, buckets[index]
+
+
+def _window_steps(batch_size: int) -> int:
+    return max(math.ceil(_WINDOW_ROWS / batch_size), _FEWEST_WINDOW_STEPS)
 
 
 def _part(count: int, number: int, parts: int) -> range:

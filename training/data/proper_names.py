@@ -6,7 +6,6 @@ from itertools import takewhile
 
 from boxscribe.schemas.rows import TITLE_KEY, Row
 from boxscribe.schemas.writing_systems import lower
-from boxscribe.training.data.word_counts import prune_counts
 
 _NAME_SHARE = 0.65
 """A capitalized word is a name if this share of the sentences that have it have it in their table too."""
@@ -19,10 +18,10 @@ _COMMON_SHARE = 0.2
 class NameEvidence:
     """Counts of one language's sentence words: in all, also in the table, also in the title, and capitalized."""
 
-    def __init__(self, wanted_words: int) -> None:
-        self._wanted_words = wanted_words
+    def __init__(self) -> None:
         self._sentences = 0
-        self._seen, self._in_table, self._in_title, self._capitalized = (Counter[str]() for _ in range(4))
+        self.counters = [Counter[str]() for _ in range(4)]
+        self._seen, self._in_table, self._in_title, self._capitalized = self.counters
 
     def add(self, row: Row, table_words: Set[str]) -> None:
         words = set(map(lower, row.sentence_tokens))
@@ -31,7 +30,11 @@ class NameEvidence:
         self._in_table.update(words & table_words)
         self._in_title.update(words & _title_words(row))
         self._capitalized.update({lower(token) for token in row.sentence_tokens if token != token.lower()})
-        prune_counts(self._wanted_words, self._seen, self._in_table, self._in_title, self._capitalized)
+
+    def update(self, other: "NameEvidence") -> None:
+        self._sentences += other._sentences
+        for ours, theirs in zip(self.counters, other.counters, strict=True):
+            ours.update(theirs)
 
     def is_name(self, word: str) -> bool | None:
         """Whether a word looks like a name, and is copied from tables rather than inferred. None if it is unseen."""

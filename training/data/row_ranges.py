@@ -38,9 +38,13 @@ class RowRange:
             first += len(piece)
 
 
+def row_groups(shards: Sequence[RowRange]) -> list[RowRange]:
+    return [shard[start : start + _GROUP_ROWS] for shard in shards for start in range(0, len(shard), _GROUP_ROWS)]
+
+
 def shuffled(shards: Sequence[RowRange], random: np.random.Generator) -> list[RowRange]:
     """The shards' row groups, in a random order."""
-    groups = [shard[start : start + _GROUP_ROWS] for shard in shards for start in range(0, len(shard), _GROUP_ROWS)]
+    groups = row_groups(shards)
     return [groups[index] for index in random.permutation(len(groups))]
 
 

@@ -57,6 +57,8 @@ class RowFilter:
 
     def _masks(self, dataset: Dataset, split: Split) -> dict[str, NDArray[np.bool_]]:
         shards = dataset.shards(split)
+        if not (self.infobox or self.exclude_infobox or split in self.max_rows):
+            return {shard.path: np.ones(shard.rows, bool) for shard in shards}
         types = [column(dataset, shard, "infobox") for shard in shards]
         admitted = {name: self.admits(name) for name in set().union(*types)}
         kept_N = np.array([admitted[name] for names in types for name in names], bool)
@@ -77,6 +79,9 @@ class Subset(Dataset):
     whole: Dataset = dataclasses.field(repr=False)
     kept: Mapping[str, NDArray[np.bool_]] = dataclasses.field(repr=False, compare=False)
     """A mask of the rows of each shard, by its path."""
+
+    def is_intact(self, shard: Shard, again: bool = False) -> bool:
+        return self.whole.is_intact(shard, again)
 
     def batches(self, shard: Shard, columns: Sequence[str] | None = None, size: int = 2048) -> Iterator[pa.RecordBatch]:
         kept = self.kept[shard.path]

@@ -3,17 +3,17 @@
 import dataclasses
 import itertools
 import string
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 from boxscribe.schemas.rows import Row
-from boxscribe.schemas.writing_systems import lower, unstressed
 from boxscribe.training.bounds import Count, Natural
-from boxscribe.training.data.proper_names import NameEvidence, names_by_language
-from boxscribe.training.data.word_counts import prune_counts
+from boxscribe.training.data.proper_names import names_by_language
+from boxscribe.training.data.stored_rows import map_chunks
+from boxscribe.training.data.word_counts import WordCounts
 
 END = 0
 """Ends a sentence or a plan, and pads every array."""
@@ -64,19 +64,16 @@ class Vocabulary:
     @classmethod
     def count(cls, rows: Iterable[Row], config: VocabularyConfig) -> Self:
         """Build the vocabulary by document frequency, so that a name which one table holds five times is rare."""
-        evidence: defaultdict[str, NameEvidence] = defaultdict(lambda: NameEvidence(config.sentence_words))
-        keys, in_tables, in_sentences, repeated, spellings = (Counter[str]() for _ in range(5))
-        for row in rows:
-            sentence = Counter(lower(token) for token in row.sentence_tokens)
-            keys.update({name for one in row.fields for name in (one.key, *owners(one.entity, one.group)) if name})
-            table = {lower(token) for field in row.fields for token in field.tokens}
-            in_tables.update(table)
-            evidence[row.lang].add(row, table)
-            in_sentences.update(sentence.keys())
-            repeated.update(word for word, count in sentence.items() if count > 1)
-            spellings.update(unstressed(token) for token in row.sentence_tokens if token != token.lower())
-            prune_counts(config.sentence_words, in_sentences, repeated, spellings)
-            prune_counts(config.sentence_words + config.table_words, in_tables)
+        counts = WordCounts()
+        for of_chunk in map_chunks(WordCounts.of, rows):
+            counts.update(of_chunk)
+            counts.prune(config.sentence_words, config.table_words)
+        in_tables, in_sentences, repeated, spellings = (
+            counts.in_tables,
+            counts.in_sentences,
+            counts.repeated,
+            counts.spellings,
+        )
 
         output = _commonest(in_sentences, config.sentence_words, config.min_count)
         repeatable = {word for word in output if repeated[word] >= max(2, _REPEATABLE_SHARE * in_sentences[word])}
@@ -85,13 +82,13 @@ class Vocabulary:
             del in_tables[word]
         usual = {spelling.lower(): spelling for spelling in reversed(_commonest(spellings, len(spellings), 1))}
         return cls(
-            langs=sorted(evidence),
-            keys=[*_RESERVED, *_commonest(keys, config.keys, config.min_count)],
+            langs=sorted(counts.evidence),
+            keys=[*_RESERVED, *_commonest(counts.keys, config.keys, config.min_count)],
             words=[*_RESERVED, *output, *_commonest(in_tables, config.table_words, config.min_count)],
             output_size=len(_RESERVED) + len(output),
             repeatable=len(_RESERVED) + len(repeatable),
             capitals={word: usual[word] for word in output if word in usual and usual[word] != word.capitalize()},
-            names=names_by_language(output, evidence),
+            names=names_by_language(output, counts.evidence),
         )
 
     def extended(self, other: "Vocabulary") -> "Vocabulary":
@@ -134,11 +131,6 @@ class Vocabulary:
     @cached_property
     def _key_ids(self) -> dict[str, int]:
         return _ids(self.keys)
-
-
-def owners(entity: str | None, group: str | None) -> tuple[str, str]:
-    """A field's entity and group, in a table of several, as the keys under which they are embedded."""
-    return f"entity={entity}" if entity else "", f"group={group}" if group else ""
 
 
 def ids_among(names: Sequence[str], among: Sequence[str]) -> list[int]:

@@ -3,10 +3,7 @@
 import dataclasses
 import math
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -14,79 +11,21 @@ import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.rows import Split
-from boxscribe.support.checker import Checker
-from boxscribe.training.config import Settings
-from boxscribe.training.data.codec import Codec
-from boxscribe.training.data.loader import TrainingStream, Worker, first_rows, validation_batches
-from boxscribe.training.data.row_ranges import RowRange
-from boxscribe.training.data.targets import SupportedTargets
+from boxscribe.training.data.loader import TrainingStream, Worker, validation_batches
+from boxscribe.training.data.parallel import available_processes
 from boxscribe.training.engine.checkpoint import Checkpoint, TrainState
+from boxscribe.training.engine.spec import TrainSpec
 from boxscribe.training.history import Epoch, History, Validation
 from boxscribe.training.inference.predictor import Predictor
 from boxscribe.training.metrics.scorers import SCORERS
-from boxscribe.training.models.base import Model
 from boxscribe.training.optim.devices import prefetch
+from boxscribe.training.optim.gpus import prepare_cuda, within_gpu_memory
 from boxscribe.training.optim.step import backpropagate, learning_rate, make_optimizer, update
 
-_LEARNED_SPLITS: tuple[Split, ...] = ("train", "valid")
-_READ_ROWS = 512
-_SAMPLE_ROWS = 32
-_VALIDATION_ROWS = 64
+_VALIDATION_ROWS = {"cpu": 64, "cuda": 256}
+_SMALLER_STEP = "Raise --accumulate (`accumulate` in a config), which keeps the gradient, or set a lower batch_size."
 _VALIDATION_BEAM = 2
 """Greedy decoding has no length control, so its BLEU would favour an early epoch that happens to ramble."""
-
-
-@dataclass(frozen=True)
-class TrainSpec:
-    """Everything that a worker needs to train: the data, the settings and the fitted codec."""
-
-    datasets: Sequence[Dataset]
-    settings: Settings
-    codec: Codec[Any, Any]
-
-    def rows(self, split: Split) -> int:
-        return sum(shard.rows for dataset in self.datasets for shard in dataset.shards(split))
-
-    @property
-    def rewrite(self) -> SupportedTargets | None:
-        """What makes a training target of a stored row, if that isn't the row itself."""
-        if not (self.settings.limits.trim_targets and self.settings.model_type.task == "sentence"):
-            return None
-        return SupportedTargets(self.checkers, self.codec.source)
-
-    @property
-    def checkers(self) -> dict[str, Checker]:
-        return {dataset.manifest.lang: Checker.of(dataset.pack_text()) for dataset in self.datasets}
-
-    @cached_property
-    def epoch_steps(self) -> int:
-        return math.ceil(self.rows("train") / self.settings.optimization.batch_size)
-
-    @cached_property
-    def epochs(self) -> int:
-        config = self.settings.optimization
-        return min(config.epochs, math.ceil(config.step_budget / self.epoch_steps) or config.epochs)
-
-    def shards(self, split: Split) -> list[RowRange]:
-        shards = [(dataset, shard) for dataset in self.datasets for shard in dataset.shards(split)]
-        return [
-            RowRange(number, partial(dataset.span, shard, size=_READ_ROWS), range(shard.rows))
-            for number, (dataset, shard) in enumerate(shards)
-        ]
-
-    def sample_losses(self, model: Model) -> dict[Split, float]:
-        """The model's loss on the first rows of the training and the validation split."""
-        losses: dict[Split, float] = {}
-        device, rewrite = next(model.parameters()).device, self.rewrite
-        for split in _LEARNED_SPLITS:
-            if rows := first_rows(self.shards(split), _SAMPLE_ROWS):
-                encoded = self.codec.encode(list(map(rewrite, rows)) if rewrite else rows)
-                with torch.no_grad():
-                    loss = model.eval()(self.codec.collate(encoded).to(device))
-                losses[split] = float(loss.total / loss.tokens)
-        return losses
 
 
 class Loop:
@@ -100,8 +39,15 @@ class Loop:
             spec.shards("train"), spec.codec, self.config.batch_size, self.config.seed, self._rewrite
         )
 
+        self.on_step: Callable[[int], None] = lambda step: None
+        # A step on a GPU takes one of the worker's CPUs, and the others load batches.
+        self.loaders = min(torch.get_num_threads(), available_processes()) - 1 if device.type == "cuda" else 0
+
+        if device.type == "cuda":
+            prepare_cuda()
         torch.manual_seed(self.config.seed)
-        self.model = settings.make_model(spec.codec.sizes).to(device)
+        with within_gpu_memory("See with `nvidia-smi` what else is using it, or choose a smaller preset."):
+            self.model = settings.make_model(spec.codec.sizes).to(device)
         if self.config.compile:
             self.model.compile_parts()
         self.optimizer = make_optimizer(self.model, self.config)
@@ -118,12 +64,13 @@ class Loop:
 
     def run(self) -> Iterator[History]:
         """Train to the end. Yields whenever a checkpoint is due, at the same steps on every worker."""
-        if self.state.step == 0:
-            self.state = TrainState(history=History(start=self.spec.sample_losses(self.model)))
-        parallel = self.worker.world_size > 1
-        model = DistributedDataParallel(self.model, gradient_as_bucket_view=True) if parallel else self.model
-        while not self.is_done():
-            yield from self._epoch(model)
+        with within_gpu_memory(_SMALLER_STEP):
+            if self.state.step == 0:
+                self.state = TrainState(history=History(start=self.spec.sample_losses(self.model)))
+            parallel = self.worker.world_size > 1
+            model = DistributedDataParallel(self.model, gradient_as_bucket_view=True) if parallel else self.model
+            while not self.is_done():
+                yield from self._epoch(model)
 
     def is_done(self) -> bool:
         history = self.state.history
@@ -135,13 +82,14 @@ class Loop:
         step, began = start.step, time.monotonic() - start.seconds
         sums_2 = torch.tensor([start.loss, start.tokens], dtype=torch.float64, device=self.device)
         model.train()
-        for batch in prefetch(self.stream.epoch(epoch, self.worker, done, self.accumulate), self.device):
+        for batch in prefetch(self.stream.epoch(epoch, self.worker, done, self.accumulate, self.loaders), self.device):
             # Dropout is seeded by the step, so a checkpoint's step is its random state.
             torch.manual_seed(np.random.SeedSequence([config.seed, step, self.worker.rank]).generate_state(1)[0])
             rate = learning_rate(config, step, self.spec.epochs * epoch_steps)
             sums_2 += backpropagate(model, batch, self.device, config.precision)
             update(model, self.optimizer, rate, config.max_gradient_norm)
             step += 1
+            self.on_step(step)
             if step % config.checkpoint_steps == 0 and step % epoch_steps:
                 loss, tokens = _finite(sums_2.tolist())
                 seconds = time.monotonic() - began
@@ -166,11 +114,11 @@ class Loop:
         search = self.spec.settings.search
         narrow = dataclasses.replace(search, beam_size=min(search.beam_size, _VALIDATION_BEAM))
         # A reward for length makes up for what references say beyond their tables, which trimmed targets don't.
-        narrow = dataclasses.replace(narrow, length_reward=0.0) if self._rewrite else narrow
+        narrow = dataclasses.replace(narrow, length_reward=0.0) if self.spec.trims else narrow
         predict = Predictor(self.model, codec, narrow)
         tallies = []
         self.model.eval()
-        for stored in validation_batches(self.spec.shards("valid"), _VALIDATION_ROWS, self.worker):
+        for stored in validation_batches(self.spec.shards("valid"), _VALIDATION_ROWS[self.device.type], self.worker):
             rows = list(map(self._rewrite, stored)) if self._rewrite else stored
             with torch.inference_mode():
                 loss = self.model(codec.collate(codec.encode(rows)).to(self.device))

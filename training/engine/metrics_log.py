@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from tensorboard.compat.proto.event_pb2 import Event
@@ -11,13 +11,16 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from boxscribe.errors import InputError
-from boxscribe.schemas.run_files import HISTORY, TENSORBOARD
+from boxscribe.schemas.run_files import HISTORY, STEP, TENSORBOARD
 from boxscribe.storage.location import Location
+from boxscribe.training.engine.spec import TrainSpec
 from boxscribe.training.history import Epoch, History
 
 _log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
+_STEP_SECONDS = 5
+_SILENT_SECONDS = 30
 
 
 def record(history: History, run: Location) -> None:
@@ -32,21 +35,38 @@ def record(history: History, run: Location) -> None:
     history.write(run / HISTORY)
 
 
+def step_recorder(run: Location) -> Callable[[int], None]:
+    """Return a function that is given each step's number, and writes one to the run folder every few seconds."""
+    written = time.monotonic()
+
+    def record_step(step: int) -> None:
+        nonlocal written
+        if time.monotonic() - written > _STEP_SECONDS:
+            (run / STEP).write_text(str(step))
+            written = time.monotonic()
+
+    return record_step
+
+
 @contextmanager
-def following(run: Location, epochs: int) -> Iterator[None]:
-    """Log a line for each epoch that ends during the block."""
+def following(run: Location, spec: TrainSpec) -> Iterator[None]:
+    """Log a line for each epoch that ends during the block, and the step that a long one has reached."""
     shown = len(_epochs(run))
     if shown:
         _log.info(f"  resuming after epoch {shown}")
+    (run / STEP).remove()
     stop = threading.Event()
 
     def follow(shown: int) -> None:
-        stopped = False
+        stopped, logged = False, time.monotonic()
         while not stopped:
             stopped = stop.wait(_POLL_SECONDS)
             for epoch in _epochs(run)[shown:]:
-                _log.info(_line(epoch, epochs))
-                shown = epoch.number
+                _log.info(_line(epoch, spec.epochs))
+                shown, logged = epoch.number, time.monotonic()
+            if time.monotonic() - logged > _SILENT_SECONDS:
+                _log.info(_step_line(run, spec))
+                logged = time.monotonic()
 
     thread = threading.Thread(target=follow, args=(shown,), daemon=True)
     thread.start()
@@ -62,6 +82,12 @@ def _epochs(run: Location) -> tuple[Epoch, ...]:
     with suppress(OSError, InputError):
         return History.read(run / HISTORY).epochs
     return ()
+
+
+def _step_line(run: Location, spec: TrainSpec) -> str:
+    with suppress(OSError, InputError):
+        return f"  step {int((run / STEP).read_bytes()):,} of {spec.epochs * spec.epoch_steps:,}"
+    return "  waiting for the first steps"
 
 
 def _line(epoch: Epoch, epochs: int) -> str:

@@ -10,8 +10,9 @@ from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.checkpoint import Checkpoint
 from boxscribe.training.engine.checkpoint_files import last_checkpoint, save_checkpoint
-from boxscribe.training.engine.loop import Loop, TrainSpec
-from boxscribe.training.engine.metrics_log import record
+from boxscribe.training.engine.loop import Loop
+from boxscribe.training.engine.metrics_log import record, step_recorder
+from boxscribe.training.engine.spec import TrainSpec
 from boxscribe.training.optim.gpus import choose_device
 
 MAX_THREADS = 8
@@ -20,6 +21,8 @@ MAX_THREADS = 8
 
 def open_loop(spec: TrainSpec, worker: Worker, device: torch.device, out: Location, accumulate: int) -> Loop:
     loop = Loop(spec, worker, device, accumulate)
+    if worker.rank == 0:
+        loop.on_step = step_recorder(out)
     if checkpoint := last_checkpoint(out):
         loop.restore(checkpoint)
     return loop

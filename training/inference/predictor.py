@@ -17,11 +17,13 @@ from boxscribe.training.inference.confidence import Calibration
 from boxscribe.training.inference.verification import Candidate, verified
 from boxscribe.training.models.base import Hypothesis, Model
 from boxscribe.training.models.beam_search import SearchConfig
+from boxscribe.training.optim.gpus import SMALLER_DECODING, within_gpu_memory
 from boxscribe.training.predictions import Prediction, Word
 
 _NEARLY_ALL = 0.9
+_BATCH_HYPOTHESES_ON_GPU = 1280
 _BATCH_SIZE = 32
-_SORTED_TOGETHER = 16 * _BATCH_SIZE
+_SORTED_TOGETHER = 512
 
 Outputs = list[tuple[Prediction, Sequence[float]]]
 """A table's predictions, the model's best first, each with the log-probabilities of its steps."""
@@ -71,7 +73,7 @@ class Predictor:
             encoded = self.codec.encode_tables(chunk)
             order = sorted(range(len(chunk)), key=lambda index: len(encoded[index]))
             found: dict[int, Sequence[Hypothesis]] = {}
-            for indices in chunked(order, _BATCH_SIZE):
+            for indices in chunked(order, self._batch_size):
                 hypotheses = self._search([chunk[index] for index in indices], [encoded[index] for index in indices])
                 found.update(zip(indices, hypotheses, strict=True))
             for index, table in enumerate(chunk):
@@ -80,14 +82,22 @@ class Predictor:
                     [(self.codec.decode(table, encoded[index], one.output), one.log_p_T) for one in found[index]],
                 )
 
+    @property
+    def _device(self) -> torch.device:
+        return next(self.model.parameters()).device
+
+    @property
+    def _batch_size(self) -> int:
+        beams = max(self.search.beam_size, self.candidates)
+        return _BATCH_HYPOTHESES_ON_GPU // beams or 1 if self._device.type == "cuda" else _BATCH_SIZE
+
     def _search(self, tables: Sequence[Table], encoded: Sequence[Any]) -> Sequence[Sequence[Hypothesis]]:
-        device = next(self.model.parameters()).device
-        batch = self.codec.collate(encoded).to(device)
-        forbidden_BV = self.codec.forbidden(tables).to(device) if self.faithful else None
+        batch = self.codec.collate(encoded).to(self._device)
+        forbidden_BV = self.codec.forbidden(tables).to(self._device) if self.faithful else None
         search = replace(self.search, beam_size=max(self.search.beam_size, self.candidates))
         count = search.beam_size if self.candidates or (self.checkers and search.verify != "off") else 1
         self.model.eval()
-        with torch.inference_mode():
+        with torch.inference_mode(), within_gpu_memory(SMALLER_DECODING):
             return self.model.search(batch, search, forbidden_BV, count)
 
 

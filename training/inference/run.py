@@ -27,7 +27,7 @@ from boxscribe.training.data.plan_table import plan_table
 from boxscribe.training.history import Epoch
 from boxscribe.training.inference.confidence import Calibration
 from boxscribe.training.inference.predictor import Predictor, chained
-from boxscribe.training.optim.gpus import choose_device
+from boxscribe.training.optim.gpus import SMALLER_DECODING, choose_device, within_gpu_memory
 from boxscribe.training.predictions import Prediction
 
 _REMEDY = "Restore it, or train again with --overwrite."
@@ -162,7 +162,15 @@ class Run:
         if device is None or device == self.device:
             return self
         choose_device(device)
-        return dataclasses.replace(self, device=device)
+        return self._on_device.setdefault(device, dataclasses.replace(self, device=device))
+
+    @cached_property
+    def _on_device(self) -> dict[Device, "Run"]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled run leaves its loaded model behind."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     def source(self, row: Row) -> Table:
         """What the model is given of a row: its table, or for a realizer, its plan."""
@@ -213,7 +221,8 @@ class Run:
             model.load_state_dict(safetensors.torch.load(self._read(WEIGHTS)))
         except (safetensors.SafetensorError, RuntimeError) as error:
             raise InputError(f"{self.location / WEIGHTS} is damaged, or doesn't fit {MARKER}. {_REMEDY}") from error
-        model.to(choose_device(self.device))
+        with within_gpu_memory(SMALLER_DECODING):
+            model.to(choose_device(self.device))
         checkers = {lang: Checker.of(self.pack_text(lang)) for lang in self.langs} if self.task == "sentence" else {}
         stored = self.location / CALIBRATION
         return Predictor(

@@ -16,6 +16,9 @@ from boxscribe.training.metrics.plans import dld, overlap, plan_items, precision
 from boxscribe.training.metrics.text import Tokens
 from boxscribe.training.predictions import Prediction
 
+SCORER_VERSION = 1
+"""Raise it when a change to a metric or to decoding changes scores, so that cached evaluations are made again."""
+
 
 @dataclass(frozen=True)
 class Comparison:

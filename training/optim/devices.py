@@ -1,6 +1,5 @@
 """What differs between a CPU and a GPU: the precision, and how batches get there."""
 
-import dataclasses
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -36,6 +35,6 @@ def prefetch(local_batches: Iterable[LocalBatch], device: torch.device) -> Itera
 
     for local_batch in local_batches:
         with copying:
-            *earlier, batch = (part.map(upload) for part in (*local_batch.earlier, local_batch.batch))
+            uploaded = local_batch.map(upload)
         computing.wait_stream(copying)
-        yield dataclasses.replace(local_batch, batch=batch, earlier=earlier)
+        yield uploaded

@@ -1,6 +1,7 @@
 """Choose the device, and tell a GPU that can be used from one that is only counted."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,6 +12,10 @@ from boxscribe.errors import InputError
 from boxscribe.options import Device, Resources
 
 _log = logging.getLogger(__name__)
+
+SMALLER_DECODING = "See with `nvidia-smi` what else is using it, or decode with --device cpu."
+
+_OUT_OF_MEMORY = re.compile(r"(?i)cuda.*out of memory|CU(BLAS|DNN)_STATUS\w*_ALLOC")
 
 
 def choose_device(wanted: Device | None = None) -> torch.device:
@@ -75,5 +80,8 @@ def within_gpu_memory(remedy: str) -> Iterator[None]:
     """Report a full GPU as bad input, since the same work would fill it again."""
     try:
         yield
-    except torch.OutOfMemoryError as error:
+    except RuntimeError as error:
+        # cuBLAS, cuDNN and NCCL allocate memory of their own, and report it in their own words.
+        if not (isinstance(error, torch.OutOfMemoryError) or _OUT_OF_MEMORY.search(str(error))):
+            raise
         raise InputError(f"The GPU is out of memory. {remedy}") from error

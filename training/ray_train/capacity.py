@@ -6,18 +6,23 @@ nothing stays reserved for a driver that was killed.
 
 import logging
 import math
+import socket
 import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import ray
 from ray.util import get_placement_group, placement_group, placement_group_table, remove_placement_group
+from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from boxscribe.errors import InfrastructureError
 from boxscribe.messages import counted
 from boxscribe.options import Resources
+from boxscribe.training.engine.single_process import MAX_THREADS
+from boxscribe.training.optim.gpus import gpu_problem, refuse_or_warn
 from boxscribe.training.ray_train.cluster import is_private
 
 _log = logging.getLogger(__name__)
@@ -25,7 +30,7 @@ _log = logging.getLogger(__name__)
 Bundle = Mapping[str, float]
 """The resource bundle of one worker: amounts by Ray's resource names."""
 
-_MAX_THREADS = 8
+_PROBE_SECONDS = 120
 _SCHEDULING_SECONDS = 3
 """The time that Ray gets to schedule a placement group on free resources."""
 
@@ -55,11 +60,14 @@ class PendingWorkers:
 
 
 def worker_resources(resources: Resources, deadline: float) -> Bundle:
-    """Split a private cluster's CPUs and GPUs among the workers, or else give one of each. Threads follow the CPUs."""
-    cpus, gpus = 1.0, 1 if resources.backend == "nccl" else resources.gpus_per_worker
+    """Split a private cluster's CPUs and GPUs among the workers, or else give one of each. Threads follow the CPUs.
+
+    A worker with a GPU of a shared cluster gets that GPU's share of its node's CPUs, with which it loads batches.
+    """
+    cpus, gpus = 1.0, resources.wanted_gpus
     if is_private():
         total = ray.cluster_resources()
-        cpus = min(total["CPU"] / resources.workers, _MAX_THREADS)
+        cpus = min(total["CPU"] / resources.workers, MAX_THREADS)
         if gpus is None:
             gpus = 1 / math.ceil(resources.workers / total["GPU"]) if total.get("GPU") else 0
     elif gpus is None:
@@ -67,7 +75,32 @@ def worker_resources(resources: Resources, deadline: float) -> Bundle:
             with _reserve_minimum(resources, {"CPU": cpus}, deadline):
                 pass
         gpus = min(ray.cluster_resources().get("GPU", 0), 1)
+    if gpus and (problem := _gpu_problem(resources, _bundle(min(cpus, 1), gpus), deadline)):
+        refuse_or_warn(problem, is_wanted=resources.wanted_gpus is not None)
+        gpus = 0
+    if gpus and not is_private():
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("GPU")]
+        cpus = min([MAX_THREADS, *(gpus * node["CPU"] / node["GPU"] for node in nodes if node.get("CPU"))])
+    return _bundle(cpus, gpus)
+
+
+def _bundle(cpus: float, gpus: float) -> Bundle:
     return {name: _requestable(amount) for name, amount in {"CPU": cpus, "GPU": gpus}.items() if amount}
+
+
+def _gpu_problem(resources: Resources, bundle: Bundle, deadline: float) -> str | None:
+    """Try the GPUs of the first workers, as Ray also counts those that PyTorch can't use."""
+    probe = ray.remote(num_cpus=bundle["CPU"], num_gpus=bundle["GPU"])(_local_gpu_problem)
+    with _reserve_minimum(resources, bundle, deadline) as group:
+        places = (PlacementGroupSchedulingStrategy(group, index) for index in range(resources.fewest_workers))
+        probes = [probe.options(scheduling_strategy=place).remote() for place in places]
+        with suppress(ray.exceptions.RayError):  # A node that is lost now is left to the restart loop.
+            return next(filter(None, ray.get(probes, timeout=_PROBE_SECONDS)), None)
+    return None
+
+
+def _local_gpu_problem() -> str | None:
+    return (problem := gpu_problem()) and f"On {socket.gethostname()}, {problem}"
 
 
 def wait_for_workers(resources: Resources, bundle: Bundle, deadline: float) -> int:
@@ -87,7 +120,7 @@ def describe_workers(workers: int, bundle: Bundle) -> str:
 
 
 @contextmanager
-def _reserve_minimum(resources: Resources, bundle: Bundle, deadline: float) -> Iterator[None]:
+def _reserve_minimum(resources: Resources, bundle: Bundle, deadline: float) -> Iterator[Any]:
     """Reserve the minimum number of workers in one placement group, so that two training runs can't deadlock."""
     group = placement_group([dict(bundle)] * resources.fewest_workers)
     wanted = describe_workers(resources.fewest_workers, bundle)
@@ -100,7 +133,7 @@ def _reserve_minimum(resources: Resources, bundle: Bundle, deadline: float) -> I
                         f"After {resources.wait:g} s, the Ray cluster has no capacity for {wanted}. {_inventory()} "
                         "Add nodes, lower --workers or --min-workers, or raise --wait: the run will resume."
                     )
-        yield
+        yield group
     finally:
         remove_placement_group(group)
 

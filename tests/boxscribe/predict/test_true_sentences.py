@@ -81,17 +81,6 @@ def test_evaluate_score_and_the_audit_count_unsupported_sentences_alike(cli, who
     assert found["unsupported_sentence"] == 1
 
 
-def test_a_stored_evaluation_gets_the_share_without_decoding_again(whole, data):
-    report = boxscribe.evaluate(whole, data, split="valid").predictions.url.replace("predictions.jsonl", "report.json")
-    with open(report) as file:  # noqa: PTH123
-        stored = json.load(file)
-    del stored["checker_version"], stored["evaluation"]["unsupported_sentences"]
-    stored["evaluation"]["scores"]["bleu"] = 1.5
-    type(whole).of(report).write_text(json.dumps(stored))
-    again = boxscribe.evaluate(whole, data, split="valid")
-    assert (again.scores["bleu"], again.unsupported_sentences) == (1.5, 100)
-
-
 def test_a_doubtful_sentence_is_withheld_and_counted(cli, true, tables):
     sure, doubtful = (line["confidence"] for line in lines(cli("describe", true, tables, "--json")))
     assert 0 < doubtful < sure < 1

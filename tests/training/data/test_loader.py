@@ -41,7 +41,8 @@ class Shards(list):
 @pytest.fixture
 def _small_buffers(monkeypatch):
     monkeypatch.setattr(loader, "_WINDOW_ROWS", 30)
-    monkeypatch.setattr(loader, "_CACHED_ROWS", 20)
+    monkeypatch.setattr(loader, "CACHED_ROWS", 20)
+    monkeypatch.setattr(loader, "_FEWEST_WINDOW_STEPS", 1)
     monkeypatch.setattr(row_ranges, "_GROUP_ROWS", 7)
 
 
@@ -121,6 +122,7 @@ class TestWhatIsRead:
 def test_lanes_take_rows_of_like_length(monkeypatch):
     """A sentence has one job or two, so a batch that mixes classes at random would hardly ever have only one kind."""
     monkeypatch.setattr(loader, "_WINDOW_ROWS", 200)
+    monkeypatch.setattr(loader, "_FEWEST_WINDOW_STEPS", 1)
     shares = TrainingStream(Shards([400]), CODEC, 10, seed=0).epoch(0, Worker())
     assert np.mean([len(set((share.batch.sentence_BT > 0).sum(1).tolist())) == 1 for share in shares]) > 0.7
 
@@ -156,6 +158,7 @@ class TestParquet:
         [shard] = dataset.shards("train")
         file = dataset.location / shard.path
         start = pq.read_metadata(file.path).row_group(1).column(0).dictionary_page_offset
+        dataset.verify()
         file.write_bytes(bytes(start) + file.read_bytes()[start:])
         assert sum(map(len, dataset.span(shard, range(10, 45), size=4))) == 35
         with pytest.raises(InputError, match="can't be read"):
@@ -167,10 +170,12 @@ class TestParquet:
         bulky = TABLE[:8].append_column("noise", [[np.random.default_rng(n).bytes(200_000) for n in range(8)]])
         with file.create() as content:
             pq.write_table(bulky, content, row_group_size=1)
+        shard = dataset.shards("train")[0].model_copy(update={"rows": 8, "size": file.size(), "sha256": file.sha256()})
+        assert dataset.is_intact(shard)
         kind = pytest.importorskip("s3fs").S3File
         fetch = kind._fetch_range
         monkeypatch.setattr(kind, "_fetch_range", lambda *call: fetched.append(call[2] - call[1]) or fetch(*call))
-        [row] = dataset.span(dataset.shards("train")[0].model_copy(update={"rows": 8}), range(2, 3))
+        [row] = dataset.span(shard, range(2, 3))
         assert row["page_id"].to_pylist() == [2]
         assert 200_000 < sum(fetched) < 400_000
 
@@ -178,3 +183,9 @@ class TestParquet:
         [shard] = dataset.shards("train")
         with pytest.raises(InputError, match="doesn't match its manifest"):
             list(dataset.span(shard.model_copy(update={"rows": 44}), range(44)))
+
+
+@pytest.mark.usefixtures("_small_buffers")
+def test_other_processes_give_the_same_batches():
+    shards = Shards(UNEVEN)
+    assert epoch(shards, skip=2, passes=2, processes=2) == epoch(shards, skip=2, passes=2)

@@ -4,8 +4,10 @@ import pytest
 import torch
 
 from boxscribe.errors import InputError
+from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.checkpoint import Checkpoint
+from boxscribe.training.engine.checkpoint_files import last_checkpoint
 from boxscribe.training.engine.loop import Loop
 from boxscribe.training.history import Epoch, History, Validation
 from boxscribe.training.optim.step import Optimization, learning_rate
@@ -74,3 +76,17 @@ def test_the_cosine_schedule_warms_up_and_decays():
     config = Optimization(learning_rate=2, schedule="cosine")
     rates = [learning_rate(config, step, 1000) for step in (0, 29, 500, 999)]
     assert rates == pytest.approx([2 / 30, 2, 1, 0], abs=0.01)
+
+
+def test_a_damaged_checkpoint_is_passed_over_or_refused(tmp_path):
+    loop, out = Loop(recipe(write_dataset(tmp_path / "data"), "gsc", epochs=3), Worker(), CPU), Location.of(tmp_path)
+    for _, name in zip(loop.run(), ["", "step-8/", "step-12/"], strict=True):
+        (out / f"checkpoints/{name}checkpoint.safetensors").write_bytes(loop.checkpoint().to_bytes())
+    for name, step in [("step-12/", 12), ("step-8/", 8), ("", 4)]:
+        assert last_checkpoint(out).state.step == step
+        file = out / f"checkpoints/{name}checkpoint.safetensors"
+        content = bytearray(file.read_bytes())
+        content[len(content) // 2] ^= 1
+        file.write_bytes(content)
+    with pytest.raises(InputError, match="checkpoint is damaged"):
+        last_checkpoint(out)

@@ -1,0 +1,94 @@
+"""What a training run learns from, and for how long."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import torch
+
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.rows import Split
+from boxscribe.storage.location import Location
+from boxscribe.support.checker import Checker
+from boxscribe.training.config import Settings
+from boxscribe.training.data.codec import Codec
+from boxscribe.training.data.loader import CACHED_ROWS, first_rows
+from boxscribe.training.data.row_ranges import RowRange
+from boxscribe.training.data.stored_targets import store_targets, stored_targets
+from boxscribe.training.data.targets import SupportedTargets
+from boxscribe.training.models.base import Model
+
+_LEARNED_SPLITS: tuple[Split, ...] = ("train", "valid")
+_READ_ROWS = 512
+_SAMPLE_ROWS = 32
+
+
+@dataclass(frozen=True)
+class TrainSpec:
+    """Everything that a worker needs to train: the data, the settings and the fitted codec."""
+
+    datasets: Sequence[Dataset]
+    settings: Settings
+    codec: Codec[Any, Any]
+    targets: Location | None = None
+    """The folder of the rows with trimmed sentences, if they are stored."""
+
+    def rows(self, split: Split) -> int:
+        return sum(shard.rows for dataset in self.datasets for shard in dataset.shards(split))
+
+    @property
+    def trims(self) -> bool:
+        return self.settings.limits.trim_targets and self.settings.model_type.task == "sentence"
+
+    @property
+    def rewrite(self) -> SupportedTargets | None:
+        """What makes a training target of a row of `shards`, if that isn't the row itself."""
+        return SupportedTargets(self.checkers, self.codec.source) if self.trims and not self.targets else None
+
+    @property
+    def checkers(self) -> dict[str, Checker]:
+        return {dataset.manifest.lang: Checker.of(dataset.pack_text()) for dataset in self.datasets}
+
+    @cached_property
+    def epoch_steps(self) -> int:
+        return math.ceil(self.rows("train") / self.settings.optimization.batch_size)
+
+    @cached_property
+    def epochs(self) -> int:
+        config = self.settings.optimization
+        return min(config.epochs, math.ceil(config.step_budget / self.epoch_steps) or config.epochs)
+
+    def shards(self, split: Split) -> list[RowRange]:
+        stored = row_ranges(self.datasets, split)
+        return stored_targets(stored, self.targets / split) if self.targets else stored
+
+    def with_stored_targets(self, folder: Location) -> "TrainSpec":
+        """Trim the sentences now, into `folder`, if there are more than a worker keeps from one epoch to the next."""
+        if not (rewrite := self.rewrite) or self.rows("train") <= CACHED_ROWS:
+            return self
+        for split in _LEARNED_SPLITS:
+            store_targets(self.shards(split), rewrite, folder / split)
+        return dataclasses.replace(self, targets=folder)
+
+    def sample_losses(self, model: Model) -> dict[Split, float]:
+        """The model's loss on the first rows of the training and the validation split."""
+        losses: dict[Split, float] = {}
+        device, rewrite = next(model.parameters()).device, self.rewrite
+        for split in _LEARNED_SPLITS:
+            if rows := first_rows(self.shards(split), _SAMPLE_ROWS):
+                encoded = self.codec.encode(list(map(rewrite, rows)) if rewrite else rows)
+                with torch.no_grad():
+                    loss = model.eval()(self.codec.collate(encoded).to(device))
+                losses[split] = float(loss.total / loss.tokens)
+        return losses
+
+
+def row_ranges(datasets: Sequence[Dataset], split: Split) -> list[RowRange]:
+    shards = [(dataset, shard) for dataset in datasets for shard in dataset.shards(split)]
+    return [
+        RowRange(number, partial(dataset.span, shard, size=_READ_ROWS), range(shard.rows))
+        for number, (dataset, shard) in enumerate(shards)
+    ]
