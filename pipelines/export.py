@@ -11,10 +11,11 @@ from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.option_types import takes
 from boxscribe.options import ExportOptions
+from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.pipelines.writer.path_checks import require_outside_shards
 from boxscribe.schemas.base import VersionedJson, fingerprint, read_text
 from boxscribe.schemas.dataset import CARD, Dataset
-from boxscribe.schemas.output_marker import claim
+from boxscribe.schemas.output import Output
 from boxscribe.schemas.rows import SPLITS, Field, Row
 from boxscribe.storage.location import Location
 
@@ -34,6 +35,8 @@ class Export(VersionedJson):
     dataset_fingerprint: str
     licence: str
     files: dict[str, int]
+    checksums: dict[str, str] = {}
+    """Each file's SHA-256. The first release stored none."""
 
 
 def _box(row: Row) -> str:
@@ -84,29 +87,35 @@ def export(options: ExportOptions) -> list[str]:
     source = dataset.manifest
     identity = fingerprint([format, EXPORT_VERSION, source.fingerprint, [shard.sha256 for shard in source.shards]])
     owned = [f"{split}.{extension}" for extensions in FORMATS.values() for extension in extensions for split in SPLITS]
-    claim(out, "export", identity, [MARKER, CARD, *owned], options.overwrite)
-    if not _is_complete(out):
-        (out / MARKER).remove()
-        sizes = {name: (out / name).size() for name in _write(FORMATS[format], dataset, out)}
-        if (card := dataset.location / CARD).is_file():
-            (out / CARD).write_text(_FRONT_MATTER.sub("", read_text(card)))
-        Export(
-            fingerprint=identity,
-            format=format,
-            dataset_fingerprint=source.fingerprint,
-            licence=source.licence,
-            files=sizes,
-        ).write(out / MARKER)
+    output = Output.open(out, "export", [MARKER, CARD, *owned], [dataset.location], options.overwrite)
+    if not (output.is_finished(identity) and _is_intact(out)):
+        dataset.verify()
+        with output.writing(identity) as target, ProgressBar("Exporting", source.counts.total_rows) as progress:
+            names = _write(FORMATS[format], dataset, target, progress)
+            if (card := dataset.location / CARD).is_file():
+                (target / CARD).write_text(_FRONT_MATTER.sub("", read_text(card)))
+            Export(
+                fingerprint=identity,
+                format=format,
+                dataset_fingerprint=source.fingerprint,
+                licence=source.licence,
+                files={name: (target / name).size() for name in names},
+                checksums={name: (target / name).sha256() for name in names},
+            ).write(target / MARKER)
     return [str(out / name) for name in Export.read(out / MARKER).files]
 
 
-def _is_complete(out: Location) -> bool:
-    return (out / MARKER).is_file() and all(
-        (out / name).is_file() and (out / name).size() == size for name, size in Export.read(out / MARKER).files.items()
-    )
+def _is_intact(out: Location) -> bool:
+    export = Export.read(out / MARKER)
+    if not all((out / name).is_file() and (out / name).size() == size for name, size in export.files.items()):
+        return False
+    with ProgressBar("Verifying checksums"):
+        return all((out / name).sha256() == sha256 for name, sha256 in export.checksums.items())
 
 
-def _write(lines: Mapping[str, Callable[[Row], str]], dataset: Dataset, out: Location) -> list[str]:
+def _write(
+    lines: Mapping[str, Callable[[Row], str]], dataset: Dataset, out: Location, progress: ProgressBar
+) -> list[str]:
     written = []
     for split in filter(dataset.shards, SPLITS):
         names = [f"{split}.{extension}" for extension in lines]
@@ -115,5 +124,6 @@ def _write(lines: Mapping[str, Callable[[Row], str]], dataset: Dataset, out: Loc
             for row in dataset.rows(split):
                 for file, line in zip(files, lines.values(), strict=True):
                     file.write(f"{_LINE_BREAK.sub(' ', line(row))}\n".encode())
+                progress.advance()
         written += names
     return written

@@ -19,9 +19,9 @@ from boxscribe.pipelines.checks.registry import CHECKS_VERSION, ROUTINE_CHECKS, 
 from boxscribe.pipelines.checks.row_hashes import keys_of
 from boxscribe.pipelines.checks.rules import files
 from boxscribe.pipelines.checks.scan import scan
+from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.pipelines.writer.dataset_card import owners_terms
-from boxscribe.pipelines.writer.path_checks import is_within
-from boxscribe.pipelines.writer.shards import PartWriter, begin, contents, finished, publish
+from boxscribe.pipelines.writer.shards import PartWriter, contents, dataset_output, finished, publish
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.infobox_patterns import matches, require_matches
@@ -46,6 +46,7 @@ def filter_dataset(options: FilterOptions) -> Dataset:
     source, out = Dataset.open(options.dataset), Location.of(options.out)
     drop, min_coverage, infoboxes = sorted(set(options.drop)), options.min_coverage, sorted(set(options.infoboxes))
     _validate_request(options, source, out)
+    output = dataset_output(out, [source.location], options.overwrite)
     terms = owners_terms(source)
     settings = source.manifest.settings | {
         "source": source.source.model_dump() | ({"terms": terms} if terms else {}),
@@ -59,7 +60,7 @@ def filter_dataset(options: FilterOptions) -> Dataset:
         return fingerprint([source.manifest.fingerprint, drop, min_coverage, infoboxes, versions, terms])
 
     wanted = hashed(versions)
-    if not options.overwrite and (done := finished(out, wanted, lambda stored: hashed(stored.versions))):
+    if output.may_keep(wanted) and (done := finished(out, wanted, lambda stored: hashed(stored.versions))):
         return done
 
     pack = source.pack_text()
@@ -69,13 +70,15 @@ def filter_dataset(options: FilterOptions) -> Dataset:
     if not (reason_of_row < 0).any():
         raise InputError(f"No row of {source.location} would be left. Drop fewer findings, or ask for less.")
 
-    begin(out, wanted, options.overwrite)
-    shards = list(_write(source, out, reason_of_row, list(reasons)))
     before = source.manifest.counts
     dropped = {reason: int((reason_of_row == number).sum()) for number, reason in enumerate(reasons)}
     changes = {"fingerprint": wanted, "origin": "filter", "settings": settings, "versions": versions}
-    changes |= contents(shards, before.pages, dict(Counter(before.rejects) + Counter(dropped)), before.skipped)
-    return publish(out, source.manifest.model_copy(update=changes), pack)
+    with output.writing(wanted) as target, ProgressBar("Copying", len(reason_of_row)) as progress:
+        shards = list(_write(source, target, reason_of_row, list(reasons), progress))
+        changes |= contents(shards, before.pages, dict(Counter(before.rejects) + Counter(dropped)), before.skipped)
+        manifest = source.manifest.model_copy(update=changes)
+        publish(target, manifest, pack)
+    return Dataset(out, manifest)
 
 
 def _validate_request(options: FilterOptions, source: Dataset, out: Location) -> None:
@@ -87,7 +90,7 @@ def _validate_request(options: FilterOptions, source: Dataset, out: Location) ->
             raise InputError(f"--drop {name}: this is not a finding about rows, nor a flag. {suggest(name, droppable)}")
     if options.min_coverage is not None and not 0 <= options.min_coverage <= 1:
         raise InputError(f"--min-coverage {options.min_coverage}: give a share from 0 to 1, such as 0.5.")
-    if is_within(out, source.location) or is_within(source.location, out):
+    if out.is_within(source.location) or source.location.is_within(out):
         raise InputError(f"--out {out} overlaps the dataset that is read. Choose a folder apart from it.")
 
 
@@ -111,7 +114,8 @@ def _flag_check(flag: str) -> RowCheck:
 
 
 def _criteria(source: Dataset, min_coverage: float | None, infoboxes: Sequence[str]) -> Iterator[tuple[str, Mask]]:
-    batches = [batch for shard in source.shards() for batch in source.batches(shard, ["coverage", "infobox"])]
+    with ProgressBar("Choosing rows"):
+        batches = [batch for shard in source.shards() for batch in source.batches(shard, ["coverage", "infobox"])]
     rows = pa.Table.from_batches(batches) if batches else ROW_SCHEMA.empty_table()
     if min_coverage is not None:
         yield "below_min_coverage", ~to_mask(pc.greater_equal(rows["coverage"], pa.scalar(min_coverage, pa.float32())))
@@ -124,7 +128,9 @@ def _criteria(source: Dataset, min_coverage: float | None, infoboxes: Sequence[s
         yield "other_infobox", ~to_mask(pc.is_in(rows["infobox"], wanted))
 
 
-def _write(source: Dataset, out: Location, reason_of_row: Integers, reasons: Sequence[str]) -> Iterator[Shard]:
+def _write(
+    source: Dataset, out: Location, reason_of_row: Integers, reasons: Sequence[str], progress: ProgressBar
+) -> Iterator[Shard]:
     """Write one part for each shard of the source. `reason_of_row` indexes `reasons`, with -1 for a kept row."""
     first_row = 0
     for number, shard in enumerate((*source.shards(), *source.manifest.reject_shards)):
@@ -135,6 +141,7 @@ def _write(source: Dataset, out: Location, reason_of_row: Integers, reasons: Seq
                     continue
                 reason = reason_of_row[first_row : first_row + len(rows)]
                 first_row += len(rows)
+                progress.advance(len(rows))
                 part.add_rows(rows.filter(reason < 0), shard.split)
                 if len(gone := rows.filter(reason >= 0)):
                     why = pa.array(reasons).take(reason[reason >= 0])

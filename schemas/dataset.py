@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from boxscribe.errors import CheckFailedError, InputError
 from boxscribe.messages import suggest
 from boxscribe.option_types import PathLike
+from boxscribe.progress import Progress
 from boxscribe.schemas.check_results import Verdict
 from boxscribe.schemas.current_version import follow
 from boxscribe.schemas.manifest import Manifest, Shard, Source
@@ -27,6 +28,9 @@ DATA = "data"
 REJECTS = "rejects"
 CHECKS = "checks"
 VERDICT = f"{CHECKS}/result.json"
+VALIDATION = f"{CHECKS}/validation.json"
+WORK = ".work"
+"""The files of an unfinished build."""
 
 REPAIR = "Restore it from a copy, or run the command that made the dataset again, which repairs it."
 
@@ -88,8 +92,11 @@ class Dataset:
         Raises:
             InputError: A file is missing or damaged, or the split is unknown.
         """
-        for shard in self.shards(split):
-            self._require_intact(shard)
+        shards = self.shards(split)
+        with Progress(f"Verifying {self.location}", len(shards), "shards") as progress:
+            for shard in shards:
+                self._require_intact(shard)
+                progress.advance()
         self.pack_text()
 
     def is_intact(self, shard: Shard, again: bool = False) -> bool:

@@ -1,12 +1,18 @@
-"""Guard output folders: resume the same work, and never mix it with anything else or replace that."""
+"""The marker that says what an output folder holds, so that the same work is resumed and other work is left alone."""
 
 from collections.abc import Sequence
 
-from boxscribe.errors import InputError, OutputConflictError
+from boxscribe.errors import AccessError, InputError, OutputConflictError
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.storage.location import Location, is_partial, writing
 
 OUTPUT_MARKER = ".boxscribe.json"
+LOCK = ".lock"
+"""The folder of the lock, which is there only while a command writes."""
+REPLACEMENT = ".replacement"
+"""The folder in which `--overwrite` writes the new output, while the old one stays usable."""
+VERSIONS = "folder of versions"
+"""The kind of a registry's folder for one dataset or model."""
 
 
 class OutputMarker(VersionedJson):
@@ -34,7 +40,7 @@ def would_resume(folder: Location, kind: str, fingerprint: str, owned: Sequence[
     """Whether `claim` would keep what the folder holds. It refuses the same folders, and changes nothing."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder as --out.")
-    found = OutputMarker.read(folder / OUTPUT_MARKER) if (folder / OUTPUT_MARKER).is_file() else None
+    found = _read_marker(folder)
     if found == OutputMarker(kind=kind, fingerprint=fingerprint) and not overwrite:
         return True
     # A copy made with `cp folder/*` has lost the hidden output marker, but not the completion marker.
@@ -44,9 +50,18 @@ def would_resume(folder: Location, kind: str, fingerprint: str, owned: Sequence[
             f"{folder} holds a {kind} made from other input or settings. "
             "Choose another --out, or pass --overwrite to replace it."
         )
-    if not ours and not all(is_partial(name) for name in folder.files()):
+    if not ours and not all(map(is_temporary, folder.files())):
         raise InputError(f"{folder} holds files, but not a boxscribe {kind}. Choose a new or empty folder as --out.")
     return False
+
+
+def is_claimed(folder: Location, kind: str, fingerprint: str) -> bool:
+    return _read_marker(folder) == OutputMarker(kind=kind, fingerprint=fingerprint)
+
+
+def is_temporary(name: str) -> bool:
+    """Whether a file in an output folder is only the lock or a half-written file, which may be a killed command's."""
+    return is_partial(name) or name.startswith(f"{LOCK}/")
 
 
 def require_claim(folder: Location, fingerprint: str) -> None:
@@ -58,6 +73,16 @@ def require_claim(folder: Location, fingerprint: str) -> None:
             f"A worker would write other output to {folder} than the driver expects. "
             "Give the workers this version of boxscribe, and let no other command write there."
         )
+
+
+def _read_marker(folder: Location) -> OutputMarker | None:
+    """The folder's marker. A damaged one counts as lost, or not even --overwrite could get past it."""
+    try:
+        return OutputMarker.read(folder / OUTPUT_MARKER) if (folder / OUTPUT_MARKER).is_file() else None
+    except InputError as error:
+        if isinstance(error, AccessError):
+            raise
+        return None
 
 
 def _is_completion_marker(file: Location) -> bool:

@@ -8,6 +8,7 @@ from boxscribe.cli.display import prediction_line, print_row
 from boxscribe.demo.dump import LANGUAGES, write_dump
 from boxscribe.errors import BoxscribeError
 from boxscribe.schemas.base import fingerprint
+from boxscribe.schemas.output_guards import require_outside_versions
 from boxscribe.schemas.output_marker import claim
 from boxscribe.storage.location import Location
 
@@ -19,6 +20,7 @@ _SYNTHETIC = "This data is synthetic: the people are invented, and the scores sa
 
 def run_demo(out: Location) -> None:
     print(_SYNTHETIC, flush=True)
+    require_outside_versions(out, overwrite=False)
     # The fingerprint is constant, so a later demo resumes in an earlier one's folder.
     claim(out, "demo", fingerprint("demo"), [_CONFIG], overwrite=False)
     (out / _CONFIG).write_bytes((files("boxscribe.demo") / _CONFIG).read_bytes())

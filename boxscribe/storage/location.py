@@ -7,12 +7,14 @@ import gzip
 import hashlib
 import os
 import posixpath
+import shutil
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, cast
 
 import fsspec
@@ -83,6 +85,30 @@ class Location:
     @property
     def is_local(self) -> bool:
         return isinstance(self.filesystem, LocalFileSystem)
+
+    @property
+    def parent(self) -> "Location":
+        return Location(posixpath.dirname(self.url))
+
+    @property
+    def parents(self) -> list["Location"]:
+        """The folders above this one, the nearest first, up to the bucket or to just below the root."""
+        scheme, separator, path = self.url.rpartition("://")
+        ends = [end for end, character in enumerate(path) if character == "/" and path[:end].strip("/")]
+        return [Location(scheme + separator + path[:end]) for end in reversed(ends)]
+
+    def resolved(self) -> "Location":
+        """The location with symbolic links resolved."""
+        return Location(os.path.realpath(self.url)) if self.is_local else self
+
+    def is_within(self, outer: "Location") -> bool:
+        """Whether this is `outer` or lies below it, or is reached through it, however the two are spelt or linked."""
+        if type(self.filesystem) is not type(outer.filesystem):
+            return False
+        steps = [self]
+        if self.is_local:
+            steps = [self.parent.resolved() / self.name, *(step.resolved() for step in (self, *self.parents))]
+        return any(f"{step.path}/".startswith(f"{outer.resolved().path.rstrip('/')}/") for step in steps)
 
     def attempt(self, action: Callable[[Any, str], T]) -> T:
         """Call `action` with the file system and the path. On a remote store it must be safe to repeat."""
@@ -161,10 +187,32 @@ class Location:
     def write_text(self, text: str) -> None:
         self.write_bytes(text.encode())
 
+    def move_to(self, target: "Location") -> None:
+        """Move this file within its file system. The target appears whole, and only then does the file go."""
+        if self.is_local:
+            Path(target.path).parent.mkdir(parents=True, exist_ok=True)
+            Path(self.path).replace(target.path)
+            return
+        if self.url.startswith(OBJECT_STORES):
+            self.attempt(lambda filesystem, path: filesystem.cp_file(path, target.path))
+        else:
+            with self.open() as source, target.create() as copy:
+                shutil.copyfileobj(source, copy, 1 << 20)
+        self.remove()
+
+    def remove_if_empty(self) -> None:
+        """Delete this folder from a disk, if nothing is in it. A bucket has no empty folders."""
+        if self.is_local:
+            with suppress(OSError):
+                Path(self.path).rmdir()
+
     def remove(self) -> None:
-        """Delete this file or folder, if it is there."""
+        """Delete this file or folder, if it is there. Of a symbolic link, only the link goes."""
         filesystem, path = self.filesystem, self.path
         with suppress(FileNotFoundError):
+            if self.is_local and Path(path).is_symlink():
+                Path(path).unlink()
+                return
             if self.is_local:
                 filesystem.rm(path, recursive=True)
                 return

@@ -7,9 +7,11 @@ from boxscribe.option_types import takes
 from boxscribe.options import AuditOptions
 from boxscribe.pipelines.audit.report.html import render
 from boxscribe.pipelines.audit.scan import audit_scan
+from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.pipelines.writer.path_checks import require_outside_shards
 from boxscribe.schemas.check_results import Audit
-from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.dataset import MANIFEST, Dataset
+from boxscribe.schemas.output_guards import require_outside_versions
 from boxscribe.storage.location import Location, writing
 
 _SIGNATURES = {
@@ -36,10 +38,15 @@ def audit(options: AuditOptions) -> Audit:
     files = _files(out)
     for read in filter(None, (dataset, against)):
         require_outside_shards(out, read)
+        if files[".json"].is_within(read.location / MANIFEST):
+            raise InputError(f"--out {out} would replace the manifest of {read.location}. Choose another name.")
+    if options.overwrite:
+        require_outside_versions(out, overwrite=True)
     for suffix, file in files.items():
         _require_replaceable(file, _SIGNATURES[suffix], options.overwrite)
     scanned = audit_scan(dataset, against, options.thresholds)
-    page = render(scanned)
+    with ProgressBar("Writing the report"):
+        page = render(scanned)
     with writing(out):
         scanned.validation.write(files[".suite.json"], files[".validation.json"])
         scanned.audit.write(files[".json"])

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.pipelines.checks.row_hashes import KEY, Keys, keys_of
+from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.ragged import Integers
 
@@ -43,10 +44,12 @@ class Profile:
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         profile = cls(dataset)
-        for shard in dataset.shards():
-            for rows in dataset.batches(shard):
-                batch = RowBatch(rows, pack=None, split=shard.split or "train")
-                profile.add(batch, keys_of(batch))
+        with ProgressBar("Profiling", dataset.manifest.counts.total_rows) as progress:
+            for shard in dataset.shards():
+                for rows in dataset.batches(shard):
+                    batch = RowBatch(rows, pack=None, split=shard.split or "train")
+                    profile.add(batch, keys_of(batch))
+                    progress.advance(len(rows))
         return profile
 
     @property

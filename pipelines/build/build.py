@@ -3,22 +3,22 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from boxscribe.errors import InputError
+from boxscribe.errors import AccessError, InputError
 from boxscribe.option_types import listed, takes
 from boxscribe.options import BuildOptions
 from boxscribe.pipelines.build.inputs import CHECKSUMS, Checksums, choose_language, describe_inputs, require_people
 from boxscribe.pipelines.build.limit import HEAD_BYTES, Scope
-from boxscribe.pipelines.build.progress import showing_progress
+from boxscribe.pipelines.build.progress import BuildProgress
 from boxscribe.pipelines.build.runners.subprocess_driver import build_error, describe_failure, run_in_subprocess
 from boxscribe.pipelines.build.spec import BuildSpec, templates_fingerprint
-from boxscribe.pipelines.build.workspace import WORK
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.dumps.reader import split_into_units
-from boxscribe.pipelines.writer.shards import begin, finished
-from boxscribe.schemas.dataset import MANIFEST, Dataset
+from boxscribe.pipelines.writer.shards import dataset_output, finished
+from boxscribe.progress import Progress
+from boxscribe.schemas.dataset import MANIFEST, WORK, Dataset
 from boxscribe.schemas.manifest import Damage
 from boxscribe.storage.location import Location
 
@@ -30,13 +30,14 @@ SMALL_INPUT_BYTES = 4 << 20
 
 @takes(BuildOptions)
 def build(options: BuildOptions) -> Dataset:
-    """Extract a dataset from dumps with Beam. An unfinished build is resumed, and a finished one is kept.
+    """Extract a dataset from dumps with Beam. An unfinished build is resumed, and a finished one kept or repaired.
 
     Returns:
         The dataset, not yet checked.
 
     Raises:
         InputError: A dump is missing or damaged, the pack is invalid, or `out` holds something else.
+        InfrastructureError: A worker or the storage failed, or another command is writing `out`.
     """
     out, pack_file = Location.of(options.out), None if options.pack is None else Location.of(options.pack)
     try:
@@ -45,13 +46,17 @@ def build(options: BuildOptions) -> Dataset:
         require_people(pack, options.entities, pack_file)
         workers = (options.workers or _available_cores()) if _is_local_runner(options.beam_options) else 1
         options = replace(options, dumps=[dump.location for dump in dumps], out=out, pack=pack_file)
+        inputs = [dump.location for dump in dumps] + ([pack_file] if pack_file else [])
+        output = dataset_output(out, inputs, options.overwrite)
         spec = BuildSpec(options, describe_inputs(dumps, out), split_into_units(dumps), site, pack.text)
-        dataset = None if options.overwrite else finished(out, spec.fingerprint, spec.fingerprint_as_of)
+        dataset = finished(out, spec.fingerprint, spec.fingerprint_as_of) if output.may_keep(spec.fingerprint) else None
         if dataset is None:
-            _complete(spec, min(workers, len(spec.units)))
+            with output.writing(spec.fingerprint) as target:
+                _complete(replace(spec, target=target), min(workers, len(spec.units)))
             dataset = Dataset.open(out)
-        if (out / WORK).exists():
-            (out / WORK).remove()
+        elif (out / WORK).exists():  # The build was killed as it finished.
+            with suppress(OSError, AccessError):
+                (out / WORK).remove()
     except OSError as error:
         raise build_error(out, describe_failure(error)) from error
     if dataset.manifest.damage and not options.allow_damaged:
@@ -91,7 +96,7 @@ def _complete(spec: BuildSpec, workers: int) -> None:
     was_cached = cached is not None and cached.fingerprint == templates_fingerprint(spec.inputs)
     if not was_cached:
         spec.templates.remove()  # Workers use whatever they find.
-    with showing_progress(spec):
+    with BuildProgress(spec):
         if _fits_this_process(spec):
             _run_in_process(spec)
         else:
@@ -108,11 +113,12 @@ def _complete(spec: BuildSpec, workers: int) -> None:
         _log.info(f"Template pages: {pages:,} from the first {HEAD_BYTES >> 20} MiB, as --limit is set.")
     else:
         _log.info(f"Template pages: {pages:,}{', from the cache' if was_cached else ''}.")
+    with Progress("Removing work files"):
+        (spec.out / WORK).remove()
 
 
 def _prepare_folder(spec: BuildSpec) -> None:
-    """Claim the output folder, and remove what an earlier attempt left there that this one can't use."""
-    begin(spec.out, spec.fingerprint, spec.options.overwrite, WORK)
+    """Remove what an earlier attempt left in the output folder that this one can't use."""
     Checksums(inputs=list(spec.inputs)).write(spec.out / CHECKSUMS)
     workspaces = {path.partition("/")[0] for path in (spec.out / WORK).files() if "/" in path}
     for stale in workspaces - {spec.workspace.folder.name}:

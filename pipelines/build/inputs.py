@@ -4,22 +4,19 @@ import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, cast
-
-from rich.progress import Progress, TaskID
 
 from boxscribe.errors import InputError
 from boxscribe.languages.pack import Pack, shipped_languages
 from boxscribe.options import Entities
-from boxscribe.pipelines.build.workspace import WORK
 from boxscribe.pipelines.dumps.files import Dump, translating_errors
 from boxscribe.pipelines.dumps.language import language_of, same_language, stated_language
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.lang_init.init import draft_for_build
-from boxscribe.pipelines.progress import progress_bar
+from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.schemas.base import VersionedJson
-from boxscribe.schemas.dataset import MANIFEST
+from boxscribe.schemas.dataset import MANIFEST, WORK
 from boxscribe.schemas.manifest import InputFile, Manifest
+from boxscribe.schemas.output_marker import REPLACEMENT
 from boxscribe.storage.location import Location
 
 CHECKSUMS = f"{WORK}/inputs.json"
@@ -74,22 +71,22 @@ def describe_inputs(dumps: Sequence[Dump], out: Location) -> list[InputFile]:
     """Each dump with its checksum, which is reused from an earlier build into `out` if the file hasn't changed."""
     known = {(file.url, file.stamp): file for file in _earlier_inputs(out) if file.stamp}
     inputs = []
-    with progress_bar() as bar:
-        task = bar.add_task("Taking checksums", total=sum(dump.size for dump in dumps))
+    with ProgressBar("Taking checksums", sum(dump.size for dump in dumps), "bytes") as progress:
         for dump in dumps:
             with translating_errors(dump.location):
                 stamp = _stamp(dump.location)
-                inputs.append(known.get((str(dump.location), stamp)) or _describe(dump, stamp, bar, task))
+                inputs.append(known.get((str(dump.location), stamp)) or _describe(dump, stamp, progress))
     return inputs
 
 
 def _earlier_inputs(out: Location) -> list[InputFile]:
     if not out.exists():  # This raises if the store can't be reached, which the reads below would hide.
         return []
-    for document, name in ((Manifest, MANIFEST), (Checksums, CHECKSUMS)):
+    inputs = []
+    for document, name in ((Manifest, MANIFEST), (Checksums, CHECKSUMS), (Checksums, f"{REPLACEMENT}/{CHECKSUMS}")):
         with suppress(OSError, InputError):
-            return document.read(out / name).inputs
-    return []
+            inputs += document.read(out / name).inputs
+    return inputs
 
 
 def _stamp(file: Location) -> str:
@@ -99,7 +96,11 @@ def _stamp(file: Location) -> str:
     return " ".join([str(info["size"]), *values]) if values else ""
 
 
-def _describe(dump: Dump, stamp: str, bar: Progress, task: TaskID) -> InputFile:
+def _describe(dump: Dump, stamp: str, progress: ProgressBar) -> InputFile:
+    digest, size = hashlib.sha256(), 0
     with dump.open() as file:
-        digest = hashlib.file_digest(cast(Any, bar.wrap_file(file, task_id=task)), "sha256")
-        return InputFile(url=str(dump.location), size=file.tell(), sha256=digest.hexdigest(), stamp=stamp)
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
+            size += len(chunk)
+            progress.advance(len(chunk))
+    return InputFile(url=str(dump.location), size=size, sha256=digest.hexdigest(), stamp=stamp)

@@ -8,13 +8,14 @@ from typing import Any
 
 from boxscribe.labels.labeller import LABELLER_VERSION
 from boxscribe.options import BuildOptions
-from boxscribe.pipelines.build.workspace import WORK, WORK_FORMAT, Workspace
+from boxscribe.pipelines.build.workspace import WORK_FORMAT, Workspace
 from boxscribe.pipelines.dumps.page import Site
 from boxscribe.pipelines.dumps.reader import Unit
 from boxscribe.pipelines.extract.extractor import EXTRACTOR_VERSION
 from boxscribe.pipelines.wikitext.templates.cache import CACHE, TemplateCache
 from boxscribe.pipelines.wikitext.templates.expander import EXPANDER_VERSION
 from boxscribe.schemas.base import fingerprint
+from boxscribe.schemas.dataset import WORK
 from boxscribe.schemas.manifest import InputFile, Manifest
 from boxscribe.schemas.tokenizer import TOKENIZER_VERSION
 from boxscribe.storage.location import Location
@@ -50,10 +51,12 @@ class BuildSpec:
     units: Sequence[Unit]
     site: Site
     pack_text: str
+    target: Location | None = None
+    """Where `Output.writing` says to write, once that is known."""
 
     @property
     def out(self) -> Location:
-        return Location.of(self.options.out)
+        return self.target or Location.of(self.options.out)
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -68,7 +71,7 @@ class BuildSpec:
     @property
     def templates(self) -> TemplateCache:
         """The cache of template pages. With a limit it is partial, so it is removed with the work files."""
-        return TemplateCache(self.out / (WORK if self.options.limit else CACHE))
+        return TemplateCache(self.out / WORK if self.options.limit else Location.of(self.options.out) / CACHE)
 
     @property
     def settings(self) -> dict[str, Any]:

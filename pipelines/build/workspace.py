@@ -19,7 +19,6 @@ from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.manifest import Damage
 from boxscribe.storage.location import Location, is_partial
 
-WORK = ".work"
 WORK_FORMAT = 3
 """Raise it when a work file changes its form. An unfinished build then starts over, and no dataset is affected."""
 

@@ -10,13 +10,12 @@ from boxscribe.pipelines.checks.registry import CHECKS_VERSION, ROUTINE_CHECKS, 
 from boxscribe.pipelines.checks.scan import scan
 from boxscribe.schemas.base import fingerprint, read_text
 from boxscribe.schemas.check_results import Verdict
-from boxscribe.schemas.dataset import CHECKS, VERDICT, Dataset
+from boxscribe.schemas.dataset import CHECKS, VALIDATION, VERDICT, Dataset
 from boxscribe.storage.location import Location, writing
 
 _log = logging.getLogger(__name__)
 
 SUITE = f"{CHECKS}/suite.json"
-VALIDATION = f"{CHECKS}/validation.json"
 USER_SUITE = f"{CHECKS}/user_suite.json"
 """A copy of the last `--suite`. Later checks apply it too, so that leaving out the flag doesn't lift its gate."""
 

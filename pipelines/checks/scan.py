@@ -11,6 +11,7 @@ from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.pipelines.checks.registry import Registry, checks_of
 from boxscribe.pipelines.checks.row_hashes import KEY, Keys, keys_of
 from boxscribe.pipelines.checks.tolerant_reader import TolerantReader
+from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.ragged import Integers
 from boxscribe.schemas.rows import REJECT_SCHEMA
@@ -48,20 +49,22 @@ def scan(
     reader, row_checks = TolerantReader(dataset), checks_of(RowCheck, checks)
     ids, keys = [], []
     hits = {check.name: [np.empty(0, np.int64)] for check in row_checks}
-    for batch in reader.row_batches():
-        for check in row_checks:
-            hits[check.name].append(batch.first_row + np.flatnonzero(check.find(batch)))
-        ids.append(batch.rows["id"])
-        keys.append(hash_rows(batch))
-        if on_batch:
-            on_batch(batch, keys[-1])
-    for shard in dataset.manifest.reject_shards:
-        for _ in reader.batches(shard, REJECT_SCHEMA):
-            pass
+    with ProgressBar("Checking", sum(shard.rows for shard in dataset.shards())) as progress:
+        for batch in reader.row_batches():
+            for check in row_checks:
+                hits[check.name].append(batch.first_row + np.flatnonzero(check.find(batch)))
+            ids.append(batch.rows["id"])
+            keys.append(hash_rows(batch))
+            if on_batch:
+                on_batch(batch, keys[-1])
+            progress.advance(len(batch.rows))
+        for shard in dataset.manifest.reject_shards:
+            for _ in reader.batches(shard, REJECT_SCHEMA):
+                pass
 
-    all_keys = np.concatenate(keys) if keys else np.empty(0, KEY)
-    rows = {name: np.concatenate(parts) for name, parts in hits.items()}
-    for spanning in checks_of(SpanningCheck, checks):
-        rows[spanning.name] = np.flatnonzero(spanning.find(all_keys) if keys else [])
-    files = {check.name: check.find(reader) for check in checks_of(FileCheck, checks)}
+        all_keys = np.concatenate(keys) if keys else np.empty(0, KEY)
+        rows = {name: np.concatenate(parts) for name, parts in hits.items()}
+        for spanning in checks_of(SpanningCheck, checks):
+            rows[spanning.name] = np.flatnonzero(spanning.find(all_keys) if keys else [])
+        files = {check.name: check.find(reader) for check in checks_of(FileCheck, checks)}
     return Scan(dataset, pa.chunked_array(ids, pa.string()), all_keys, rows, files)

@@ -7,12 +7,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import BinaryIO, cast
 
-from rich.progress import DownloadColumn, TransferSpeedColumn
-
 from boxscribe.pipelines.fetch.folder import ChecksumError, Folder
 from boxscribe.pipelines.fetch.mirror import Mirror
 from boxscribe.pipelines.fetch.releases import Part, Release
-from boxscribe.pipelines.progress import progress_bar
+from boxscribe.pipelines.progress import ProgressBar
 
 _log = logging.getLogger(__name__)
 
@@ -21,15 +19,16 @@ CONNECTIONS = 3
 
 
 def download(mirror: Mirror, release: Release, parts: Sequence[Part], folder: Folder) -> None:
-    bar = progress_bar(DownloadColumn(), TransferSpeedColumn())
+    sizes, received = [part.size or 0 for part in parts], dict.fromkeys((part.name for part in parts), 0)
+    bar = ProgressBar("Downloading", sum(sizes) if all(sizes) else None, "bytes")
 
     def receive(part: Part) -> None:
-        task = bar.add_task(part.name, total=part.size)
-        try:
-            with folder.receiving(part) as file:
-                _append(mirror, f"{release.folder}/{part.name}", part, file, lambda at: bar.update(task, completed=at))
-        finally:
-            bar.remove_task(task)
+        def report(size: int) -> None:
+            received[part.name] = size
+            bar.update("Downloading", sum(received.values()), note="")
+
+        with folder.receiving(part) as file:
+            _append(mirror, f"{release.folder}/{part.name}", part, file, report)
 
     def receive_or_start_over(part: Part) -> Part:
         try:

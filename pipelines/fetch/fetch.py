@@ -12,7 +12,8 @@ from boxscribe.pipelines.fetch.download import download
 from boxscribe.pipelines.fetch.folder import Folder
 from boxscribe.pipelines.fetch.layouts import find_releases
 from boxscribe.pipelines.fetch.mirror import Mirror
-from boxscribe.pipelines.fetch.releases import Release, parse_date
+from boxscribe.pipelines.fetch.releases import Part, Release, parse_date
+from boxscribe.schemas.output_guards import clear_abandoned_lock, require_outside_versions, writing_alone
 from boxscribe.storage.location import Location
 
 _log = logging.getLogger(__name__)
@@ -31,6 +32,7 @@ def fetch(options: FetchOptions) -> list[str]:
     wiki, date = options.wiki, None if options.date is None else parse_date(options.date)
     folder = Folder(Location.of(options.out))
     held = folder.release()
+    clear_abandoned_lock(folder.location)
     with closing(Mirror(options.mirror)) as mirror:
         # A date that we hold needs no server, which may have deleted it by now.
         if held and _is_complete(folder, held, wiki, date):
@@ -38,12 +40,24 @@ def fetch(options: FetchOptions) -> list[str]:
         offered = find_releases(mirror, wiki, date)
         if held and _is_complete(folder, held, wiki, offered[0].date):
             return folder.urls(held)
-        release = _choose(folder, held, offered, options.overwrite)
-        missing = folder.begin(release)
+        require_outside_versions(folder.location, options.overwrite)
+        with writing_alone(folder.location):
+            held = folder.release()  # Another fetch may have ended while this one waited.
+            release = _choose(folder, held, offered, options.overwrite)
+            if held and held != release:
+                if not folder.missing(held):
+                    staged = folder.stage(release)
+                    _download(mirror, release, staged.begin(release), staged)
+                folder.discard(held)
+            _download(mirror, release, folder.take_staged(release, folder.begin(release)), folder)
+            folder.finish(release)
+    return folder.urls(release)
+
+
+def _download(mirror: Mirror, release: Release, missing: list[Part], folder: Folder) -> None:
+    if missing:
         _log.info(f"Fetching {release} from {mirror.location}: {len(missing)} of {len(release.parts)} files to go")
         download(mirror, release, missing, folder)
-    folder.finish(release)
-    return folder.urls(release)
 
 
 def fetch_by_date(options: FetchOptions) -> list[str]:
@@ -59,7 +73,7 @@ def _is_complete(folder: Folder, held: Release, wiki: str, date: datetime.date |
 
 
 def _choose(folder: Folder, held: Release | None, offered: list[Release], overwrite: bool) -> Release:
-    """Resume the release that was begun, if the server still has it. If not, discard it and take the best."""
+    """Resume the release that was begun, if the server still has it. If not, take the best."""
     best = offered[0]
     if held is None:
         return best
@@ -72,5 +86,4 @@ def _choose(folder: Folder, held: Release | None, offered: list[Release], overwr
             f"{folder.location} holds {held}, which mustn't be mixed with {best}. "
             f"Choose another --out, or pass --overwrite to replace it.{keep}"
         )
-    folder.discard(held)
     return best

@@ -14,7 +14,8 @@ from typing import BinaryIO
 
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.pipelines.fetch.releases import Part, Release
-from boxscribe.storage.location import Location, is_partial, writing
+from boxscribe.schemas.output_marker import REPLACEMENT, is_temporary
+from boxscribe.storage.location import Location, writing
 
 RECORD = "dump.json"
 
@@ -27,6 +28,11 @@ class ChecksumError(InfrastructureError):
 class Folder:
     location: Location
 
+    @property
+    def replacement(self) -> "Folder":
+        """The folder into which a release is downloaded while this one holds the whole of another."""
+        return Folder(self.location / REPLACEMENT)
+
     def release(self) -> Release | None:
         """The release that the folder holds, or is being filled with."""
         if self.location.is_file():
@@ -34,7 +40,7 @@ class Folder:
         names = self.location.files()
         if RECORD in names:
             return Release.read(self.location / RECORD)
-        if not all(map(is_partial, names)):
+        if not all(map(is_temporary, names)):
             raise InputError(f"{self.location} holds files that fetch didn't write. Choose a new or empty --out.")
         return None
 
@@ -53,6 +59,27 @@ class Folder:
         for part in missing:
             (self.location / part.name).write_bytes(b"")
         return missing
+
+    def stage(self, release: Release) -> "Folder":
+        """Return the `replacement`, emptied unless it was begun for this release."""
+        if not self.replacement._is_for(release):
+            (self.replacement.location / RECORD).remove()
+            self.replacement.location.remove()
+        return self.replacement
+
+    def take_staged(self, release: Release, parts: list[Part]) -> list[Part]:
+        """Move in those of `parts` that the `replacement` has, remove that folder, and return the other parts."""
+        staged = self.replacement
+        lacking = staged.missing(release) if staged._is_for(release) else parts
+        for part in parts:
+            if part not in lacking:
+                (staged.location / part.name).move_to(self.location / part.name)
+        staged.location.remove()
+        return [part for part in parts if part in lacking]
+
+    def _is_for(self, release: Release) -> bool:
+        record = self.location / RECORD
+        return record.is_file() and Release.read(record).checksums == release.checksums
 
     def finish(self, release: Release) -> None:
         """Record the sizes, which not every index gives, so that a part that is cut short later is fetched again."""

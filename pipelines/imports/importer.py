@@ -20,10 +20,9 @@ from boxscribe.pipelines.imports import IMPORTERS
 from boxscribe.pipelines.imports.base import Importer
 from boxscribe.pipelines.imports.ids_and_splits import assign_ids_and_splits
 from boxscribe.pipelines.imports.split_files import report_files
-from boxscribe.pipelines.progress import progress_bar
+from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.pipelines.writer.dataset_card import UNKNOWN_LICENCE
-from boxscribe.pipelines.writer.path_checks import is_within
-from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, begin, contents, finished, publish
+from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, contents, dataset_output, finished, publish
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.manifest import InputFile, Manifest, Shard
@@ -57,7 +56,7 @@ AnyImportOptions = _options_of_all_formats()
 
 @takes(AnyImportOptions)
 def import_dataset(options: ImportOptions) -> Dataset:
-    """Make a dataset from a published corpus, or from your own table. A finished import is kept.
+    """Make a dataset from a published corpus, or from your own table. A finished import is kept, or repaired.
 
     Returns:
         The dataset, not yet checked.
@@ -66,12 +65,15 @@ def import_dataset(options: ImportOptions) -> Dataset:
         InputError: The source can't be read, an option is of another format, or `out` holds something else.
     """
     source, out = Location.of(options.source), Location.of(options.out)
-    if is_within(out, source):
+    if out.is_within(source):
         raise InputError(f"{out} is inside {source}, and would be read as part of it. Choose another --out.")
-    importer = _open(options)
+    with ProgressBar("Opening the source"):
+        importer = _open(options)
+    output = dataset_output(out, importer.files, options.overwrite)
     pack = importer.pack
     report_files(source, importer.files, options.resplit)
-    inputs = [InputFile(url=str(file), size=file.size(), sha256=file.sha256()) for file in importer.files]
+    with ProgressBar("Taking checksums"):
+        inputs = [InputFile(url=str(file), size=file.size(), sha256=file.sha256()) for file in importer.files]
     settings = {
         "format": options.format,
         "columns": pack.columns.model_dump() if pack.columns else None,
@@ -86,23 +88,23 @@ def import_dataset(options: ImportOptions) -> Dataset:
         then = {"pack_sha256": stored.settings.get("pack_sha256")} if stored.lang == pack.lang else {}
         return fingerprint({"inputs": checksums, "settings": settings | then, "versions": stored.versions})
 
-    dataset = None if options.overwrite else finished(out, identity, as_of)
+    dataset = finished(out, identity, as_of) if output.may_keep(identity) else None
     if dataset is None:
-        with progress_bar() as bar:
-            bar.add_task("Reading the source", total=None)
+        with ProgressBar("Reading the source"):
             assigned = assign_ids_and_splits(importer, source, options.resplit)
-        begin(out, identity, options.overwrite)
-        manifest = Manifest(
-            fingerprint=identity,
-            origin="import",
-            lang=pack.lang,
-            licence=UNKNOWN_LICENCE,
-            inputs=inputs,
-            settings=settings,
-            versions=VERSIONS,
-            **_write(_label(importer, assigned), out),
-        )
-        dataset = publish(out, manifest, pack.text)
+        with output.writing(identity) as target, ProgressBar("Labelling", len(assigned)) as progress:
+            manifest = Manifest(
+                fingerprint=identity,
+                origin="import",
+                lang=pack.lang,
+                licence=UNKNOWN_LICENCE,
+                inputs=inputs,
+                settings=settings,
+                versions=VERSIONS,
+                **_write(_label(importer, assigned, progress), target),
+            )
+            publish(target, manifest, pack.text)
+        dataset = Dataset(out, manifest)
     if not dataset.manifest.counts.rows["train"] and not options.resplit:
         _log.warning("%s has no training split. To make one, import it with --resplit.", out)
     return dataset
@@ -120,18 +122,16 @@ def _open(options: ImportOptions) -> Importer:
     return importer(importer.options_type(**{one.field.name: value for one, value in given.items()}))
 
 
-def _label(importer: Importer, assigned: Sequence[tuple[str, Split]]) -> Iterator[_Labelled]:
+def _label(importer: Importer, assigned: Sequence[tuple[str, Split]], progress: ProgressBar) -> Iterator[_Labelled]:
     labeller, remaining = Labeller(importer.pack), iter(assigned)
-    with progress_bar() as bar:
-        task = bar.add_task("Labelling rows", total=len(assigned))
-        for row in importer:
-            if row.reject_reason:
-                yield Reject(None, row.title, row.reject_reason, row.place.rpartition("/")[2])
-                continue
-            row_id, split = next(remaining)
-            example = Row(row_id, importer.pack.lang, None, None, None, row.title, "", row.fields, row.text)
-            yield split, labeller.label(example, row.tokens, row.plan)
-            bar.advance(task)
+    for row in importer:
+        if row.reject_reason:
+            yield Reject(None, row.title, row.reject_reason, row.place.rpartition("/")[2])
+            continue
+        row_id, split = next(remaining)
+        example = Row(row_id, importer.pack.lang, None, None, None, row.title, "", row.fields, row.text)
+        yield split, labeller.label(example, row.tokens, row.plan)
+        progress.advance()
 
 
 def _write(results: Iterator[_Labelled], out: Location) -> dict[str, Any]:

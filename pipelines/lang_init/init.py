@@ -13,6 +13,7 @@ from boxscribe.pipelines.dumps.files import Dump, find_dumps
 from boxscribe.pipelines.dumps.language import language_of
 from boxscribe.pipelines.dumps.sample import Sample
 from boxscribe.pipelines.lang_init.draft import Draft, draft_from
+from boxscribe.schemas.output_guards import require_outside_versions
 from boxscribe.storage.location import Location, writing
 
 _log = logging.getLogger(__name__)
@@ -32,8 +33,9 @@ def draft_pack(options: DraftPackOptions) -> Draft:
     lang = language_of(dumps, options.lang)
     if out.exists() and not out.is_file():
         raise InputError(f"{out} is a folder. Give a file as --out, such as {lang}.toml.")
-    if out in {dump.location for dump in dumps}:
+    if any(dump.location.is_within(out) for dump in dumps):
         raise InputError(f"{out} is the dump itself. Give another --out, such as {lang}.toml.")
+    require_outside_versions(out, options.overwrite)
     draft = _draft(dumps, lang, options.allow_damaged)
     if out.exists() and not options.overwrite and out.read_bytes() != draft.text.encode():
         raise OutputConflictError(

@@ -1,18 +1,20 @@
 """Write a dataset: its Parquet shards, and then its pack, card and manifest."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from boxscribe.errors import InputError
+from boxscribe.errors import AccessError, InputError
+from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.pipelines.writer.dataset_card import dataset_card
-from boxscribe.schemas.dataset import CARD, CHECKS, DATA, MANIFEST, PACK, REJECTS, Dataset
+from boxscribe.schemas.dataset import CARD, CHECKS, DATA, MANIFEST, PACK, REJECTS, VALIDATION, VERDICT, WORK, Dataset
 from boxscribe.schemas.manifest import Counts, Manifest, Shard
-from boxscribe.schemas.output_marker import claim
+from boxscribe.schemas.output import Output
+from boxscribe.schemas.output_marker import LOCK
 from boxscribe.schemas.rows import REJECT_SCHEMA, ROW_SCHEMA, SPLITS, Split, split_of
 from boxscribe.storage.location import Location, is_partial
 
@@ -103,6 +105,11 @@ class PartWriter(ExitStack):
         return Shard(path=path, split=split, rows=self._writers[split].rows, size=file.size(), sha256=file.sha256())
 
 
+def dataset_output(folder: Location, inputs: Iterable[Location], overwrite: bool) -> Output:
+    """Open the folder that a dataset is to be written to. It has no manifest until `publish` writes one."""
+    return Output.open(folder, "dataset", (MANIFEST, CARD, PACK, DATA, REJECTS, CHECKS, WORK), inputs, overwrite)
+
+
 def finished(dataset: Location, fingerprint: str, as_of: Callable[[Manifest], str]) -> Dataset | None:
     """The dataset, if it is what was asked for and none of its files is damaged.
 
@@ -116,21 +123,30 @@ def finished(dataset: Location, fingerprint: str, as_of: Callable[[Manifest], st
     manifest = found.manifest
     if manifest.fingerprint not in (fingerprint, as_of(manifest)):
         return None
-    try:
-        found.verify()
-    except InputError:
-        return None
-    if not all(map(found.is_intact, manifest.reject_shards)):
+    if damage := _damage(found):
+        remedy = "" if manifest.fingerprint == fingerprint else " Another version of boxscribe made it."
+        _log.warning(f"{damage} is missing or damaged, so the dataset must be made again.{remedy}")
         return None
     if manifest.fingerprint != fingerprint:
         _log.warning("%s is kept as another version of boxscribe made it. --overwrite makes it again.", dataset)
     return found
 
 
-def begin(dataset: Location, fingerprint: str, overwrite: bool, *work_files: str) -> None:
-    """Claim a dataset's folder. It has no manifest, which marks it as complete, until `publish` writes one."""
-    claim(dataset, "dataset", fingerprint, (MANIFEST, CARD, PACK, DATA, REJECTS, CHECKS, *work_files), overwrite)
-    (dataset / MANIFEST).remove()  # If there is one, a shard of it has gone missing.
+def _damage(dataset: Dataset) -> Location | None:
+    """The first of the dataset's files that isn't as its manifest says."""
+    shards = [*dataset.manifest.shards, *dataset.manifest.reject_shards]
+    with ProgressBar("Verifying checksums", len(shards), "shards") as progress:
+        for shard in shards:
+            if not dataset.is_intact(shard):
+                return dataset.location / shard.path
+            progress.advance()
+    try:
+        dataset.pack_text()
+    except AccessError:
+        raise
+    except InputError:
+        return dataset.location / PACK
+    return None
 
 
 def contents(shards: Sequence[Shard], pages: int, rejects: dict[str, int], skipped: dict[str, int]) -> dict[str, Any]:
@@ -148,9 +164,14 @@ def publish(dataset: Location, manifest: Manifest, pack_text: str) -> Dataset:
     """Complete a dataset whose shards are written: remove what an interrupted attempt left, and write the manifest."""
     listed = {shard.path for shard in (*manifest.shards, *manifest.reject_shards)}
     for path in dataset.files():
-        if path not in listed and (is_partial(path) or path.startswith((f"{DATA}/", f"{REJECTS}/"))):
+        is_leftover = is_partial(path) and not path.startswith(f"{LOCK}/")
+        if path not in listed and (is_leftover or path.startswith((f"{DATA}/", f"{REJECTS}/"))):
             (dataset / path).remove()
     (dataset / PACK).write_text(pack_text)
-    (dataset / CARD).write_text(dataset_card(manifest))
+    # A repair gives the same manifest. A verdict on the damage is then wrong, and the card may hold the owner's terms.
+    for name in (VERDICT, VALIDATION):
+        (dataset / name).remove()
+    if not (dataset / CARD).is_file():
+        (dataset / CARD).write_text(dataset_card(manifest))
     manifest.write(dataset / MANIFEST)
     return Dataset(dataset, manifest)

@@ -4,18 +4,18 @@ import posixpath
 
 from boxscribe.pipelines.checks.base import ERROR, WARNING, file_check
 from boxscribe.pipelines.checks.tolerant_reader import TolerantReader
-from boxscribe.schemas.dataset import DATA, PACK
+from boxscribe.schemas.dataset import DATA, PACK, REPAIR
 from boxscribe.schemas.rows import SPLITS
 
 _RESTORE = "Restore it from a copy, or make the dataset again with --overwrite."
 
 
-@file_check(ERROR, meaning="A shard that the manifest lists isn't there.", remedy=_RESTORE)
+@file_check(ERROR, meaning="A shard that the manifest lists isn't there.", remedy=REPAIR)
 def missing_shard(reader: TolerantReader) -> list[str]:
     return reader.missing
 
 
-@file_check(ERROR, meaning="A shard's size or checksum isn't the one in the manifest.", remedy=_RESTORE)
+@file_check(ERROR, meaning="A shard's size or checksum isn't the one in the manifest.", remedy=REPAIR)
 def wrong_checksum(reader: TolerantReader) -> list[str]:
     return reader.changed
 
@@ -30,7 +30,7 @@ def wrong_schema(reader: TolerantReader) -> list[str]:
     return reader.wrong_schema
 
 
-@file_check(ERROR, meaning="The language pack is missing, changed or invalid.", remedy=_RESTORE)
+@file_check(ERROR, meaning="The language pack is missing, changed or invalid.", remedy=REPAIR)
 def unreadable_pack(reader: TolerantReader) -> list[str]:
     return [] if reader.pack else [PACK]
 

@@ -68,9 +68,7 @@ class TemplateCache:
     def remove(self) -> None:
         self._metadata_file.remove()
         self.file.remove()
-        if self.folder.is_local:
-            with suppress(OSError):
-                Path(self.folder.path).rmdir()
+        self.folder.remove_if_empty()
 
 
 @lru_cache(maxsize=1)

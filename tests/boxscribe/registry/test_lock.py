@@ -1,5 +1,7 @@
+import errno
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -50,13 +52,14 @@ def test_a_released_lock_is_taken_without_waiting_and_leaves_one_file(folder, ca
     assert (caplog.messages, folder.files()) == ([], ["000003.json"])
 
 
-def test_of_runs_that_start_together_one_gets_in(folder):
+@pytest.mark.parametrize("temporary", [False, True])
+def test_of_runs_that_start_together_one_gets_in(folder, temporary):
     start, end = threading.Barrier(6), threading.Barrier(6)
 
     def contend(_):
         start.wait()
         try:
-            with locked(folder, 10):
+            with locked(folder, 10, temporary):
                 end.wait(120)
                 return True
         except InfrastructureError:
@@ -67,12 +70,56 @@ def test_of_runs_that_start_together_one_gets_in(folder):
         assert sum(pool.map(contend, range(6))) == 1
 
 
-def test_a_killed_holders_lock_expires(folder, caplog):
+def test_the_lock_of_a_holder_that_was_killed_on_another_machine_expires(folder, caplog, monkeypatch):
     with holder(folder, 1):
         pass
+    monkeypatch.setattr(socket, "gethostname", lambda: "elsewhere")
     with locked(folder, 10) as lock:
         lock.confirm()
     assert caplog.messages[0].startswith("Waiting up to 1 s")
+
+
+@pytest.mark.parametrize("is_reaped", [True, False])
+def test_the_lock_of_a_holder_that_was_killed_on_this_machine_is_taken_at_once(tmp_path, caplog, is_reaped):
+    folder = Location.of(tmp_path)
+    with holder(folder, 60) as killed:
+        killed.kill()
+        os.waitid(os.P_PID, killed.pid, os.WEXITED | os.WNOWAIT)
+        if is_reaped:
+            killed.wait()
+        with locked(folder, 10):
+            assert (caplog.messages, folder.files()) == ([], ["000002.json"])
+
+
+def test_a_temporary_lock_leaves_nothing(folder):
+    with locked(folder / "lock", 10, temporary=True):
+        assert folder.files() == ["lock/000001.json"]
+    assert not (folder / "lock").exists()
+
+
+def test_a_temporary_lock_is_lost_although_the_next_holder_has_left_nothing(tmp_path):
+    folder = Location.of(tmp_path / "lock")
+    with locked(folder, 3600, temporary=True) as lock:
+        folder.remove()
+        with pytest.raises(InfrastructureError, match="has lost its lock"):
+            lock.confirm()
+
+
+def test_a_damaged_temporary_lock_expires(tmp_path):
+    folder = Location.of(tmp_path / "lock")
+    (folder / "000001.json").write_text("")
+    with locked(folder, 0.5, temporary=True) as lock:
+        assert lock.number == 2
+
+
+def test_a_temporary_lock_needs_no_hard_links(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(os, "link", refuse)
+    with locked(Location.of(tmp_path), 1, temporary=True), pytest.raises(InfrastructureError, match="is writing"):  # noqa: SIM117
+        with locked(Location.of(tmp_path), 1, temporary=True):
+            pass
 
 
 def test_a_holder_that_was_frozen_stops_when_it_wakes(tmp_path):

@@ -1,8 +1,10 @@
 import errno
 import functools
 import http.server
+import io
 import json
 import os
+import re
 import threading
 import uuid
 from collections.abc import Sequence
@@ -14,13 +16,15 @@ from typing import Annotated
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from rich.console import Console
 
 from boxscribe import build
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.languages.pack import Pack
 from boxscribe.option_types import Option
 from boxscribe.options import BuildOptions
-from boxscribe.pipelines.build import inputs, progress
+from boxscribe.pipelines import progress
+from boxscribe.pipelines.build import inputs
 from boxscribe.pipelines.build.steps import write_dataset
 from boxscribe.pipelines.build.steps.extract_rows import ExtractUnit
 from boxscribe.pipelines.dumps import xml_splitter
@@ -191,6 +195,7 @@ def test_a_full_disk_leaves_no_dataset_and_the_build_resumes(
     write_dump, out, tmp_path, small_pieces, monkeypatch, files_that_fit
 ):
     dump, written = write_dump(PEOPLE), []
+    monkeypatch.setattr("boxscribe.schemas.output_guards.LEASE_SECONDS", 3600)  # A heartbeat would count as a file.
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", written.append)
         expected = build([dump], Location.of(tmp_path / "expected"))
@@ -250,19 +255,25 @@ def test_a_new_option_reaches_the_workers_and_is_a_setting_unless_it_has_its_def
     assert later.manifest.settings == first.manifest.settings | {"novel": ["on"]}
 
 
-def test_progress_is_shown_on_a_terminal(write_dump, out, small_pieces, monkeypatch):
-    bar, notes, publish = progress.progress_bar(), [], write_dataset.publish
-    bar.disable = False
-    monkeypatch.setattr(progress, "progress_bar", lambda *_: bar)
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_is_a_bar_on_a_terminal_and_logged_elsewhere(
+    write_dump, out, small_pieces, monkeypatch, caplog, is_terminal
+):
+    screen, publish = io.StringIO(), write_dataset.publish
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(progress, "Console", lambda **_: Console(file=screen, force_terminal=is_terminal, width=200))
+    monkeypatch.setattr("boxscribe.progress.INTERVAL_SECONDS", 0.05)
+
+    def has_shown(text):
+        return re.search("Writing shards.*60 rows from 120 pages", text) is not None
 
     def publish_once_shown(*arguments):
-        wait_until(lambda: bar.tasks[0].description == "Writing shards", "the progress bar", 60)
-        notes.append((bar.tasks[0].fields["note"], bar.tasks[0].percentage))
+        wait_until(lambda: has_shown(screen.getvalue() + caplog.text), "the progress", 60)
         publish(*arguments)
 
     monkeypatch.setattr(write_dataset, "publish", publish_once_shown)
     build([write_dump(MIXED)], out)
-    assert notes == [("60 rows from 120 pages", 100)]
+    assert (has_shown(screen.getvalue()), has_shown(caplog.text)) == (is_terminal, not is_terminal)
 
 
 def test_from_and_to_memory(small_pieces):
