@@ -20,9 +20,11 @@ from boxscribe.training.data.vocabulary import Vocabulary
 from boxscribe.training.models import MODELS
 from boxscribe.training.models.base import Model
 from boxscribe.training.optim.devices import Precision, prefetch
+from boxscribe.training.optim.gpus import prepare_cuda
 from boxscribe.training.optim.step import Optimization, backpropagate, make_optimizer, update
 from boxscribe.training.presets import read_preset
 
+_DISTINCT_ROWS = 512
 WORDS = [f"w{number}" for number in range(20_000)]
 KEYS = [f"k{number}_" for number in range(1_000)]
 VOCABULARY = Vocabulary(["en"], KEYS, WORDS, output_size=len(WORDS), repeatable=400, capitals={})
@@ -74,28 +76,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--preset", choices=["tiny", "cpu", "gpu", "paper"], default="gpu")
-    parser.add_argument("--batch-size", type=int, default=128)
-    parser.add_argument("--steps", type=int, default=20)
+    parser.add_argument("--batch-size", type=int, default=2048)
+    parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--compile", action="store_true")
     arguments = parser.parse_args()
 
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    prepare_cuda()
     random = np.random.default_rng(0)
-    local_batches = [
-        LocalBatch(Batch.of([random_row(random) for _ in range(arguments.batch_size)])) for _ in range(arguments.steps)
-    ]
+    rows = [random_row(random) for _ in range(_DISTINCT_ROWS)]
+    picks = (random.integers(len(rows), size=arguments.batch_size) for _ in range(arguments.steps))
+    local_batches = [LocalBatch(Batch.of([rows[index] for index in indices])) for indices in picks]
     print(f"{torch.cuda.get_device_name() if device.type == 'cuda' else 'CPU'}, PyTorch {torch.__version__}\n")
-    print("| Model | Precision | Rows/s |\n|---|---|--:|")
+    print("| Model | Rows/s, float32 | Rows/s, bfloat16 |\n|---|--:|--:|")
     precisions: list[Precision] = ["float32", "bfloat16"]
     for name in arguments.models:
+        cells = []
         for precision in precisions:
             model = make_model(name, arguments.preset)
             if arguments.compile:
                 model.compile_parts()
-            print(
-                f"| `{name}` | {precision} | {rows_per_second(model, local_batches, device, precision):,.0f} |",
-                flush=True,
-            )
+            cells.append(f"{rows_per_second(model, local_batches, device, precision):,.0f}")
+        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,23 +1,20 @@
-"""Training as the rows and the workers grow. Prints Markdown. Linux only."""
+"""Training as the rows and the workers grow, and on shared cores. Prints Markdown. Linux only."""
 
 import itertools
 import os
-import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Any
 
-import psutil
 import pyarrow as pa
+import torch
 import typer
 
 import boxscribe
+from benchmarks.measuring import measure
 from boxscribe.pipelines.writer.shards import PART_ROWS, ROW_GROUP_ROWS, PartWriter
 from boxscribe.schemas.dataset import MANIFEST, PACK, Dataset
 from boxscribe.schemas.manifest import Counts, Manifest, Shard
@@ -38,6 +35,12 @@ _ONE_CHEAP_EPOCH = (
     "--set=trim_targets=false",
     "--unchecked",
 )
+_SHORT_TRAINING = ("--set=epochs=3", "--set=validation_rows=32", "--set=trim_targets=false", "--set=verify='off'")
+_WAITING = {
+    "spin, as by OpenMP's default": {"GOMP_SPINCOUNT": "300000"},
+    "sleep: `OMP_WAIT_POLICY=PASSIVE`": {"OMP_WAIT_POLICY": "PASSIVE"},
+    "spin briefly, as by ours": {},
+}
 
 app = typer.Typer(help=__doc__, add_completion=False)
 
@@ -45,13 +48,13 @@ app = typer.Typer(help=__doc__, add_completion=False)
 @app.command()
 def memory(rows: Annotated[list[int], typer.Argument(help="Numbers of training rows.")]) -> None:
     """Peak memory of `boxscribe train` with one worker, over a whole epoch of invented people."""
-    print("| Training rows | Driver | Worker |\n|--:|--:|--:|")
+    print("| Training rows | Largest process |\n|--:|--:|")
     for count in rows:
         with tempfile.TemporaryDirectory() as folder:
             dataset = generate(Location.of(folder) / "dataset", count)
             command = ["train", dataset.location.url, "--out", f"{folder}/run", *_ONE_CHEAP_EPOCH]
-            driver, worker = peaks([sys.executable, "-m", "boxscribe", *command])
-        print(f"| {count:,} | {driver / 1e6:,.0f} MB | {worker / 1e6:,.0f} MB |", flush=True)
+            peak = measure([sys.executable, "-m", "boxscribe", *command]).peak_bytes
+        print(f"| {count:,} | {peak / 1e6:,.0f} MB |", flush=True)
 
 
 @app.command()
@@ -65,6 +68,7 @@ def workers(
 ) -> None:
     """Wall time of an epoch with its validation, on one thread a worker: the median of those after the first."""
     os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
     sample = RowFilter(max_rows={"train": rows, "valid": max(rows // 8, 1)})
     settings = {"epochs": epochs, "patience": epochs, "batch_size": batch_size, "trim_targets": False}
     seconds = {}
@@ -80,31 +84,36 @@ def workers(
                 workers=count,
                 gpus_per_worker=0,
             )
-            seconds[count] = statistics.median(epoch.seconds for epoch in History.read(out / HISTORY).epochs[1:])
+            seconds[count] = _epoch_seconds(out)
     print("| Workers | Seconds an epoch | Speed-up |\n|--:|--:|--:|")
     for count, taken in seconds.items():
         print(f"| {count} | {taken:.1f} | {seconds[1] / taken:.2f} |")
 
 
-def peaks(command: list[str]) -> tuple[int, int]:
-    """The kernel's high-water marks of resident memory: the command's own, and that of its training worker."""
-    driver = worker = 0
-    with subprocess.Popen(command, stdout=sys.stderr, env=os.environ | {"OMP_NUM_THREADS": "1"}) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error, OSError):
-                driver = max(driver, _high_water(process.pid))
-                for child in psutil.Process(process.pid).children(recursive=True):
-                    if child.name().startswith("ray::RayTrain"):
-                        worker = max(worker, _high_water(child.pid))
-            time.sleep(0.5)
-    if process.returncode or not worker:
-        sys.exit("The training failed, or its worker wasn't found.")
-    return driver, worker
+@app.command()
+def shared(dataset: str, preset: str = "cpu", rows: int = 960) -> None:
+    """Wall time of an epoch of `bifocal`, alone and beside another training, by how OpenMP's threads wait."""
+    clean = {name: value for name, value in os.environ.items() if not name.startswith(("OMP_", "GOMP_"))}
+    settings = ["--model=bifocal", f"--preset={preset}", f"--max-rows={rows}", *_SHORT_TRAINING]
+    print("| Waiting threads | Alone, s | Beside another, s |\n|---|--:|--:|")
+    for name, variables in _WAITING.items():
+        cells = []
+        for count in (1, 2):
+            with tempfile.TemporaryDirectory() as folder:
+                runs = [Location.of(folder) / str(number) for number in range(count)]
+                commands = ([sys.executable, "-m", "boxscribe", "train", dataset, "--out", run.url] for run in runs)
+                started = [
+                    subprocess.Popen(one + settings, stdout=sys.stderr, env=clean | variables) for one in commands
+                ]
+                if any([process.wait() for process in started]):  # noqa: C419 (All must be waited for.)
+                    sys.exit("A training failed.")
+                cells.append(f"{statistics.mean(map(_epoch_seconds, runs)):.1f}")
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def _high_water(pid: int) -> int:
-    found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    return 1024 * int(found[1]) if found else 0
+def _epoch_seconds(run: Location) -> float:
+    """The median of the epochs after the first, which also encodes the rows."""
+    return statistics.median(epoch.seconds for epoch in History.read(run / HISTORY).epochs[1:])
 
 
 def generate(out: Location, rows: int) -> Dataset:

@@ -32,15 +32,13 @@ from boxscribe.storage.location import Location
 from boxscribe.training.config import DEFAULT_PRESET, SettingsRequest
 from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.loader import first_rows
-from boxscribe.training.data.row_ranges import row_groups
-from boxscribe.training.data.stored_rows import StoredRows
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.engine.checkpoint import Checkpoint
 from boxscribe.training.engine.checkpoint_files import STARTING_POINT
 from boxscribe.training.engine.metrics_log import following
 from boxscribe.training.engine.outcome import require_progress
 from boxscribe.training.engine.single_process import fit_in_process
-from boxscribe.training.engine.spec import TrainSpec, row_ranges
+from boxscribe.training.engine.spec import TrainSpec, training_rows
 from boxscribe.training.engine.warm_start import WarmStart
 from boxscribe.training.identity import Identity
 from boxscribe.training.inference.confidence import Calibration
@@ -211,8 +209,7 @@ def _has_training_rows(dataset: Dataset) -> bool:
 
 def _begin(datasets: Sequence[Dataset], start: WarmStart, identity: Identity, out: Location, overwrite: bool) -> None:
     """Store the first weights and then the codec. Vectors may yet be refused, so `out` is claimed only after."""
-    rows = StoredRows(row_groups(row_ranges(datasets, "train")), "counting the vocabulary")
-    codec, first = start.prepare(rows)
+    codec, first = start.prepare(training_rows(datasets))
     claim(out, "run", identity.fingerprint, CONTENTS, overwrite)
     identity.preset.write(out / PRESET)
     if first:

@@ -1,5 +1,6 @@
 """Prepare data in other processes and threads, beside the work that uses it."""
 
+import gc
 import os
 import sys
 from collections import deque
@@ -39,6 +40,7 @@ def map_in_processes(
         collate_fn=lambda result: result,
         pin_memory=pin_memory,
         multiprocessing_context="fork",
+        worker_init_fn=lambda _: gc.freeze(),  # Or each collection would walk, and so copy, all that was inherited.
         generator=torch.Generator(),  # Or it would draw from the program's random state.
     )
     return iter(loader)

@@ -16,7 +16,8 @@ from boxscribe.support.checker import Checker
 from boxscribe.training.config import Settings
 from boxscribe.training.data.codec import Codec
 from boxscribe.training.data.loader import CACHED_ROWS, first_rows
-from boxscribe.training.data.row_ranges import RowRange
+from boxscribe.training.data.row_ranges import RowRange, row_groups
+from boxscribe.training.data.stored_rows import StoredRows
 from boxscribe.training.data.stored_targets import store_targets, stored_targets
 from boxscribe.training.data.targets import SupportedTargets
 from boxscribe.training.models.base import Model
@@ -92,3 +93,8 @@ def row_ranges(datasets: Sequence[Dataset], split: Split) -> list[RowRange]:
         RowRange(number, partial(dataset.span, shard, size=_READ_ROWS), range(shard.rows))
         for number, (dataset, shard) in enumerate(shards)
     ]
+
+
+def training_rows(datasets: Sequence[Dataset]) -> StoredRows:
+    """The rows that a codec is fitted on."""
+    return StoredRows(row_groups(row_ranges(datasets, "train")), "counting the vocabulary")

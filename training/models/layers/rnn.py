@@ -12,10 +12,20 @@ from boxscribe.training.data.packing import Packing
 def in_float32(rnn: nn.RNNBase, inputs: Tensor | PackedSequence, *state: Tensor) -> Any:
     """Run an RNN outside autocast: small gradients vanish in cuDNN's float16, and oneDNN may have no bfloat16 LSTM."""
     device = inputs.data.device.type
-    if not (torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)):
+    if not _is_autocast_on(device):
         return rnn(inputs, state or None)
     with torch.autocast(device, enabled=False):
         return rnn(inputs.float(), tuple(part.float() for part in state) or None)
+
+
+def _autocast(tensor: Tensor) -> Tensor:
+    """Cast once what a decoder attends to. Autocast would do it at every step, and keep each copy for the gradient."""
+    device = tensor.device.type
+    return tensor.to(torch.get_autocast_dtype(device)) if _is_autocast_on(device) else tensor
+
+
+def _is_autocast_on(device: str) -> bool:
+    return torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
 
 
 class SegmentRnn(nn.Module):
@@ -31,7 +41,7 @@ class SegmentRnn(nn.Module):
         packed = PackedSequence(input_BWE.flatten(0, 1).index_select(0, token_N), torch.tensor(packing.step_sizes))
         states, final = in_float32(self.rnn, packed)
         final_NH = (final[0] if isinstance(self.rnn, nn.LSTM) else final).transpose(0, 1).flatten(1)
-        return unpack(states.data, token_N, (rows, width)), unpack(final_NH, segment_N, packing.shape)
+        return unpack(_autocast(states.data), token_N, (rows, width)), unpack(final_NH, segment_N, packing.shape)
 
 
 def unpack(value_NH: Tensor, index_N: Tensor, shape: tuple[int, int]) -> Tensor:
