@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import io
 import itertools
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -140,6 +141,9 @@ class Dataset:
         file = self.location / shard.path
         try:
             with file.open(read_ahead) as stream:
+                # The shard may have been verified hours ago, and the dataset overwritten since.
+                if stream.seek(0, io.SEEK_END) != shard.size:
+                    raise InputError(f"{file} has changed while it was in use. Run the same command again.")
                 yield pq.ParquetFile(stream)
         except Exception as error:
             if not (isinstance(error, FileNotFoundError) or is_corruption(error)):

@@ -15,6 +15,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from boxscribe.errors import AccessError, InputError
 from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.manifest import Damage
 from boxscribe.storage.location import Location, is_partial
@@ -41,6 +42,8 @@ class UnitResult(VersionedJson):
     pages: int = 0
     rows: int = 0
     damage: list[UnitDamage] = []
+    checksums: dict[FileKind, str] = {}
+    """The SHA-256 of the unit's files. The first release stored none."""
 
 
 @dataclass(frozen=True)
@@ -56,14 +59,22 @@ class Workspace:
         if any(last < unit for last in self._numbers("stops")):
             return None
         if not self.is_finished(unit):
-            work().write(self._result_file(unit))
+            work().model_copy(update={"checksums": self._checksums(unit)}).write(self._result_file(unit))
         result = self.result(unit)
         if any(found.stops_build(allow_damaged) for found in result.damage):
             self.stop_after(unit)
         return result
 
     def is_finished(self, unit: int) -> bool:
-        return self._result_file(unit).is_file() and all(self.file(kind, unit).is_file() for kind in self.unit_files)
+        """Whether the unit has its result, and its files are still as they were written."""
+        if not (self._result_file(unit).is_file() and all(self.file(kind, unit).is_file() for kind in self.unit_files)):
+            return False
+        try:
+            return self.result(unit).checksums in ({}, self._checksums(unit))
+        except AccessError:
+            raise
+        except InputError:
+            return False
 
     def finished_units(self) -> list[int]:
         return self._numbers("results")
@@ -79,6 +90,10 @@ class Workspace:
 
     def clear_stops(self) -> None:
         (self.folder / "stops").remove()
+
+    def _checksums(self, unit: int) -> dict[FileKind, str]:
+        files = {kind: self.file(kind, unit) for kind in self.unit_files}
+        return {kind: file.sha256() for kind, file in files.items() if file.is_file()}
 
     def _result_file(self, unit: int) -> Location:
         return self.folder / f"results/{unit:05d}.json"

@@ -69,7 +69,7 @@ def fetch_by_date(options: FetchOptions) -> list[str]:
 
 
 def _is_complete(folder: Folder, held: Release, wiki: str, date: datetime.date | None) -> bool:
-    return (held.wiki, held.date) == (wiki, date) and not folder.missing(held)
+    return (held.wiki, held.date) == (wiki, date) and not (folder.missing(held) or folder.replacement.is_for(held))
 
 
 def _choose(folder: Folder, held: Release | None, offered: list[Release], overwrite: bool) -> Release:

@@ -62,7 +62,7 @@ class Folder:
 
     def stage(self, release: Release) -> "Folder":
         """Return the `replacement`, emptied unless it was begun for this release."""
-        if not self.replacement._is_for(release):
+        if not self.replacement.is_for(release):
             (self.replacement.location / RECORD).remove()
             self.replacement.location.remove()
         return self.replacement
@@ -70,14 +70,14 @@ class Folder:
     def take_staged(self, release: Release, parts: list[Part]) -> list[Part]:
         """Move in those of `parts` that the `replacement` has, remove that folder, and return the other parts."""
         staged = self.replacement
-        lacking = staged.missing(release) if staged._is_for(release) else parts
+        lacking = staged.missing(release) if staged.is_for(release) else parts
         for part in parts:
             if part not in lacking:
                 (staged.location / part.name).move_to(self.location / part.name)
         staged.location.remove()
         return [part for part in parts if part in lacking]
 
-    def _is_for(self, release: Release) -> bool:
+    def is_for(self, release: Release) -> bool:
         record = self.location / RECORD
         return record.is_file() and Release.read(record).checksums == release.checksums
 

@@ -91,6 +91,13 @@ def test_a_shard_is_hashed_once_however_often_and_wherever_it_is_read(dataset, m
     assert hashed == ["part-1.parquet", "part-0.parquet", "part-2.parquet"]
 
 
+def test_a_dataset_that_is_replaced_while_it_is_read_is_not_mixed_with_the_new_one(dataset):
+    dataset.verify()
+    write_dataset(dataset.location, [("train", [invented_row(1000), invented_row(123456)])])
+    with pytest.raises(InputError, match="has changed while it was in use"):
+        next(dataset.rows())
+
+
 def test_a_changed_pack_is_named(dataset):
     (dataset.location / PACK).write_text('lang = "en"')
     dataset = edit_manifest(dataset, settings={"pack_sha256": hashlib.sha256(b'lang = "en"').hexdigest()})

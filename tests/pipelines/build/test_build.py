@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 import pytest
 from rich.console import Console
 
-from boxscribe import build
+from boxscribe import Dataset, build
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.languages.pack import Pack
 from boxscribe.option_types import Option
@@ -33,6 +33,7 @@ from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.rows import ROW_SCHEMA, split_of
 from boxscribe.storage.location import Location
 from tests.pipelines.dumps.writing import biography, dump_xml, page
+from tests.schemas.datasets import flip_bit
 from tests.servers import wait_until
 
 PEOPLE = [biography(number) for number in range(1, 61)]
@@ -176,6 +177,34 @@ def test_damage_stops_the_build_until_it_is_allowed(write_dump, out, small_piece
     assert extracted == list(range(len(extracted)))
     with pytest.raises(InputError, match=refusal):
         build([dump], out)
+
+
+@pytest.mark.parametrize("name", ["/rows/00000.parquet", "/pages/00000.parquet", "/results/00000.json"])
+def test_a_resumed_build_does_a_unit_again_whose_work_file_is_damaged(write_dump, out, tmp_path, monkeypatch, name):
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    dump = write_dump(PEOPLE)
+    with monkeypatch.context() as patch:
+        patch.setattr(write_dataset, "publish", fail)
+        with pytest.raises(InfrastructureError):
+            build([dump], out)
+    [file] = (out / path for path in out.files() if path.endswith(name) and "/read/" not in path)
+    flip_bit(file)
+    assert shard_bytes(build([dump], out)) == shard_bytes(build([dump], tmp_path / "expected"))
+
+
+def test_a_failed_overwrite_keeps_the_old_dataset_and_resumes(write_dump, out, small_pieces):
+    old, dump = build([write_dump(PEOPLE[:3], "old")], out), write_dump(PEOPLE)
+    dump.write_bytes(dump.read_bytes().replace(b"<id>12</id>", b"<id>\xff</id>"))
+    with pytest.raises(InputError, match="--allow-damaged"):
+        build([dump], out, overwrite=True)
+    assert page_ids(Dataset.open(out)) == page_ids(old) == [1, 2, 3]
+
+    assert any(name.endswith("/results/00000.json") for name in (out / ".replacement").files())
+    dataset = build([dump], out, overwrite=True, allow_damaged=True)
+    assert (dataset.location, len(page_ids(dataset))) == (out, 59)
+    assert set(out.files()) == {".boxscribe.json", "README.md", "manifest.json", "pack.toml", *shard_bytes(dataset)}
 
 
 def test_damage_beyond_the_limit_does_not_matter(write_dump, out):

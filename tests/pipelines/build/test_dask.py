@@ -89,6 +89,16 @@ def test_the_template_pages_reach_every_worker(dask, s3, small_pieces):
     assert set(writers(dask, rf"{s3}/out/\.work/\w+/rows/")) == {worker.pid for worker in dask.workers}
 
 
+def test_remote_workers_write_a_replacement_beside_the_old_dataset(dask, dumps, s3, out):
+    there = Location.of(s3) / "out"
+    build(dumps, there, limit=3)
+    dataset = build(dumps, there, limit=20, overwrite=True, **on(dask.address))
+    assert list(dataset.rows()) == list(build(dumps, out, limit=20).rows())
+    assert writers(dask, rf"{there}/\.replacement/manifest")
+    assert not writers(dask, rf"{there}/(data|manifest)")
+    assert there.files() == out.files()
+
+
 def test_an_output_that_the_workers_cannot_see_is_bad_input(dask, dumps):
     with pytest.raises(InputError, match="A worker doesn't see memory://unshared"):
         build(dumps, Location.of("memory://unshared"), **on(dask.address))

@@ -1,6 +1,8 @@
 import fcntl
+import itertools
 import json
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.fetch import mirror
 from boxscribe.storage.location import Location
 from tests.pipelines.fetch.server import Fault, part
+from tests.schemas.kills import killed_after
 
 ONE, TWO = part(1), part(2)
 CHUNK = 1 << 16
@@ -134,6 +137,35 @@ def test_two_dates_are_never_mixed(server, out):
     assert contents(old) == [ONE, TWO]
     fetch("enwiki", out, overwrite=True)
     assert Location.of(out).files() == ["dump.json", "enwiki-2026-11-01-p1p1.xml.bz2"]
+
+
+def test_the_old_dump_stays_until_the_new_one_is_whole(server, out):
+    server.add_classic("20261020", [ONE])
+    old = fetch("enwiki", out)
+    first, second = server.add_classic("20261101", [TWO, ONE])
+    server.faults[second] = [Fault(404)]
+    with pytest.raises(InfrastructureError):
+        fetch("enwiki", out, overwrite=True)
+    assert [dump.location.url for dump in find_dumps([out])] == old
+    assert contents(old) == [ONE]
+    assert contents(fetch("enwiki", out, overwrite=True)) == [TWO, ONE]
+    assert Location.of(out).files() == ["dump.json", Path(first).name, Path(second).name]
+
+
+def test_a_kill_at_any_step_of_a_replacement_leaves_one_whole_dump_or_none(server, tmp_path):
+    server.add_classic("20261020", [ONE, TWO])
+    server.add_classic("20261101", [part(3), part(4)])
+    for changes in itertools.count():
+        out = Location.of(tmp_path / str(changes))
+        fetch("enwiki", out, date="2026-10-20")
+        with killed_after(changes) as refused:
+            fetch("enwiki", out, overwrite=True)
+        with suppress(InputError):
+            assert contents(dump.location for dump in find_dumps([out])) in ([ONE, TWO], [part(3), part(4)])
+        assert contents(fetch("enwiki", out, overwrite=True)) == [part(3), part(4)]
+        assert len(out.files()) == 3
+        if not refused:
+            break
 
 
 def test_an_unfinished_dump_that_the_server_made_anew_starts_over(server, tmp_path):
