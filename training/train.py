@@ -1,19 +1,18 @@
 """Train a model on datasets, into a run folder. All that can be refused is refused before Ray starts."""
 
-import dataclasses
 import logging
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
 
 import safetensors.torch
 
-from boxscribe.errors import InputError
 from boxscribe.messages import counted
 from boxscribe.option_types import listed, takes
 from boxscribe.options import Device, Resources, TrainOptions
 from boxscribe.progress import Progress
 from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.output_marker import claim, would_resume
+from boxscribe.schemas.output import Output
 from boxscribe.schemas.rows import Row, Split
 from boxscribe.schemas.run_files import (
     CALIBRATION,
@@ -30,6 +29,7 @@ from boxscribe.schemas.run_files import (
 )
 from boxscribe.storage.location import Location
 from boxscribe.training.config import DEFAULT_PRESET, SettingsRequest
+from boxscribe.training.data.choice import choose_rows
 from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.loader import first_rows
 from boxscribe.training.data.subset import RowFilter
@@ -40,6 +40,7 @@ from boxscribe.training.engine.outcome import require_progress
 from boxscribe.training.engine.single_process import fit_in_process
 from boxscribe.training.engine.spec import TrainSpec, training_rows
 from boxscribe.training.engine.warm_start import WarmStart
+from boxscribe.training.history import Epoch
 from boxscribe.training.identity import Identity
 from boxscribe.training.inference.confidence import Calibration
 from boxscribe.training.inference.label_warnings import warn_of_training
@@ -78,68 +79,103 @@ def run_training(options: TrainOptions) -> Run:
     start.check(out)
     max_rows: dict[Split, int] = {} if options.max_rows is None else {"train": options.max_rows}
     row_filter = RowFilter(options.infobox, options.exclude_infobox, max_rows)
-    chosen = _choose_rows(datasets, row_filter, options.unchecked)
+    chosen = choose_rows(datasets, row_filter, options.unchecked)
     check_gpus(options)
-    packs = {lang: parent.pack_text(lang) for lang in parent.langs} if parent else {}
-    packs |= {dataset.manifest.lang: dataset.pack_text() for dataset in datasets}
 
+    inputs = [*(dataset.location for dataset in datasets), *start.files().values()]
+    output = Output.open(out, "run", CONTENTS, inputs, options.overwrite)
     origins = start.checksums()
     identity = Identity.find(request, chosen, origins | options.others(), None if options.overwrite else out)
-    settings = identity.settings
-    resumes = would_resume(out, "run", identity.fingerprint, CONTENTS, options.overwrite)
-    if resumes and (out / MARKER).is_file():
-        (finished := Run.open(out)).verify()
-        return finished
-    if options.address:
-        require_cluster(options.address)
     for dataset in datasets:
         dataset.verify()
-    if not (resumes and (out / VOCABULARY).is_file()):
-        _begin(chosen, WarmStart(settings, parent), identity, out, options.overwrite)
+    if output.is_finished(identity.fingerprint):
+        (finished := Run.open(out)).verify()
+        return finished
 
-    for warning in overlap_warnings(chosen):
-        _log.warning(warning)
-    if settings.uses_labels:
-        warn_of_training(datasets, parent)
-    sample = settings.optimization.validation_rows
-    sampled = list(map(RowFilter(max_rows={"valid": sample} if sample else {}).apply, chosen))
-    spec = TrainSpec(sampled, settings, settings.load_codec(out / VOCABULARY))
-    workers = counted(options.workers, "worker")
-    _log.info(f"Training {settings.model} ({preset}) on {spec.rows('train'):,} rows with {workers}")
-    _report_trimming(spec)
-    spec = spec.with_stored_targets(out / TARGETS)
-    last = _fit(spec, out, options)
-    model = settings.make_model(spec.codec.sizes)
-    model.load_state_dict(last.weights)
-    ended = spec.sample_losses(model)
-    model.load_state_dict(last.best_weights)
-    kept = spec.sample_losses(model)
-    require_progress(last.state.history, {split: min(loss, kept[split]) for split, loss in ended.items()})
-
-    (out / WEIGHTS).write_bytes(safetensors.torch.save(last.best_weights))
-    spec.codec.export(model, out / EXPORT)
-    for lang, pack in packs.items():
-        (out / PACKS / f"{lang}.toml").write_text(pack)
-    inherited = parent.manifest.datasets if parent else []
-    own = map(TrainedOn.of, datasets)
-    best = last.state.history.best
-    manifest = RunManifest(
-        fingerprint=identity.fingerprint,
-        model=settings.model,
-        preset=preset,
-        settings=settings.flat() | ({"vectors": str(start.vectors.location)} if start.vectors else {}),
-        datasets=[*inherited, *(source for source in own if source not in inherited)],
-        origins=origins,
-        filters=dataclasses.asdict(row_filter) if row_filter else {},
-        best_epoch=best,
-    )
-    _calibrate(Run(out, manifest, settings), spec.datasets, options)
-    checksums = {name: (out / name).sha256() for name in model_files(out, packs)}
-    manifest.model_copy(update={"checksums": checksums}).write(out / MARKER)
-    for name in (CHECKPOINTS, TARGETS, STEP):
-        (out / name).remove()
-    _log.info(f"  kept epoch {best.number}")
+    if options.address:
+        require_cluster(options.address)
+    with output.writing(identity.fingerprint) as folder:
+        start = WarmStart(identity.settings, parent)
+        training = _Training(options, datasets, row_filter, chosen, start, identity, origins, folder)
+        spec = training.prepare()
+        training.finish(spec, _fit(spec, folder, options))
     return Run.open(out)
+
+
+@dataclass(frozen=True)
+class _Training:
+    """What comes before and after the training loop. `chosen` is what `row_filter` leaves of `datasets`."""
+
+    options: TrainOptions
+    datasets: Sequence[Dataset]
+    row_filter: RowFilter
+    chosen: Sequence[Dataset]
+    start: WarmStart
+    identity: Identity
+    origins: dict[str, str]
+    folder: Location
+
+    def prepare(self) -> TrainSpec:
+        """Store the first weights, the codec and the targets, unless an earlier attempt has."""
+        settings, folder = self.identity.settings, self.folder
+        if not (folder / VOCABULARY).is_file():
+            codec, first = self.start.prepare(training_rows(self.chosen))
+            self.identity.preset.write(folder / PRESET)
+            if first:
+                (folder / STARTING_POINT).write_bytes(first.to_bytes())
+            codec.save(folder / VOCABULARY)
+
+        for warning in overlap_warnings(self.chosen):
+            _log.warning(warning)
+        if settings.uses_labels:
+            warn_of_training(self.datasets, self.start.parent)
+        sample = settings.optimization.validation_rows
+        sampled = list(map(RowFilter(max_rows={"valid": sample} if sample else {}).apply, self.chosen))
+        spec = TrainSpec(sampled, settings, settings.load_codec(folder / VOCABULARY))
+        workers = counted(self.options.workers, "worker")
+        _log.info(
+            f"Training {settings.model} ({self.identity.preset.name}) on {spec.rows('train'):,} rows with {workers}"
+        )
+        _report_trimming(spec)
+        return spec.with_stored_targets(folder / TARGETS)
+
+    def finish(self, spec: TrainSpec, last: Checkpoint) -> None:
+        """Store the best weights, if the model has learned, and at last the manifest."""
+        folder, parent = self.folder, self.start.parent
+        model = spec.settings.make_model(spec.codec.sizes)
+        model.load_state_dict(last.weights)
+        ended = spec.sample_losses(model)
+        model.load_state_dict(last.best_weights)
+        kept = spec.sample_losses(model)
+        require_progress(last.state.history, {split: min(loss, kept[split]) for split, loss in ended.items()})
+
+        (folder / WEIGHTS).write_bytes(safetensors.torch.save(last.best_weights))
+        spec.codec.export(model, folder / EXPORT)
+        packs = {lang: parent.pack_text(lang) for lang in parent.langs} if parent else {}
+        packs |= {dataset.manifest.lang: dataset.pack_text() for dataset in self.datasets}
+        for lang, pack in packs.items():
+            (folder / PACKS / f"{lang}.toml").write_text(pack)
+        manifest = self._manifest(last.state.history.best)
+        _calibrate(Run(folder, manifest, spec.settings), spec.datasets, self.options)
+        checksums = {name: (folder / name).sha256() for name in model_files(folder, packs)}
+        manifest.model_copy(update={"checksums": checksums}).write(folder / MARKER)
+        for name in (CHECKPOINTS, TARGETS, STEP):
+            (folder / name).remove()
+        _log.info(f"  kept epoch {manifest.best_epoch.number}")
+
+    def _manifest(self, best: Epoch) -> RunManifest:
+        settings, parent, vectors = self.identity.settings, self.start.parent, self.start.vectors
+        inherited, own = parent.manifest.datasets if parent else [], map(TrainedOn.of, self.datasets)
+        return RunManifest(
+            fingerprint=self.identity.fingerprint,
+            model=settings.model,
+            preset=self.identity.preset.name,
+            settings=settings.flat() | ({"vectors": str(vectors.location)} if vectors else {}),
+            datasets=[*inherited, *(source for source in own if source not in inherited)],
+            origins=self.origins,
+            filters=asdict(self.row_filter) if self.row_filter else {},
+            best_epoch=best,
+        )
 
 
 def _report_trimming(spec: TrainSpec) -> None:
@@ -182,36 +218,3 @@ def _fit(spec: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
         from boxscribe.training.ray_train.trainer import fit  # Ray must be imported after its environment is set.
 
         return fit(spec, out, resources)
-
-
-def _choose_rows(datasets: Sequence[Dataset], row_filter: RowFilter, unchecked: bool) -> list[Dataset]:
-    if not datasets:
-        raise InputError("There is nothing to train on. Give at least one dataset.")
-    for dataset in datasets:
-        if not unchecked:
-            dataset.require_passed()
-        if not _has_training_rows(dataset):
-            raise InputError(f"{dataset.location} has no rows in its train split. Build it from more pages.")
-    row_filter.check(datasets)
-    chosen = list(map(row_filter.apply, datasets))
-    for dataset in chosen:
-        if not _has_training_rows(dataset):
-            raise InputError(
-                f"--infobox and --exclude-infobox leave no training row of {dataset.location}. "
-                "Admit more types, or leave out this dataset."
-            )
-    return chosen
-
-
-def _has_training_rows(dataset: Dataset) -> bool:
-    return any(shard.rows for shard in dataset.shards("train"))
-
-
-def _begin(datasets: Sequence[Dataset], start: WarmStart, identity: Identity, out: Location, overwrite: bool) -> None:
-    """Store the first weights and then the codec. Vectors may yet be refused, so `out` is claimed only after."""
-    codec, first = start.prepare(training_rows(datasets))
-    claim(out, "run", identity.fingerprint, CONTENTS, overwrite)
-    identity.preset.write(out / PRESET)
-    if first:
-        (out / STARTING_POINT).write_bytes(first.to_bytes())
-    codec.save(out / VOCABULARY)

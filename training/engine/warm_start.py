@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,21 +43,25 @@ class WarmStart:
         return VectorFile(Location.of(path), self.settings.architecture.word_size) if path else None
 
     def check(self, out: Location) -> None:
-        if self.parent and os.path.realpath(self.parent.location.url) == os.path.realpath(out.url):
+        if self.parent and self.parent.location.resolved() == out.resolved():
             raise InputError(f"--out {out} is the run of --init-from. Choose another --out.")
         if self.parent:
-            self.parent.predictor  # noqa: B018 (Loading it finds a missing or damaged file.)
+            self.parent.verify()
         if self.vectors:
             self.vectors.check(can_resize=not self.parent)
 
-    def checksums(self) -> dict[str, str]:
+    def files(self) -> dict[str, Location]:
+        """The files that the first weights come from."""
         files = {
             "init_from": self.parent.location / WEIGHTS if self.parent else None,
             "vectors": self.vectors.location if self.vectors else None,
         }
         if not self.parent:
             files |= {f"pretrained/{file.name}": Location.of(file) for file in pretrained_files(self.settings.model)}
-        return {name: file.sha256() for name, file in files.items() if file}
+        return {name: file for name, file in files.items() if file}
+
+    def checksums(self) -> dict[str, str]:
+        return {name: file.sha256() for name, file in self.files().items()}
 
     def prepare(self, rows: Iterable[Row]) -> tuple[Codec[Any, Any], Checkpoint | None]:
         """The codec for these training rows, and the checkpoint of step 0 unless the weights are random."""

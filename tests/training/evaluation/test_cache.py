@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import boxscribe
 from boxscribe.errors import InputError
+from boxscribe.options import Resources
 from boxscribe.training.evaluation import evaluate, parts
 from tests.training.people import write_dataset
 
@@ -128,3 +130,18 @@ def test_a_run_that_cannot_be_written_to_is_still_scored(caplog):
     Path("run/evaluations").touch()
     assert boxscribe.evaluate("run", "data").scores == expected
     assert "nothing is cached" in caplog.text
+
+
+def test_rays_workers_give_the_same_scores_and_the_same_errors(cluster, monkeypatch):
+    from boxscribe.training.ray_train.decoding import map_on_workers
+
+    run, data, expected = boxscribe.Run.open("run"), boxscribe.Dataset.open("data"), boxscribe.evaluate("run", "data")
+    shutil.rmtree("run/evaluations")
+    monkeypatch.setattr(parts, "PART_ROWS", 3)
+    on_workers = partial(map_on_workers, resources=Resources(workers=2))
+    assert evaluate.evaluate_run(run, data, "test", task_map=on_workers) == expected
+    assert "predictor" not in vars(run), "the model was loaded here"
+
+    flip("run/weights.safetensors")
+    with pytest.raises(InputError, match="damaged"):
+        list(on_workers(lambda run, _: run.verify(), [run]))

@@ -1,0 +1,66 @@
+"""`train --overwrite` loses neither its input nor, until the new one is whole, the old run."""
+
+import shutil
+
+import pytest
+
+import boxscribe
+from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.training.engine import single_process
+from tests.training.people import write_dataset
+
+
+@pytest.fixture
+def train(tmp_path):
+    data = write_dataset(tmp_path / "data")
+
+    def train(dataset=data, overwrite=True, **settings):
+        options = {"model": "gsc", "preset": "tiny", "settings": {"epochs": 2, **settings}}
+        return boxscribe.train(dataset, tmp_path / "run", overwrite=overwrite, **options)
+
+    return train
+
+
+def test_a_dataset_that_would_be_deleted_is_refused(train, tmp_path):
+    old = train()
+    inside = shutil.copytree(tmp_path / "data", tmp_path / "run/evaluations/data")
+    with pytest.raises(InputError, match="would delete it"):
+        train(inside)
+    boxscribe.Dataset.open(inside).verify()
+    assert boxscribe.Run.open(tmp_path / "run").verify() == old.manifest.checksums
+
+
+def test_the_old_run_outlives_a_training_that_diverges(train, tmp_path):
+    old = train()
+    with pytest.raises(InputError, match="diverged"):
+        train(learning_rate=1e30)
+    assert boxscribe.Run.open(tmp_path / "run").verify() == old.manifest.checksums
+
+
+def test_an_interrupted_replacement_is_resumed(train, tmp_path, monkeypatch):
+    old, seen = train(), []
+
+    def interrupt_once(history, _):
+        seen.append(len(history.epochs))
+        if seen == [1, 2]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(single_process, "record", interrupt_once)
+    with pytest.raises(KeyboardInterrupt):
+        train(seed=1)
+    assert boxscribe.Run.open(tmp_path / "run").verify() == old.manifest.checksums
+    assert train(seed=1).verify() != old.manifest.checksums
+    assert seen == [1, 2, 2]
+
+
+def test_a_second_training_into_the_folder_is_refused(train, monkeypatch):
+    def compete(*_):
+        with pytest.raises(InfrastructureError, match="Another"):
+            train(seed=1)
+        competed.append(True)
+
+    competed = []
+    monkeypatch.setattr("boxscribe.schemas.output_guards.LEASE_SECONDS", 1)
+    monkeypatch.setattr(single_process, "record", compete)
+    assert train(epochs=1).settings.optimization.seed == 0
+    assert competed
