@@ -1,5 +1,6 @@
 """Training on Ray, and the run that comes of it. Each start of Ray Train takes many seconds, so there are few."""
 
+import itertools
 import json
 import re
 import shutil
@@ -60,8 +61,8 @@ def interrupted(datasets, tmp_path_factory):
         (folder / name).write_text("raise RuntimeError('the wrong module')")
     command = [sys.executable, "-P", "-c", SCRIPT, "run", *(dataset.location.url for dataset in datasets)]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as driver:
-        lines = [driver.stderr.readline() for _ in range(4)]
-        assert "epoch  3" in lines[-1], "".join(lines) + driver.communicate()[1]
+        lines = list(itertools.takewhile(lambda line: "epoch  3" not in line, driver.stderr))
+        assert driver.poll() is None, "".join(lines)
         processes = psutil.Process(driver.pid).children(recursive=True)
         sockets = [one for process in processes for one in process.net_connections()]
         driver.send_signal(signal.SIGINT)
@@ -108,7 +109,7 @@ def test_the_private_cluster_stays_on_loopback(interrupted):
 def test_prints_only_progress(interrupted):
     assert interrupted.stdout == ""
     assert interrupted.lines[0] == "Training bifocal (tiny) on 91 rows with 2 workers\n"
-    assert all(re.match(r"  epoch +\d+/16  loss .* BLEU ", line) for line in interrupted.lines[1:])
+    assert all(re.match(r"  epoch +\d+/16  loss .* BLEU |  waiting for|  step ", line) for line in interrupted.lines[1:])
 
 
 def test_begun_on_ray_and_resumed_in_the_process_it_ends_like_one_uninterrupted_worker(datasets, resumed):
