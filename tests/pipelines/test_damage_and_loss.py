@@ -11,6 +11,7 @@ import boxscribe
 from boxscribe import Dataset
 from boxscribe.cli import main
 from boxscribe.demo.dump import write_dump
+from boxscribe.pipelines.imports import importer
 from boxscribe.schemas.output_guards import writing_alone
 from boxscribe.storage.location import Location
 from tests.pipelines.fetch.server import serving
@@ -106,6 +107,14 @@ def test_the_same_command_repairs_a_damaged_dataset(run, name, file):
     assert run(f"{MAKERS[name]} --out {name}")[0] == 0
     Dataset.open(name).verify()
     assert list(Dataset.open(name).rows()) == rows
+
+
+def test_a_damaged_dataset_that_would_come_out_differently_needs_overwrite(run, monkeypatch):
+    monkeypatch.setitem(importer.VERSIONS, "labeller", importer.VERSIONS["labeller"] + 1)
+    flip_bit(Location.of("imported") / SHARD)
+    before = contents("imported")
+    code, said = run(f"{MAKERS['imported']} --out imported")
+    assert (code, "--overwrite" in said, contents("imported")) == (2, True, before)
 
 
 def test_a_repair_drops_the_verdict_on_the_damage_and_keeps_what_the_owner_added(run):

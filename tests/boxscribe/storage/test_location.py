@@ -79,3 +79,22 @@ def test_secrets_in_a_url_are_not_shown():
 def test_an_unknown_kind_of_url_is_bad_input():
     with pytest.raises(InputError, match="nosuch://bucket: can't open this kind of URL"):
         Location.of("nosuch://bucket")
+
+
+def test_a_file_is_moved_over_another_or_into_a_new_folder(folder):
+    (folder / "a").write_text("new")
+    (folder / "b").write_text("old")
+    (folder / "a").move_to(folder / "b")
+    (folder / "b").move_to(folder / "deep/c")
+    assert (folder.files(), (folder / "deep/c").read_bytes()) == (["deep/c"], b"new")
+
+
+def test_the_parents_end_at_the_bucket_or_below_the_root():
+    assert [parent.url for parent in Location("s3://bucket/a/b").parents] == ["s3://bucket/a", "s3://bucket"]
+    assert [parent.url for parent in Location("/a/b/c").parents] == ["/a/b", "/a"]
+
+
+def test_a_location_is_within_its_folders_but_not_a_similar_name_or_another_file_system(folder):
+    file = folder / "data/part"
+    assert [file.is_within(folder / name) for name in ("data", "data/part", "dat")] == [True, True, False]
+    assert not Location.of("memory://data/part").is_within(Location.of("/data"))
