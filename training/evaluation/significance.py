@@ -1,0 +1,151 @@
+"""Test whether two systems' scores on the same rows differ by more than chance. Nothing here needs torch."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boxscribe.errors import InputError
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.rows import Row, Split
+from boxscribe.storage.location import Location
+from boxscribe.support.checker import Checker
+from boxscribe.training.metrics.scorers import SCORERS
+from boxscribe.training.predictions import PlanStep, Prediction
+
+TRIALS = 10_000
+
+_SEED = 0
+_SWAPS_AT_ONCE = 1 << 22
+"""The trials × rows that are drawn in one array, which bounds the memory."""
+_TIE = 1e-9
+"""Differences this close are equal: sums in another order round differently."""
+
+ScoresOf = Callable[[Sequence[float]], Mapping[str, float]]
+
+
+@dataclass(frozen=True)
+class RowStatistics:
+    """A system's sufficient statistics for each row, and the function that turns their sums into its scores."""
+
+    ids: Sequence[str]
+    statistic_NK: NDArray[np.float64]
+    scores_of: ScoresOf
+
+    @classmethod
+    def read(cls, predictions: Location, task: str, dataset: Dataset, split: Split) -> "RowStatistics":
+        """Score the predictions that `evaluate` wrote for a split, with `unsupported_sentences` for sentences."""
+        scorer, checker = SCORERS[task], Checker.of(dataset.pack_text()) if task == "sentence" else None
+        ids, comparisons, unsupported = [], [], []
+        for row, prediction in _predictions(predictions, dataset, split):
+            ids.append(row.id)
+            comparisons.append(scorer.compare(row, prediction))
+            if checker:
+                unsupported.append([checker.check(row.fields, prediction.tokens).unsupported > 0, 1])
+        statistic_NK = np.array(scorer.statistics(comparisons), np.float64)
+        if checker is None:
+            return cls(ids, statistic_NK, scorer.scores_of)
+        return cls(ids, np.hstack([statistic_NK, unsupported]), partial(_with_unsupported, scorer.scores_of))
+
+    @property
+    def scores(self) -> Mapping[str, float]:
+        return self.scores_of(self.statistic_NK.sum(0).tolist())
+
+    def averaged_with(self, other: "RowStatistics") -> "RowStatistics":
+        """The statistics of the mean score on two datasets. A row that is in both stays one row for the test."""
+        index = {row_id: at for at, row_id in enumerate(dict.fromkeys([*self.ids, *other.ids]))}
+        width = self.statistic_NK.shape[1]
+        both_NK = np.zeros((len(index), width + other.statistic_NK.shape[1]))
+        np.add.at(both_NK[:, :width], [index[row_id] for row_id in self.ids], self.statistic_NK)
+        np.add.at(both_NK[:, width:], [index[row_id] for row_id in other.ids], other.statistic_NK)
+
+        def mean(sums: Sequence[float]) -> dict[str, float]:
+            first, second = self.scores_of(sums[:width]), other.scores_of(sums[width:])
+            return {metric: (first[metric] + second[metric]) / 2 for metric in first}
+
+        return RowStatistics(list(index), both_NK, mean)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first system's score less the second's, and how likely chance is to give such a difference.
+
+    Attributes:
+        value: The difference, in the metric's points.
+        standard_error: The standard deviation of the difference between interchangeable systems.
+        p_lower: The one-sided p-value of "the first scores lower".
+        p_higher: The one-sided p-value of "the first scores higher".
+    """
+
+    value: float
+    standard_error: float
+    p_lower: float
+    p_higher: float
+
+    @property
+    def p_value(self) -> float:
+        """The two-sided p-value."""
+        return min(1.0, 2 * min(self.p_lower, self.p_higher))
+
+
+def paired_test(first: RowStatistics, second: RowStatistics, trials: int = TRIALS) -> dict[str, Difference]:
+    """Compare two systems on each metric by approximate randomization (Riezler and Maxwell 2005).
+
+    Each trial swaps the systems' outputs on a random half of the rows. Interchangeable systems get a p-value of α or
+    less at most α of the time, however few the rows. The seed is fixed, so the result is too.
+
+    Raises:
+        ValueError: The two weren't scored on the same rows, in the same order.
+    """
+    if list(first.ids) != list(second.ids):
+        raise ValueError("A paired test needs both systems' statistics for the same rows.")
+    first_K, second_K = first.statistic_NK.sum(0), second.statistic_NK.sum(0)
+
+    def differences(moved_K: NDArray[np.float64]) -> list[float]:
+        ours, theirs = first.scores_of((first_K + moved_K).tolist()), first.scores_of((second_K - moved_K).tolist())
+        return [ours[metric] - theirs[metric] for metric in ours]
+
+    observed_M = np.array(differences(np.zeros_like(first_K)))
+    null_TM = np.array(list(map(differences, _swaps(second.statistic_NK - first.statistic_NK, trials))))
+    p_lower_M = (1 + (null_TM <= observed_M + _TIE).sum(0)) / (1 + trials)
+    p_higher_M = (1 + (null_TM >= observed_M - _TIE).sum(0)) / (1 + trials)
+    columns = np.stack([observed_M, null_TM.std(0), p_lower_M, p_higher_M], axis=1).tolist()
+    return {metric: Difference(*column) for metric, column in zip(first.scores, columns, strict=True)}
+
+
+def _swaps(change_NK: NDArray[np.float64], trials: int) -> Iterator[NDArray[np.float64]]:
+    """Yield what each trial adds to the first system's sums, and takes from the second's."""
+    change_NK = change_NK[change_NK.any(1)]  # Swapping equal outputs changes nothing.
+    rng, step = np.random.default_rng(_SEED), max(_SWAPS_AT_ONCE // max(len(change_NK), 1), 1)
+    for done in range(0, trials, step):
+        swapped_TN = rng.integers(2, size=(min(step, trials - done), len(change_NK)), dtype=np.bool_)
+        yield from swapped_TN.astype(np.float64) @ change_NK
+
+
+def _with_unsupported(scores_of: ScoresOf, sums: Sequence[float]) -> dict[str, float]:
+    return {**scores_of(sums[:-2]), "unsupported_sentences": 100 * sums[-2] / sums[-1]}
+
+
+def _predictions(file: Location, dataset: Dataset, split: Split) -> Iterator[tuple[Row, Prediction]]:
+    with file.open() as stream:
+        lines = iter(stream)
+        for number, row in enumerate(dataset.rows(split), 1):
+            try:
+                prediction = _prediction(json.loads(next(lines, b"")), row)
+            except (ValueError, KeyError, TypeError):
+                raise InputError(
+                    f"{file}, line {number}: this is not a prediction for {row.id}. Delete that folder, and run again."
+                ) from None
+            yield row, prediction
+
+
+def _prediction(record: dict[str, Any], row: Row) -> Prediction:
+    if record["id"] != row.id:
+        raise ValueError(record["id"])
+    if "tokens" in record:
+        return Prediction(record["tokens"])
+    return Prediction(record["prediction"], plan=[PlanStep(**step) for step in record["plan"]])
