@@ -32,4 +32,6 @@ from .training.inference.run import Run as Run
 from .training.predictions import Prediction as Prediction
 from .training.train import train as train
 from .workflow.runner import run as run
+from .workflow.status import Status as Status
+from .workflow.status import status as status
 from .workflow.summary import Summary as Summary

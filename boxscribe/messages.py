@@ -9,7 +9,9 @@ import logging
 import math
 import re
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from boxscribe.redaction import redact
 
@@ -41,6 +43,18 @@ def suggest(unknown: str, known: Iterable[str]) -> str:
     return (f"Did you mean '{close[0]}'? " if close else "") + f"Choose from: {', '.join(names)}."
 
 
+@contextmanager
+def timestamped_unless_terminal() -> Iterator[None]:
+    """Begin each record with the time in UTC, if standard error goes to a file or a pipe."""
+    formatter = logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
+    formatter.converter = time.gmtime
+    _HANDLER.setFormatter(None if sys.stderr and sys.stderr.isatty() else formatter)
+    try:
+        yield
+    finally:
+        _HANDLER.setFormatter(None)
+
+
 class _DefaultHandler(logging.Handler):
     """Makes each record printable for all handlers, and writes it to `sys.stderr` unless the root logger has one."""
 
@@ -50,5 +64,6 @@ class _DefaultHandler(logging.Handler):
             print(printable(self.format(record)), file=sys.stderr, flush=True)
 
 
-LOGGER.addHandler(_DefaultHandler())
+_HANDLER = _DefaultHandler()
+LOGGER.addHandler(_HANDLER)
 LOGGER.setLevel(LOGGER.level or logging.INFO)

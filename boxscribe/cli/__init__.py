@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from boxscribe.cli import datasets, import_export, lang, registry, train, workflow
+from boxscribe.cli import datasets, import_export, lang, registry, status, train, workflow
 from boxscribe.errors import BoxscribeError, InfrastructureError
-from boxscribe.messages import LOGGER
+from boxscribe.messages import LOGGER, timestamped_unless_terminal
 
 _CLOSED_PIPE = 141
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (workflow.app, datasets.app, import_export.app, lang.app, train.app, registry.app):
+for commands in (workflow.app, status.app, datasets.app, import_export.app, lang.app, train.app, registry.app):
     app.add_typer(commands)
 
 
@@ -34,6 +34,7 @@ def _options(
     """
 
 
+@timestamped_unless_terminal()
 def main() -> None:
     """Run the command in `sys.argv`, and exit with its code."""
     LOGGER.propagate = False  # Some engines set up the root logger as they are imported.

@@ -32,10 +32,7 @@ def list_models(
         return
     labels = {dataset.label_version for version in versions for dataset in version.lineage.datasets.values()}
     rows = (_cells(version, with_labels=len(labels) > 1) for version in versions)
-    lines = [["MODEL", "VERSION", "STATUS", "ADDED", "DATASETS", "SCORES", "REASON"], *rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print(plain("  ".join(map(str.ljust, line, widths))).rstrip())
+    print_columns([["MODEL", "VERSION", "STATUS", "ADDED", "DATASETS", "SCORES", "REASON"], *rows])
     if len(labels) > 1:
         _log.warning("The scores of planners and realizers can be compared only within one version of the labels.")
 
@@ -57,6 +54,12 @@ def rollback(
 ) -> None:
     """Go back to the version that was current before this one."""
     print(plain(boxscribe.rollback(registry, name).path))
+
+
+def print_columns(lines: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print(plain("  ".join(map(str.ljust, line, widths))).rstrip())
 
 
 def _cells(version: "boxscribe.ModelVersion", with_labels: bool) -> list[str]:

@@ -25,14 +25,19 @@ def run(
     accept_drift: Annotated[
         bool, Option("--accept-drift", help="Accept the newest datasets although they have drifted.")
     ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Say what would be fetched, built and trained, and why. Writes nothing.")
+    ] = False,
 ) -> None:
     """Build, check, train, evaluate and promote, skipping what is already done. Prints a JSON summary."""
-    from boxscribe.workflow.summary import Failure, Summary
+    from boxscribe.workflow.summary import Failure, Summary, now
 
+    started = now()
     try:
-        summary = boxscribe.run(config, accept_drift=accept_drift)
-    except Exception as error:
-        print(plain_json(Summary(failures=[Failure.of(error)]).model_dump_json(indent=2)))
+        summary = boxscribe.run(config, accept_drift=accept_drift, dry_run=dry_run)
+    except BaseException as error:
+        stopped = Summary(failures=[Failure.of(error)], started=started, ended=now(), dry_run=dry_run)
+        print(plain_json(stopped.model_dump_json(indent=2)))
         raise
     print(plain_json(summary.model_dump_json(indent=2)))
     raise Exit(summary.exit_code)

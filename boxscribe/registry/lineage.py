@@ -2,9 +2,12 @@
 
 from typing import Any, Self
 
+from boxscribe.registry.damage import noting_damage
 from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.dataset import FIRST_LABELS, Dataset
 from boxscribe.schemas.manifest import InputFile
+from boxscribe.schemas.run_files import WEIGHTS
+from boxscribe.storage.location import Location
 
 LINEAGE = "lineage.json"
 
@@ -46,3 +49,14 @@ class Lineage(VersionedJson):
     datasets: dict[str, DatasetLineage]
     scores: dict[str, dict[str, float]]
     """The scores on each dataset's held-out rows, by dataset and then by metric."""
+
+
+def weights_damage(version: Location) -> str | None:
+    """Say what is wrong, unless the folder of a model's version holds the weights that its lineage records."""
+    for file in (version / LINEAGE, version / WEIGHTS):
+        if not file.is_file():
+            return f"{file} is missing"
+    with noting_damage() as found:
+        if (version / WEIGHTS).sha256() != Lineage.read(version / LINEAGE).weights_sha256:
+            return f"{version / WEIGHTS} has changed"
+    return found.damage

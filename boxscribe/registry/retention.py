@@ -1,5 +1,6 @@
 """Delete old versions, and then the datasets and fetched dumps that no remaining version was made from."""
 
+import logging
 from collections.abc import Collection, Iterator
 from functools import partial
 
@@ -12,6 +13,8 @@ from boxscribe.schemas.run_files import MARKER
 from boxscribe.storage.atomic_files import names_in
 from boxscribe.storage.location import Location
 
+_log = logging.getLogger(__name__)
+
 DUMPS = "dumps"
 
 
@@ -22,12 +25,13 @@ def prune(
     deleted: list[Location] = []
     for name in models:
         deleted += _prune_model(VersionStore.of(registry, "models", name), keep, pinned)
-    needed = {
-        (name, dataset.version)
-        for store in VersionStore.all_of(registry, "models").values()
-        for version in store.history().stored
-        for name, dataset in store.lineage(version).datasets.items()
-    }
+    needed: set[tuple[str, int]] = set()
+    for store in VersionStore.all_of(registry, "models").values():
+        for version in store.history().stored:
+            if (lineage := store.intact_lineage(version)) is None:
+                _log.warning(f"No dataset is deleted, as {store.folder(version)} no longer says which it needs.")
+                return deleted
+            needed |= {(name, dataset.version) for name, dataset in lineage.datasets.items()}
     for name in datasets:
         store = VersionStore.of(registry, "datasets", name)
         deleted += _prune_dataset(store, keep, {version for source, version in needed if source == name})
@@ -35,12 +39,12 @@ def prune(
 
 
 def _prune_model(store: VersionStore, keep: int, pinned: Collection[Location]) -> Iterator[Location]:
-    for version in store.folders():
+    for version in sorted({*store.folders(), *store.history().stored}):
         folder = store.folder(version)
         if folder in pinned:
             continue
         history = store.record(partial(_deletion, version, keep))
-        if version in history.stored or names_in(folder) == [LINEAGE]:
+        if version in history.stored or set(names_in(folder)) <= {LINEAGE}:
             continue
         # The marker goes first, so that a crash leaves no broken run. The lineage stays, and reserves the number.
         for name in sorted(set(names_in(folder)) - {LINEAGE}, key=lambda name: name != MARKER):

@@ -1,9 +1,11 @@
 """The versions of one dataset or model, their history, and the pointer to the current one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import LINEAGE, Lineage
 from boxscribe.schemas.current_version import CURRENT, Pointer
@@ -41,12 +43,22 @@ class VersionStore:
         """The versions that have a folder, including unfinished ones."""
         return numbers_in(self.location)
 
+    def next_version(self) -> int:
+        """A number that no version has had, not even one whose folder someone has deleted."""
+        return max([0, *self.folders(), *self.history().latest]) + 1
+
     def history(self) -> History:
         folder = self.location / _HISTORY
         return History(tuple(Event.read(numbered(folder, number)) for number in numbers_in(folder)))
 
     def lineage(self, version: int) -> Lineage:
         return Lineage.read(self.folder(version) / LINEAGE)
+
+    def intact_lineage(self, version: int) -> Lineage | None:
+        """A version's lineage, unless that is missing or damaged."""
+        with suppress(FileNotFoundError), noting_damage():
+            return self.lineage(version)
+        return None
 
     def record(self, decide: Callable[[History], Event | None]) -> History:
         """Append the event that `decide` returns, if any. If another writer appended first, `decide` runs again."""

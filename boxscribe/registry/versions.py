@@ -1,18 +1,20 @@
 """Add, list, promote and roll back the versions of a registry's models. None of this needs the lock."""
 
 import datetime
+import logging
 import shutil
 
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.option_types import PathLike
 from boxscribe.registry.history import Event, History
-from boxscribe.registry.lineage import LINEAGE, Lineage
+from boxscribe.registry.lineage import LINEAGE, Lineage, weights_damage
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.base import StrictModel
-from boxscribe.schemas.run_files import WEIGHTS
 from boxscribe.storage.atomic_files import create_once
 from boxscribe.storage.location import Location
+
+_log = logging.getLogger(__name__)
 
 
 class ModelVersion(StrictModel):
@@ -39,7 +41,7 @@ class ModelVersion(StrictModel):
 
 def add_version(store: VersionStore, run: Location, lineage: Lineage) -> int:
     """Reserve a new version's folder, and copy a finished run into it. The version exists once it is in the history."""
-    version = max(store.folders(), default=0) + 1
+    version = store.next_version()
     while not create_once(store.folder(version) / LINEAGE, lineage):
         version += 1
     for name in run.files():
@@ -126,6 +128,9 @@ def rollback(registry: PathLike, name: str | None = None) -> ModelVersion:
 def _versions(store: VersionStore) -> dict[int, ModelVersion]:
     history = store.history()
     added = {event.version: event.at for event in history.events if event.action == "added"}
+    lineages = {version: store.intact_lineage(version) for version in history.latest}
+    for version in (version for version, lineage in lineages.items() if lineage is None):
+        _log.warning(f"{store.folder(version) / LINEAGE} is missing or damaged, so that version is left out.")
     statuses = {"promoted": "superseded", "added": "undecided"}
     return {
         version: ModelVersion(
@@ -135,16 +140,16 @@ def _versions(store: VersionStore) -> dict[int, ModelVersion]:
             status="current" if version == history.current else statuses.get(event.action, event.action),
             reason=event.reason,
             added=added[version],
-            lineage=store.lineage(version),
+            lineage=lineage,
         )
         for version, event in history.latest.items()
+        if (lineage := lineages[version])
     }
 
 
 def _verify_weights(store: VersionStore, version: int) -> None:
-    weights = store.folder(version) / WEIGHTS
-    if not weights.is_file() or weights.sha256() != store.lineage(version).weights_sha256:
-        raise InputError(f"{weights} is missing or has changed. Restore it, or choose another version.")
+    if damage := weights_damage(store.folder(version)):
+        raise InputError(f"{damage}. Restore it, or choose another version.")
 
 
 def _all_models(registry: PathLike) -> dict[str, VersionStore]:

@@ -1,8 +1,9 @@
 """The TOML file of `boxscribe run`. Its keys are the fields of the stages' options."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
@@ -29,8 +30,10 @@ from boxscribe.storage.location import Location
 from boxscribe.workflow.gate import Gate
 
 CONFIG_FORMAT = 1
+LOCK_SECONDS = 60
 
 _SET_BY_THE_WORKFLOW = ("wiki", "dataset", "out", "overwrite")
+_OUT_LINE = re.compile(r"""^[ \t]*["']?out["']?[ \t]*=.*""", re.MULTILINE)
 
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 
@@ -51,7 +54,8 @@ class ModelConfig:
 
     train: TrainOptions
     """The options of training, in which `datasets` and `init_from` may be names in the config, or "current"."""
-    split: Literal["valid", "test"]
+    split: Literal["valid", "test"] | None
+    """The split on which the gate scores, if the config names one."""
     gate: Gate
 
 
@@ -83,6 +87,16 @@ class Config:
             with section(f"models.{name}"):
                 models[name] = _model(table, out, file, list(given.models))
         return cls(out, given.keep, given.lock_seconds, datasets, models)
+
+
+def registry_named_in(path: PathLike) -> Location | None:
+    """The `out` of a config that has mistakes, if its line can be read."""
+    with suppress(InputError, OSError):
+        file = Location.of(path)
+        line = _OUT_LINE.search(read_text(file))
+        if line and isinstance(out := parse_toml(line[0], file)["out"], str) and out:
+            return Location.of(_resolve(out, file))
+    return None
 
 
 @contextmanager
@@ -123,14 +137,14 @@ _DatasetTable = _table_of(
     date=(Annotated[Any, BeforeValidator(parse_date)], None),
     mirror=(Annotated[str, AfterValidator(check_mirror)], None),
 )
-_ModelTable = _table_of(TrainOptions, split=(Literal["valid", "test"], "test"), gate=(Gate, Gate()))
+_ModelTable = _table_of(TrainOptions, split=(Literal["valid", "test"], None), gate=(Gate, Gate()))
 
 
 class _File(_Table):
     version: int = CONFIG_FORMAT
     out: str = Field(min_length=1)
     keep: int | None = Field(None, ge=1)
-    lock_seconds: float = Field(60, ge=1, le=86_400)
+    lock_seconds: float = Field(LOCK_SECONDS, ge=1, le=86_400)
     datasets: dict[Name, _DatasetTable] = Field(min_length=1)  # type: ignore[valid-type]
     models: dict[Name, _ModelTable] = {}  # type: ignore[valid-type]
 

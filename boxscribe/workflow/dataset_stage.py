@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from boxscribe.errors import OutputConflictError
+from boxscribe.errors import InputError, OutputConflictError
 from boxscribe.option_types import listed
 from boxscribe.options import BuildOptions
 from boxscribe.pipelines.audit.drift import DRIFT_CHECKS, drift
@@ -16,11 +16,12 @@ from boxscribe.pipelines.checks.check import check, is_current
 from boxscribe.pipelines.checks.registry import ROUTINE_CHECKS, resolve_thresholds
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.fetch.fetch import fetch_by_date
+from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.history import Event
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.check_results import Finding
-from boxscribe.schemas.dataset import CHECKS, MANIFEST, Dataset
+from boxscribe.schemas.dataset import CHECKS, Dataset
 from boxscribe.storage.location import Location
 from boxscribe.workflow.config import DatasetConfig
 from boxscribe.workflow.summary import DatasetOutcome, DatasetSummary
@@ -65,9 +66,10 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
     verdict = (dataset.verdict() if is_current(checking) else None) or check(**vars(checking))
     current = store.history().current
     shifts, tooling = [], Tooling(dataset, dataset)
-    if verdict.passed and current not in (None, version):
-        tooling = Tooling(Dataset.open(store.location), dataset)
-        shifts = _drift(tooling.older, dataset, drift_thresholds)
+    older = comparable_version(store, current, version, accept_drift) if verdict.passed else None
+    if older:
+        tooling = Tooling(older, dataset)
+        shifts = _drift(older, dataset, drift_thresholds)
     if tooling.labels_note:
         _log.warning(f"{name}: {tooling.labels_note}")
 
@@ -78,15 +80,19 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
         own = {key: share for key, share in thresholds.items() if key in ROUTINE_CHECKS}
         suite = ["--suite", config.check.suite] if config.check.suite else []
         command = _command(["check", dataset.location, *suite], own)
-        _log.warning(f"{heading}, and failed the checks ({_errors(verdict.findings)}). See `{command}`")
-    elif _errors(shifts) and not accept_drift:
+        _log.warning(f"{heading}, and failed the checks ({error_names(verdict.findings)}). See `{command}`")
+    elif error_names(shifts) and not accept_drift:
         outcome = "drifted"
         arguments = ["audit", dataset.location, "--against", store.location, "--out", "drift.html"]
-        drifted = f"{heading}, and has drifted from version {current} ({_errors(shifts)}). {tooling.rows_note}".rstrip()
+        drifted = (
+            f"{heading}, and has drifted from version {current} ({error_names(shifts)}). {tooling.rows_note}".rstrip()
+        )
         _log.warning(f"{drifted} See `{_command(arguments, thresholds)}`. If that is intended, pass --accept-drift")
     else:
         outcome = "unchanged" if current == version else "accepted"
-        reason = f"with --accept-drift: {_errors(shifts)}" if _errors(shifts) else "passed the checks"
+        reason = f"with --accept-drift: {error_names(shifts)}" if error_names(shifts) else "passed the checks"
+        if older is None and current not in (None, version):
+            reason = f"with --accept-drift: not compared with version {current}, which is damaged"
         promotion = Event(action="promoted", version=version, reason=reason)
         store.record(lambda history: None if history.current == version else promotion)
         _log.info(f"{heading}, and is {outcome}: {reason}")
@@ -106,28 +112,51 @@ def update_dataset(registry: Location, name: str, config: DatasetConfig, accept_
 def _build(store: VersionStore, options: BuildOptions) -> tuple[int, Dataset]:
     """Finish or open the newest version, if it has these dumps and settings. Otherwise build a new one."""
     newest = max(store.folders(), default=0)
-    if newest and _may_hold(store.folder(newest), options):
+    if newest and may_hold(store.folder(newest), options):
         with suppress(OutputConflictError):
             return newest, build(**vars(replace(options, out=store.folder(newest))))
     _log.info(f"{store.location.name}: building {store.folder(newest + 1)}")
     return newest + 1, build(**vars(replace(options, out=store.folder(newest + 1))))
 
 
-def _may_hold(folder: Location, options: BuildOptions) -> bool:
+def may_hold(folder: Location, options: BuildOptions) -> bool:
     """Whether the folder may hold a build of these dumps. Comparing sizes saves a pass for a new dump's checksum."""
-    if not (folder / MANIFEST).is_file():
+    try:
+        inputs = Dataset.open(folder).manifest.inputs
+    except InputError:  # The build is unfinished, or its manifest is damaged.
         return True
-    sizes = [dump.size for dump in find_dumps(listed(options.dumps))]
-    return [file.size for file in Dataset.open(folder).manifest.inputs] == sizes
+    return [file.size for file in inputs] == [dump.size for dump in find_dumps(listed(options.dumps))]
+
+
+def comparable_version(store: VersionStore, current: int | None, version: int, accept_drift: bool) -> Dataset | None:
+    """The current version, if it is another one than `version`. A damaged one is passed over only on request."""
+    if current is None or current == version:
+        return None
+    with noting_damage() as found:
+        (older := Dataset.open(store.folder(current))).verify()
+        return older
+    if accept_drift:
+        return None
+    raise InputError(
+        f"Version {version} can't be compared with the current version, {current}: {found.damage}. "
+        f"Restore that, or accept version {version} without the comparison by passing --accept-drift."
+    )
+
+
+def stored_drift(older: Dataset, newer: Dataset, thresholds: Thresholds) -> list[Finding] | None:
+    """The drift between two versions, if a run has measured it with these thresholds."""
+    if not (newer.location / _DRIFT).is_file():
+        return None
+    stored = StoredDrift.read(newer.location / _DRIFT)
+    return stored.findings if (stored.against, stored.thresholds) == (older.manifest.fingerprint, thresholds) else None
 
 
 def _drift(older: Dataset, newer: Dataset, thresholds: Thresholds) -> list[Finding]:
-    file, against = newer.location / _DRIFT, older.manifest.fingerprint
-    stored = StoredDrift.read(file) if file.is_file() else None
-    if stored is None or (stored.against, stored.thresholds) != (against, thresholds):
-        stored = StoredDrift(against=against, thresholds=thresholds, findings=drift(older, newer, thresholds))
-        stored.write(file)
-    return stored.findings
+    if (findings := stored_drift(older, newer, thresholds)) is None:
+        findings = drift(older, newer, thresholds)
+        stored = StoredDrift(against=older.manifest.fingerprint, thresholds=thresholds, findings=findings)
+        stored.write(newer.location / _DRIFT)
+    return findings
 
 
 def _command(arguments: Sequence[object], thresholds: Mapping[str, float]) -> str:
@@ -135,5 +164,5 @@ def _command(arguments: Sequence[object], thresholds: Mapping[str, float]) -> st
     return shlex.join(["boxscribe", *map(str, arguments), *options])
 
 
-def _errors(findings: Sequence[Finding]) -> str:
+def error_names(findings: Sequence[Finding]) -> str:
     return ", ".join(finding.name for finding in findings if finding.severity == "error")

@@ -9,6 +9,7 @@ from rich.console import Console
 
 import boxscribe
 from boxscribe.cli import display
+from boxscribe.messages import LOGGER
 
 
 def test_help_imports_no_engine():
@@ -69,6 +70,8 @@ def test_a_failed_check_ends_with_1_and_stops_training(cli, dataset, tmp_path):
         ("train DATASET --model bifokal --out out", "Did you mean 'bifocal'?"),
         ("describe . notes.txt", "run `boxscribe train`"),
         ("run notes.txt", "isn't valid TOML"),
+        ("status .", "is not a registry"),
+        ("status . --max-age -1", "0 or more"),
         ("demo --out .", "Choose a new or empty folder"),
     ],
 )
@@ -80,3 +83,14 @@ def test_bad_input_ends_with_2_and_a_remedy(cli, dataset, tmp_path, monkeypatch,
     assert remedy in result.err
     assert "Traceback" not in result.err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_the_log_has_timestamps_unless_it_goes_to_a_terminal(cli, capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    stamp = "" if is_terminal else r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ "
+    assert re.match(f"{stamp}boxscribe: ", cli("check", "nowhere").err)
+
+    monkeypatch.setattr(LOGGER, "propagate", False)
+    LOGGER.warning("The API's log is as it was.")
+    assert capsys.readouterr().err == "The API's log is as it was.\n"

@@ -64,6 +64,8 @@ JSON_COMMANDS = [
     "describe runs/gsc table.json --json",
     "models list registry --json",
     "run config.toml",
+    "run config.toml --dry-run",
+    "status registry --json",
 ]
 
 

@@ -88,5 +88,7 @@ def test_the_trained_models_of_a_released_demo_write_the_same(folder, tmp_path):
     for name in ("writer", "planner"):
         command = ["describe", str(tmp_path / "demo/models" / name), str(folder / "tables.jsonl"), "--lang", "en"]
         assert interface.CliRunner().invoke(interface.app, command).stdout == (folder / f"{name}.txt").read_text()
+    assert boxscribe.status(tmp_path / "demo").passed
+    assert {step.action for step in boxscribe.run(tmp_path / "demo/config.toml", dry_run=True).plan} == {"keep"}
     summary = boxscribe.run(tmp_path / "demo/config.toml")
     assert {part.outcome for part in (*summary.datasets.values(), *summary.models.values())} == {"unchanged"}

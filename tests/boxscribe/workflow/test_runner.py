@@ -38,12 +38,14 @@ def test_the_manuals_config_runs_once_and_then_does_nothing(cli, dump, tmp_path)
 
 def test_a_model_is_fine_tuned_from_one_above_it_or_on_the_command_line(cli, dump, tmp_path):
     shutil.copy(dump, tmp_path)
-    tuned = '[models.tuned]\ninit-from = "writer"\ndatasets = "en"\nmax-rows = 5\ninfobox = "*"\nset = { epochs = 1 }'
-    (tmp_path / "config.toml").write_text(example("toml") + tuned)
+    tuned = '[models.tuned]\ninit-from = "writer"\ndatasets = "en"\nmax-rows = 5\ninfobox = "*"\n'
+    settings = "set = { epochs = 1, learning_rate = 1e-4 }"
+    (tmp_path / "config.toml").write_text(example("toml").replace("workers = 2", "") + tuned + settings)
     assert cli("run", tmp_path / "config.toml").code == 0
 
     models = tmp_path / "out" / "models"
     command = ["train", tmp_path / "out/datasets/en", "--init-from", models / "writer", "--out", models / "tuned/1"]
+    command += ["--set", "learning_rate=1e-4"]
     assert cli(*command, "--infobox", "*", "--max-rows", 5, "--set", "epochs=1").code == 0
     assert "other input or settings" in cli(*command, "--max-rows", 6, "--set", "epochs=1").err
     assert "leave no training row" in cli(*command, "--exclude-infobox", "*").err
@@ -75,8 +77,9 @@ def test_a_dataset_that_fails_is_not_trained_on(cli, tmp_path):
         ('model = "bifocal"', "", "[models.writer] Give a --model"),
         ('model = "bifocal"', 'init_from = "writer"', "must name a model above it"),
         ('model = "bifocal"', 'init_from = "old"', "old is not a finished run"),
-        ("epochs = 1", 'vectors = "glove.txt"', "glove.txt: no such file"),
+        ("epochs = 6", 'vectors = "glove.txt"', "glove.txt: no such file"),
         ("workers = 2", "gate.minimum.dld = 50", "[models.writer] gate: this model has no metric 'dld'"),
+        ("workers = 2", "gate.max_rows = -1", "models.writer.gate.max_rows = -1"),
         ("[models.writer]", "[models.current]", "Choose another name"),
         ("version = 1", "version = 2", "upgrade"),
         ("[datasets.en]", '[datasets."../en"]', "../en"),

@@ -1,72 +1,17 @@
 """`boxscribe run`, month after month, with dumps from a server on loopback."""
 
-import bz2
 import json
 from dataclasses import replace
 
 import pytest
 
 import boxscribe
-from boxscribe.demo.dump import write_dump
 from boxscribe.labels.labeller import Labeller
 from boxscribe.pipelines.build import spec
 from boxscribe.schemas.lock import locked
 from boxscribe.storage.location import Location
-from boxscribe.workflow import model_stage
+from tests.boxscribe.workflow.team import GOOD, QUICK, WORSE
 from tests.pipelines.dumps.writing import biography, dump_xml
-from tests.pipelines.fetch.server import serving
-
-CONFIG = """
-out = "{out}"
-{top}
-[datasets.en]
-dumps = "enwiki"
-mirror = "{mirror}"
-thresholds = {{ drift_in_vocabulary = 0.5 }}
-
-[models.planner]
-model = "gsc"
-datasets = "en"
-preset = "tiny"
-{model}
-"""
-QUICK = "set = { epochs = 3 }\nmax_rows = 16\ngate.tolerance.dld = 100"
-
-
-class Team:
-    def __init__(self, cli, server, folder):
-        self.cli, self.server, self.folder = cli, server, folder
-        self.out = str(folder / "out")
-
-    def publish(self, month, people, edit=lambda xml: xml):
-        file = Location.of(self.folder / "dump.bz2")
-        write_dump(file, "en", people)
-        self.server.add_export(f"2026-{month:02}-01", [bz2.compress(edit(bz2.decompress(file.read_bytes())))])
-
-    def run(self, *flags, model=QUICK, top=""):
-        config = self.folder / "config.toml"
-        config.write_text(CONFIG.format(out=self.out, top=top, mirror=self.server.url, model=model))
-        result = self.cli("run", config, *flags)
-        self.summary, self.log = json.loads(result.out), result.err
-        parts = (self.summary["datasets"].get("en", {}), self.summary["models"].get("planner", {}))
-        return result.code, *(part.get("outcome") for part in parts)
-
-    def statuses(self):
-        return [version["status"] for version in json.loads(self.cli("models", "list", self.out, "--json").out)]
-
-    def served(self):
-        return boxscribe.Run.open(f"{self.out}/models/planner").location.name
-
-    def kept(self, folder):
-        files = (Location.of(self.out) / folder).files()
-        return [file.split("/")[0] for file in files if file.endswith(("run.json", "manifest.json", "dump.json"))]
-
-
-@pytest.fixture
-def team(cli, tmp_path, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with serving() as server:
-        yield Team(cli, server, tmp_path)
 
 
 def break_a_template(xml):
@@ -75,7 +20,7 @@ def break_a_template(xml):
 
 def test_three_months_on_object_storage(team, s3):
     team.out = s3
-    warm = 'init_from = "current"\nset = { epochs = 2 }\ngate.tolerance.dld = 5'
+    warm = 'init_from = "current"\nset = { epochs = 2 }\ngate.tolerance.dld = 5\ngate.minimum = {}'
     team.publish(1, people=100)
     assert team.run(model=warm) == (0, "accepted", "promoted")
     assert team.run(model=warm) == (0, "unchanged", "unchanged")
@@ -99,7 +44,9 @@ def test_three_months_on_object_storage(team, s3):
     assert team.run(model=warm) == (0, "unchanged", "unchanged")
     assert (team.served(), team.statuses()) == ("1", ["current", "rolled back"])
     assert "no earlier version" in team.cli("models", "rollback", s3).err
-    evaluated = json.loads(team.cli("evaluate", f"{s3}/models/planner", f"{s3}/datasets/en", "--json").out)
+    evaluated = json.loads(
+        team.cli("evaluate", f"{s3}/models/planner", f"{s3}/datasets/en", "--json", "--split", "valid").out
+    )
     assert evaluated["predictions"].startswith(f"{s3}/models/planner/1/")
     assert evaluated["dld"] == baseline["dld"]
 
@@ -130,17 +77,16 @@ def test_drift_is_accepted_once(team):
 
 
 def test_a_worse_model_is_refused_until_a_person_promotes_it(team):
-    worse = "set = { epochs = 1, learning_rate = 2e-4 }"
     team.publish(1, people=60)
-    team.run(model="set = { epochs = 4 }")
-    assert team.run(model=worse) == team.run(model=worse) == (1, "unchanged", "refused")
+    team.run(model=GOOD)
+    assert team.run(model=WORSE) == team.run(model=WORSE) == (1, "unchanged", "refused")
     assert "against the current model's" in team.cli("models", "list", team.out).out
     assert (team.served(), team.statuses()) == ("1", ["current", "refused"])
 
     assert "Choose from: 1, 2" in team.cli("models", "promote", team.out, "planner", 3).err
     assert "Did you mean 'planner'" in team.cli("models", "promote", team.out, "planer", 2).err
     assert team.cli("models", "promote", team.out, "planner", 2).code == 0
-    assert team.run(model=worse) == (0, "unchanged", "unchanged")
+    assert team.run(model=WORSE) == (0, "unchanged", "unchanged")
 
     (Location.of(team.out) / "models/planner/1/weights.safetensors").write_bytes(b"damaged")
     assert "has changed" in team.cli("models", "rollback", team.out).err
@@ -154,16 +100,16 @@ def test_a_new_labeller_neither_stops_the_job_nor_lets_a_worse_planner_through(t
         return replace(row, plan=[step for step in row.plan if step.field], selection=selection)
 
     team.publish(1, people=60)
-    team.run(model="set = { epochs = 4 }")
+    team.run(model=GOOD)
     was = team.summary["datasets"]["en"]["label_version"]
     monkeypatch.setitem(spec.VERSIONS, "labeller", was + 1)
     monkeypatch.setattr(Labeller, "label", without_the_name)
     team.publish(2, people=61)
-    assert team.run(model="set = { epochs = 1, learning_rate = 2e-4 }") == (1, "accepted", "refused")
+    assert team.run(model=WORSE) == (1, "accepted", "refused")
     assert "drift_in_mentions" in team.summary["datasets"]["en"]["not_compared"]
     assert "mean over the old and the new labels" in team.summary["models"]["planner"]["reason"]
 
-    assert team.run(model="set = { epochs = 4 }\ngate.tolerance.dld = 10") == (0, "unchanged", "promoted")
+    assert team.run(model=f"{GOOD}\ngate.tolerance.dld = 10") == (0, "unchanged", "promoted")
     planner = team.summary["models"]["planner"]
     older = planner["older_labels"]["en"]
     assert (older["label_version"], "old and the new labels" in planner["reason"]) == (was, True)
@@ -177,7 +123,7 @@ def test_a_new_labeller_neither_stops_the_job_nor_lets_a_worse_planner_through(t
 
     team.cli("models", "rollback", team.out)
     (Location.of(team.out) / "datasets/en/1").remove()
-    assert team.run() == (1, "unchanged", "refused")
+    assert team.run(model=QUICK.replace("gate.minimum.dld = 0", "")) == (1, "unchanged", "refused")
     assert "promote it by hand" in team.summary["models"]["planner"]["reason"]
 
 
@@ -186,7 +132,7 @@ def test_retention_keeps_what_the_served_models_need(team):
         team.publish(month, people=100 + month)
         team.run()
     team.cli("models", "rollback", team.out)
-    refused = f"{QUICK}\ngate.minimum.dld = 101"
+    refused = QUICK.replace("minimum.dld = 0", "minimum.dld = 101")
     for month in (4, 5):
         team.publish(month, people=100 + month)
         assert team.run(model=refused, top="keep = 1") == (1, "accepted", "refused")
@@ -208,13 +154,13 @@ def test_retention_keeps_a_version_that_the_config_starts_from(team):
     assert team.kept("models/planner") == ["1", "3", "4"]
 
 
-@pytest.mark.parametrize("step", ["add_version", "_incompatibilities"])
+@pytest.mark.parametrize("step", ["model_stage.add_version", "promotion.Promotion._incompatibilities"])
 def test_a_run_that_crashed_is_finished_by_the_next(team, monkeypatch, step):
     team.publish(1, people=100)
     team.run()
     team.publish(2, people=101)
     with monkeypatch.context() as patch:
-        patch.setattr(model_stage, step, lambda *_: 1 / 0)
+        patch.setattr(f"boxscribe.workflow.{step}", lambda *_: 1 / 0)
         assert team.run() == (3, "accepted", None)
     assert (team.summary["failures"][0]["section"], team.served()) == ("models.planner", "1")
     assert team.run() == (0, "unchanged", "promoted")
