@@ -12,7 +12,7 @@ import pytest
 
 
 def program(name):
-    return shutil.which(name) or pytest.skip(f"{name} isn't installed; `.ci/run` takes it from conda-forge")
+    return shutil.which(name) or pytest.skip(f"{name} isn't installed; `.ci/run` shows where to get it")
 
 
 def free_ports(count):
@@ -32,11 +32,11 @@ def running(command, log, **options):
         process.wait()
 
 
-def wait_until(condition, what, seconds=180):
+def wait_until(condition, what, seconds=180, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
@@ -75,6 +75,28 @@ def s3_server(folder):
         with running(command, folder / "server.log"):
             wait_until(is_ready, "the S3 server")
             yield "s3://bucket"
+
+
+@contextmanager
+def gcs_server(folder):
+    """An emulator with one bucket, `gs://bucket`. Yields the variables that keep gcsfs to it alone."""
+    pytest.importorskip("gcp_storage_emulator", reason="gcp-storage-emulator, of the dev extra, isn't installed")
+    [port] = free_ports(1)
+    options = "--host=127.0.0.1", f"--port={port}", "--default-bucket=bucket", "--in-memory"
+
+    def is_ready():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    with running([sys.executable, "-m", "gcp_storage_emulator", "start", *options], folder / "server.log", cwd=folder):
+        wait_until(is_ready, "the GCS emulator")
+        yield {
+            "STORAGE_EMULATOR_HOST": f"http://127.0.0.1:{port}",
+            "FSSPEC_GCS_TOKEN": "anon",
+            "NO_GCE_CHECK": "true",
+            "GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT": "false",
+            "no_proxy": "127.0.0.1",
+        }
 
 
 class DaskCluster(ExitStack):

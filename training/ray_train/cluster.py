@@ -1,4 +1,4 @@
-"""Join a Ray cluster, or start a private one on loopback. Only this module and `head` use Ray's internals."""
+"""Join a Ray cluster, or start a private one on loopback. This, `head` and `head_watch` use Ray's internals."""
 
 import logging
 import os
@@ -20,6 +20,8 @@ _ENVIRONMENT = {
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
     # A worker's report waits for the controller's next poll.
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.2",
+    # So long without a head, Ray ends the driver's process. `head_watch` needs more than the default of 60 s.
+    "RAY_gcs_rpc_server_reconnect_timeout_s": "600",
 }
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
 _PRIVATE = "BOXSCRIBE_PRIVATE_CLUSTER"
@@ -40,6 +42,10 @@ def ray_cluster(address: str | None = None) -> Iterator[None]:
     """Connect to the cluster at `address`, or else start a private one, which ends with the block.
 
     If Ray is already connected, as in a nested block, that connection is used and left alone.
+
+    Raises:
+        InputError: The address is malformed, or Ray's token is missing or wrong.
+        InfrastructureError: The cluster can't be reached or started, or its head is lost during the block.
     """
     if _is_connected():
         yield
@@ -56,7 +62,10 @@ def ray_cluster(address: str | None = None) -> Iterator[None]:
         except Exception as error:
             where = f"reach the Ray cluster at {address}" if address else "start Ray"
             raise InfrastructureError(f"Couldn't {where}: {error}") from error
-        yield
+        from boxscribe.training.ray_train.head_watch import watching_head
+
+        with watching_head():
+            yield
 
 
 def require_cluster(address: str) -> None:
@@ -72,9 +81,9 @@ def require_cluster(address: str) -> None:
     if _is_connected():
         return
     with _environment(_ENVIRONMENT):
-        from boxscribe.training.ray_train.head import require_head
+        from boxscribe.training.ray_train.head import check_head
 
-        require_head(address)
+        check_head(address)
 
 
 def is_private() -> bool:

@@ -23,31 +23,36 @@ _TOKEN_REMEDY = (
 )
 
 
-def require_head(address: str) -> str:
-    """Return the `HOST:PORT` of the head at `address`, once it has answered and accepted the token."""
+def check_head(address: str) -> None:
+    """Raise `InfrastructureError` unless the head at `address` answers, and `InputError` unless it takes the token."""
     head = _find(address)
-    _require_listening(head)  # First, as no token would mend that.
+    try:
+        _connect(head, _ANSWER_SECONDS)  # First, as no token would mend this.
+    except OSError as error:
+        raise _unreachable(head, error.strerror or str(error)) from None
     _require_token(head)
-    cluster_id(head)
-    return head
+    _require_answer(head)
 
 
-def cluster_id(head: str, seconds: float = _ANSWER_SECONDS) -> bytes:
-    """Ask the head for its cluster's id, over a connection that is closed again. Ray's own client retries for minutes.
+def refuses_connections(head: str, seconds: float) -> bool:
+    """Whether the head's machine says that nothing listens at its port."""
+    try:
+        _connect(head, seconds)
+    except OSError as error:
+        return isinstance(error, ConnectionRefusedError)
+    return False
 
-    Raises:
-        InputError: The head refuses the token.
-        InfrastructureError: The head doesn't answer within `seconds`.
-    """
+
+def _require_answer(head: str) -> None:
+    """Send one request, over a connection that is closed again. Ray's own client retries for minutes."""
     try:
         with init_grpc_channel(head, GLOBAL_GRPC_OPTIONS) as channel:
-            reply = NodeInfoGcsServiceStub(channel).GetClusterId(GetClusterIdRequest(), timeout=seconds)
+            NodeInfoGcsServiceStub(channel).GetClusterId(GetClusterIdRequest(), timeout=_ANSWER_SECONDS)
     except grpc.RpcError as error:
         # gRPC itself refuses a token with characters that a header can't hold.
         if error.code() == grpc.StatusCode.UNAUTHENTICATED or error.details() == "Invalid metadata":
             raise InputError(f"The Ray cluster at {head} refuses this token. {_TOKEN_REMEDY}") from None
         raise _unreachable(head, error.details().rpartition(": ")[2]) from None
-    return bytes(reply.cluster_id)
 
 
 def _find(address: str) -> str:
@@ -64,12 +69,9 @@ def _find(address: str) -> str:
     raise InputError(f"'{head}' isn't the address of a Ray cluster. Give its head's HOST:PORT, such as 10.0.0.1:6379.")
 
 
-def _require_listening(head: str) -> None:
+def _connect(head: str, seconds: float) -> None:
     parts = urlsplit(f"//{head}")
-    try:
-        socket.create_connection((parts.hostname, parts.port or 0), _ANSWER_SECONDS).close()
-    except OSError as error:
-        raise _unreachable(head, error.strerror or str(error)) from None
+    socket.create_connection((parts.hostname, parts.port or 0), seconds).close()
 
 
 def _require_token(head: str) -> None:

@@ -12,7 +12,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +21,7 @@ import ray.train
 from pyarrow.fs import FSSpecHandler, PyFileSystem
 from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
 from ray.train.collective import broadcast_from_rank_zero
-from ray.train.torch import TorchConfig, TorchTrainer, get_device
+from ray.train.torch import TorchTrainer, get_device
 
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.options import Backend, Resources
@@ -30,24 +30,22 @@ from boxscribe.schemas.run_files import CHECKPOINTS, VOCABULARY
 from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.checkpoint import CHECKPOINT, Checkpoint
-from boxscribe.training.engine.loop import Loop, TrainSpec
+from boxscribe.training.engine.checkpoint_files import last_checkpoint
+from boxscribe.training.engine.loop import Loop
 from boxscribe.training.engine.metrics_log import record
 from boxscribe.training.engine.single_process import open_loop
+from boxscribe.training.engine.spec import TrainSpec
 from boxscribe.training.ray_train import capacity
 from boxscribe.training.ray_train.capacity import Bundle, PendingWorkers
 from boxscribe.training.ray_train.cluster import is_private
-from boxscribe.training.ray_train.file_rendezvous import FileRendezvousConfig, is_on_loopback
+from boxscribe.training.ray_train.head_watch import is_head_lost, require_head
+from boxscribe.training.ray_train.rendezvous import torch_config
+from boxscribe.training.ray_train.worker_errors import WorkersFailedError, explain, recording_errors
 
 _log = logging.getLogger(__name__)
 
 _MAX_RESTARTS = 2
 """The most restarts in a row without a new checkpoint."""
-
-
-class WorkersFailedError(InfrastructureError):
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"Training failed: {cause}\nThe same command resumes it.")
-        self.cause = cause
 
 
 def fit(spec: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
@@ -60,12 +58,15 @@ def fit(spec: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
             _log.info(f"  starting {capacity.describe_workers(workers, bundle)}")
         before = _checkpoints(out)
         try:
-            with closing(PendingWorkers(bundle, resources.workers - workers)) as pending:
+            with _pending_workers(bundle, resources.workers - workers) as pending:
                 work = partial(_train_worker, spec, out, resources.accumulate, pending)
                 result = run_workers(work, out, workers, bundle, resources.backend)
-            if result.return_value:
-                return _load(result.checkpoint)
-            _log.info("  the cluster has capacity for more workers")
+            if result.return_value is None:
+                _log.info("  the cluster has capacity for more workers")
+            elif (last := last_checkpoint(out)) and last.state.step == result.return_value:
+                return last
+            else:
+                raise InfrastructureError(f"The last checkpoint in {out} is damaged. The same command trains it again.")
         except WorkersFailedError as error:
             failures = 1 if _checkpoints(out) - before else failures + 1
             if failures > _MAX_RESTARTS:
@@ -80,8 +81,8 @@ def run_workers(
     # NCCL refuses two workers on one GPU.
     backend = backend or ("nccl" if bundle.get("GPU") == 1 else "gloo")
     trainer = TorchTrainer(
-        work,
-        torch_config=(FileRendezvousConfig if is_private() or is_on_loopback() else TorchConfig)(backend=backend),
+        lambda: recording_errors(work),
+        torch_config=torch_config(backend),
         scaling_config=ScalingConfig(num_workers=workers, use_gpu="GPU" in bundle, resources_per_worker=dict(bundle)),
         run_config=RunConfig(
             name=CHECKPOINTS,
@@ -95,27 +96,33 @@ def run_workers(
         with _interruptible():
             return trainer.fit()
     except (ray.train.TrainingFailedError, ray.exceptions.RayError) as error:
-        for failure in getattr(error, "worker_failures", {}).values():
-            if isinstance(failure, InputError):
-                raise failure from None
-        raise WorkersFailedError(str(error).strip().splitlines()[-1]) from error
+        require_head()
+        raise explain(error, out) from None
 
 
-def _train_worker(spec: TrainSpec, out: Location, accumulate: int, pending: PendingWorkers) -> bool:
-    """Train to the end, or to the first checkpoint at which more workers could join. Return whether training ended."""
+@contextmanager
+def _pending_workers(bundle: Bundle, count: int) -> Iterator[PendingWorkers]:
+    pending = PendingWorkers(bundle, count)
+    try:
+        yield pending
+    finally:
+        if not is_head_lost():
+            pending.close()
+
+
+def _train_worker(spec: TrainSpec, out: Location, accumulate: int, pending: PendingWorkers) -> int | None:
+    """Train to the end and return the last step, or stop at the first checkpoint at which more workers could join."""
     _require_shared_storage(spec, out)
     context = ray.train.get_context()
     worker = Worker(context.get_world_rank(), context.get_world_size())
     loop = open_loop(spec, worker, get_device(), out, accumulate)
-    if last := ray.train.get_checkpoint():
-        loop.restore(_load(last))
     if worker.rank == 0:
         pending.open()
     for _ in loop.run():
         _report(loop, out)
         if pending.count and broadcast_from_rank_zero(worker.rank == 0 and pending.granted() > 0):
             break
-    return loop.is_done()
+    return loop.state.step if loop.is_done() else None
 
 
 def _require_shared_storage(spec: TrainSpec, out: Location) -> None:
@@ -142,11 +149,6 @@ def _report(loop: Loop, out: Location) -> None:
 
 def _checkpoints(out: Location) -> set[str]:
     return {name for name in (out / CHECKPOINTS).files() if name.endswith(CHECKPOINT)}
-
-
-def _load(stored: "ray.train.Checkpoint") -> Checkpoint:
-    with stored.filesystem.open_input_stream(f"{stored.path}/{CHECKPOINT}") as file:
-        return Checkpoint.from_bytes(file.read())
 
 
 @contextmanager

@@ -7,11 +7,10 @@ import sys
 import tempfile
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from subprocess import PIPE
 
 import psutil
 
-from tests.servers import wait_until
+from tests.programs import Program, kill_tree
 
 ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -38,40 +37,6 @@ def descendants(process, title=""):
         with suppress(psutil.NoSuchProcess):
             found += [child] * " ".join(child.cmdline()).startswith(title)
     return found
-
-
-def kill_tree(process):
-    with suppress(psutil.NoSuchProcess):
-        for one in [process, *process.children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess):
-                one.kill()
-
-
-class Program:
-    """A process with its log, in a working directory of its own."""
-
-    def __init__(self, command, folder, environment):
-        folder.mkdir()
-        self._log = folder / "log"
-        with self._log.open("wb") as log:
-            self.process = psutil.Popen(command, cwd=folder, env=environment, stdin=PIPE, stdout=log, stderr=log)
-
-    @property
-    def log(self):
-        return self._log.read_text()
-
-    def wait_for(self, condition, what):
-        def is_met():
-            ended = self.process.poll() is not None
-            result = condition()
-            assert result or not ended, f"it ended before {what}:\n{self.log}"
-            return result
-
-        return wait_until(is_met, what, seconds=900)
-
-    def close(self):
-        kill_tree(self.process)
-        self.process.communicate()
 
 
 class Nodes:

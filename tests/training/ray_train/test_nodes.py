@@ -72,9 +72,6 @@ class TrainingRun:
         step = self.step()
         self.driver.wait_for(lambda: self.step() > step, "a further checkpoint")
 
-    def wait_for_log(self, line):
-        self.driver.wait_for(lambda: line in self.driver.log, f"it logged '{line}'")
-
     def assert_midway(self):
         assert 0 < self.step() < STEPS - SETTINGS["checkpoint_steps"]
 
@@ -101,7 +98,7 @@ def test_an_elastic_training_run_survives_a_lost_node_and_uses_a_new_one(nodes, 
     run = TrainingRun(nodes, dataset, f"{s3}/run", NO_DROPOUT, *options)
     run.advance()
     nodes.kill_node()
-    run.wait_for_log("starting 1 worker")
+    run.driver.wait_for_log("starting 1 worker")
     run.assert_midway()
 
     run.advance()
@@ -109,7 +106,7 @@ def test_an_elastic_training_run_survives_a_lost_node_and_uses_a_new_one(nodes, 
     worker.suspend()  # Or it would finish before a node has started.
     nodes.add_node()
     worker.resume()
-    run.wait_for_log("has capacity for more workers")
+    run.driver.wait_for_log("has capacity for more workers")
     run.assert_midway()
     found = run.finish()
     assert re.findall(r"starting (\d) worker", run.driver.log) == ["2", "1", "2"]
@@ -126,7 +123,7 @@ def test_a_killed_worker_and_a_killed_driver_change_nothing(nodes, dataset, s3):
     run.advance()
     [worker], [_] = nodes.workers()
     worker.kill()
-    run.wait_for_log("a worker failed")
+    run.driver.wait_for_log("a worker failed")
     run.assert_midway()
 
     run.advance()

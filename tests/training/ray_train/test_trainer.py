@@ -1,4 +1,6 @@
 import os
+import re
+import uuid
 from functools import partial
 
 import pytest
@@ -60,11 +62,34 @@ def test_two_workers_give_the_gradient_of_one(cluster, recipes, tmp_path):
     torch.testing.assert_close(result.return_value, (expected, expected))
 
 
-def test_a_worker_that_dies_is_an_infrastructure_error(cluster, tmp_path):
+def test_a_worker_that_dies_is_named_and_not_the_one_that_notices(cluster, tmp_path):
     from boxscribe.training.ray_train.trainer import run_workers
 
-    with pytest.raises(InfrastructureError, match="resumes"):
-        run_workers(lambda: os._exit(1), Location.of(tmp_path), workers=1, bundle={"CPU": 1})
+    def work():
+        dist.barrier()
+        if dist.get_rank() == 1:
+            os._exit(1)
+        dist.all_reduce(torch.ones(1))
+
+    with pytest.raises(InfrastructureError, match=r"rank 1 on \S+ was lost: .*\n.*resumes") as raised:
+        run_workers(work, Location.of(tmp_path), workers=2, bundle={"CPU": 0.5})
+    [report] = (tmp_path / "errors").iterdir()
+    assert str(report) in str(raised.value)
+    assert report.read_text().startswith("== rank 1")
+
+
+def test_a_workers_traceback_is_kept_without_its_credentials(cluster, tmp_path):
+    from boxscribe.training.ray_train.trainer import run_workers
+
+    def work():
+        os.environ["STORE_SECRET"] = uuid.uuid4().hex + "-of-the-worker"
+        raise KeyError(f"signed with {os.environ['STORE_SECRET']}")
+
+    with pytest.raises(InfrastructureError, match=r"rank 0 on \S+ raised KeyError: 'signed with \[hidden\]'"):
+        run_workers(work, Location.of(tmp_path), workers=1, bundle={"CPU": 1})
+    [report] = (tmp_path / "errors").iterdir()
+    assert re.search(r'test_trainer.py", line \d+, in work', report.read_text())
+    assert "-of-the-worker" not in report.read_text()
 
 
 @pytest.mark.parametrize(("checkpoints", "attempts"), [(0, 3), (5, 7)])
