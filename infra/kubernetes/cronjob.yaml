@@ -1,4 +1,4 @@
-# Starts the RayJob, waits for it, and fails if it fails.
+# Starts the RayJob, waits for it, and fails if it fails or doesn't start.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -13,6 +13,7 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 2 # A retry resumes the work. After a failed check, it fails again within seconds.
+      activeDeadlineSeconds: 1900800 # 22 days. A launcher that is stuck mustn't hold up the next month's.
       template:
         spec:
           serviceAccountName: launcher
@@ -25,7 +26,7 @@ spec:
             - &kubectl
               name: clear
               image: kubectl
-              args: [delete, rayjob/retrain, --ignore-not-found]
+              args: [delete, rayjob/retrain, --ignore-not-found, --timeout=2m]
               resources:
                 requests: {cpu: 10m, memory: 64Mi}
                 limits: {memory: 256Mi}
@@ -38,6 +39,10 @@ spec:
             - <<: *kubectl
               name: start
               args: [create, --filename=/rayjob/rayjob.yaml]
+            # KubeRay never ends a RayJob that it finds invalid. Three attempts at this step fit in an hour.
+            - <<: *kubectl
+              name: submitted
+              args: [wait, rayjob/retrain, "--for=jsonpath={.status.jobStatus}", --timeout=15m]
             - <<: *kubectl
               name: wait
               args: [wait, rayjob/retrain, "--for=jsonpath={.status.endTime}", --timeout=170h]

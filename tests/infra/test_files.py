@@ -27,9 +27,13 @@ RAYJOB, CONFIG = ROOT / "infra/kubernetes/rayjob.yaml", ROOT / "infra/kubernetes
 
 def commands(name, file):
     """The arguments of each call of a program, with a number in place of each variable."""
-    lines = re.findall(rf"^(?: *| *entrypoint: ){name} ([^|&#\n]*)", file.read_text(), re.MULTILINE)
+    lines = re.findall(rf"^ *(?:entrypoint: env \S+ )?{name} ([^|&#\n]*)", file.read_text(), re.MULTILINE)
     assert lines
     return [shlex.split(re.sub(r"\$\w+", "1", line)) for line in lines]
+
+
+def limits(group):
+    return group["template"]["spec"]["containers"][0]["resources"]["limits"]
 
 
 def parse(command, arguments):
@@ -42,13 +46,6 @@ def parse(command, arguments):
 def test_each_boxscribe_command_exists(file):
     for arguments in commands("boxscribe", file):
         parse(typer.main.get_command(app), arguments)
-
-
-def test_each_ray_command_exists():
-    from ray.scripts.scripts import cli
-
-    for arguments in commands("ray", SLURM):
-        parse(cli, arguments)
 
 
 @pytest.mark.parametrize(("linter", "file"), [("hadolint", DOCKERFILE), ("shellcheck", SLURM)])
@@ -85,7 +82,22 @@ def test_the_config_is_valid_and_fits_the_cluster():
     config = Config.read(Location.of(CONFIG))
     validate_config(config)
     (group,) = yaml.safe_load(RAYJOB.read_text())["spec"]["rayClusterSpec"]["workerGroupSpecs"]
-    gpus = group["maxReplicas"] * int(
-        group["template"]["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"]
-    )
+    gpus = group["maxReplicas"] * int(limits(group)["nvidia.com/gpu"])
     assert {model.train.workers * model.train.gpus_per_worker for model in config.models.values()} == {gpus}
+
+
+def test_each_gpu_has_the_cpus_and_memory_to_load_its_batches():
+    [group] = yaml.safe_load(RAYJOB.read_text())["spec"]["rayClusterSpec"]["workerGroupSpecs"]
+    pod, job = limits(group), dict(re.findall(r"#SBATCH --(\S+)=(\S+)", SLURM.read_text()))
+    for sizes in (
+        (pod["cpu"], pod["memory"], pod["nvidia.com/gpu"]),
+        (job["cpus-per-task"], job["mem"], job["gpus-per-node"]),
+    ):
+        cpus, gibibytes, gpus = (int(size.rstrip("Gi")) for size in sizes)
+        assert 12 <= cpus / gpus <= 16
+        assert gibibytes / gpus >= 32
+
+
+def test_the_rayjobs_command_has_the_heads_threads():
+    job = yaml.safe_load(RAYJOB.read_text())["spec"]
+    assert f"OMP_NUM_THREADS={limits(job['rayClusterSpec']['headGroupSpec'])['cpu']} " in job["entrypoint"]

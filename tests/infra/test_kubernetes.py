@@ -1,6 +1,9 @@
 """The manifests, on a real API server with no nodes."""
 
+import gzip
 import json
+import re
+import shlex
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -8,13 +11,17 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.manuals import documented
+from tests.real import SHARED
 from tests.servers import free_ports, program, running, wait_until
 
 FOLDER = Path(__file__).parents[2] / "infra" / "kubernetes"
 LAUNCHER = "--as=system:serviceaccount:boxscribe:launcher"
+END = "2026-01-08T09:00:00Z"
 
-# KubeRay's own definition isn't packaged anywhere. This one only lets the launcher's commands run: it checks no field.
-RAYJOBS = """
+KUBERAY_CRD = SHARED / "data/kuberay/ray.io_rayjobs.yaml.gz"
+# KubeRay's definition isn't packaged anywhere. Without it, this one lets the launcher's commands run.
+UNCHECKED_CRD = """
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: rayjobs.ray.io}
@@ -26,6 +33,7 @@ spec:
     - name: v1
       served: true
       storage: true
+      subresources: {status: {}}
       schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 """
 
@@ -73,22 +81,81 @@ def test_the_rayjobs_pods_are_valid_and_restricted(kubectl):
     assert "PodSecurity" in create(given=pod.replace('"runAsNonRoot": true', '"runAsNonRoot": false')).stderr
 
 
-def test_the_launcher_may_do_its_job_and_no_more(kubectl):
-    kubectl("create", "--filename=-", given=RAYJOBS)
+@pytest.fixture(scope="module")
+def rayjobs(kubectl):
+    """Define the RayJob resource, and return the RayJob's text."""
+    definition = gzip.decompress(KUBERAY_CRD.read_bytes()).decode() if KUBERAY_CRD.is_file() else UNCHECKED_CRD
+    assert kubectl("create", "--filename=-", given=definition).stderr == ""
     wait_until(lambda: kubectl("get", "rayjobs").returncode == 0, "the RayJob resource")
-    cronjob = json.loads(kubectl("get", "cronjob/retrain", "--output=json").stdout)
-    pod = cronjob["spec"]["jobTemplate"]["spec"]["template"]["spec"]
-    steps = {step["name"]: step["args"] for step in (*pod["initContainers"], *pod["containers"])}
+    return (FOLDER / "rayjob.yaml").read_text()
 
-    def succeeds(step):
-        return kubectl(LAUNCHER, *(word.replace("=/rayjob", f"={FOLDER}") for word in steps[step])).returncode == 0
 
-    for status in ("FAILED", "SUCCEEDED"):
-        assert succeeds("clear")
-        assert succeeds("start")
-        ended = {"status": {"endTime": "2026-01-08T09:00:00Z", "jobStatus": status}}
-        kubectl("patch", "rayjob/retrain", "--type=merge", f"--patch={json.dumps(ended)}")
-        assert succeeds("wait")
-        assert succeeds("verdict") == (status == "SUCCEEDED")
+@pytest.fixture(scope="module")
+def launcher(kubectl):
+    """The CronJob's job, and the arguments of its steps in order."""
+    job = json.loads(kubectl("get", "cronjob/retrain", "--output=json").stdout)["spec"]["jobTemplate"]["spec"]
+    pod = job["template"]["spec"]
+    return job, {step["name"]: step["args"] for step in (*pod["initContainers"], *pod["containers"])}
+
+
+@pytest.mark.skipif(not KUBERAY_CRD.is_file(), reason="KubeRay's definition isn't in ../shared/data/kuberay")
+def test_the_rayjob_is_valid_for_kuberay(kubectl, rayjobs):
+    create = partial(kubectl, "create", "--filename=-", "--dry-run=server", "--validate=strict", "--output=json")
+    created = create(given=rayjobs.replace("name: retrain", "name: trial"))
+    assert created.stderr == ""
+    cluster = json.loads(created.stdout)["spec"]["rayClusterSpec"]
+    assert (cluster["authOptions"]["mode"], cluster["autoscalerOptions"]["version"]) == ("token", "v2")
+    assert "unknown field" in create(given=rayjobs.replace("authOptions", "authOption")).stderr
+    assert "Unsupported value" in create(given=rayjobs.replace("version: v2", "version: v3")).stderr
+
+
+def test_the_documented_commands_create_what_the_pods_refer_to(kubectl, rayjobs, tmp_path):
+    (tmp_path / "storage.env").write_text("AWS_ACCESS_KEY_ID=invented\n")
+    for line in documented("schedule.md", "kubectl apply"):
+        line = line.replace("infra/kubernetes", str(FOLDER)).replace("storage.env", f"{tmp_path}/storage.env")
+        assert kubectl(*shlex.split(line)[1:]).stderr == ""
+    [head] = yaml.safe_load(rayjobs)["spec"]["rayClusterSpec"]["headGroupSpec"]["template"]["spec"]["containers"]
+    assert kubectl("get", "secret", head["envFrom"][0]["secretRef"]["name"]).returncode == 0
+    [contact] = [one["valueFrom"]["configMapKeyRef"] for one in head["env"] if one["name"] == "BOXSCRIBE_CONTACT"]
+    assert json.loads(kubectl("get", "configmap", contact["name"], "--output=json").stdout)["data"][contact["key"]]
+
+
+@pytest.mark.parametrize(
+    ("status", "failing_step"),
+    [
+        ({}, "submitted"),  # There is no operator.
+        ({"jobDeploymentStatus": "ValidationFailed"}, "submitted"),
+        ({"jobDeploymentStatus": "Running"}, "submitted"),  # The submitter's pod never starts.
+        ({"jobDeploymentStatus": "Failed", "endTime": END}, "submitted"),  # Nor does the head's.
+        ({"jobStatus": "RUNNING"}, "wait"),
+        ({"jobStatus": "FAILED", "endTime": END}, "verdict"),
+        ({"jobStatus": "SUCCEEDED", "endTime": END}, None),
+    ],
+)
+def test_the_launcher_succeeds_only_if_the_rayjob_does(kubectl, rayjobs, launcher, status, failing_step):
+    def succeeds(name, arguments):
+        result = kubectl(LAUNCHER, *(word.replace("=/rayjob", f"={FOLDER}") for word in arguments), *short_wait(name))
+        if name == "start":
+            patch = f"--patch={json.dumps({'status': status})}"
+            assert kubectl("patch", "rayjob/retrain", "--type=merge", "--subresource=status", patch).stderr == ""
+        return result.returncode == 0
+
+    def short_wait(name):
+        return ["--timeout=1s"] * (name == failing_step)
+
+    assert (
+        next((name for name, arguments in launcher[1].items() if not succeeds(name, arguments)), None) == failing_step
+    )
+
+
+def test_a_rayjob_that_never_starts_fails_the_cronjob_within_the_hour(rayjobs, launcher):
+    job, steps = launcher
+    minutes = {name: int(re.fullmatch(r"--timeout=(\d+)m", steps[name][-1])[1]) for name in ("clear", "submitted")}
+    assert list(steps)[:3] == ["clear", "start", "submitted"]
+    assert (job["backoffLimit"] + 1) * (sum(minutes.values()) + 2) < 60  # With 2 to start each attempt's pod.
+    assert yaml.safe_load(rayjobs)["spec"]["preRunningDeadlineSeconds"] < 60 * minutes["submitted"]
+
+
+def test_the_launcher_may_do_no_more_than_its_job(kubectl, rayjobs):
     for action in (["get", "secrets"], ["create", "pods"], ["delete", "rayjobs/another"]):
         assert kubectl(LAUNCHER, "auth", "can-i", *action).stdout == "no\n"
