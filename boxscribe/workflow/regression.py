@@ -14,7 +14,7 @@ ALPHA = 0.05
 _BLEU_PER_UNSUPPORTED = 0.25
 """A point of unsupported sentences counts as this much BLEU, so truer sentences make up for shorter ones."""
 _STANDARD_ERRORS = 3
-_LEAST_LIMIT, _MOST_LIMIT = 1.0, 5.0
+_LEAST_LIMIT, _MOST_LIMIT = 1.0, 20.0
 """The shortfall is limited to `_STANDARD_ERRORS`, within these points. The best of many models was also lucky."""
 
 

@@ -29,7 +29,7 @@ class Failure(StrictModel):
     def of(cls, error: BaseException, section: str | None = None) -> Self:
         if not isinstance(error, Exception):
             number = signal.SIGTERM if is_sigterm(error) else signal.SIGINT
-            message = f"The run was interrupted by {number.name}. Run it again, which resumes it."
+            message = "The run was interrupted by Ctrl-C or SIGTERM. Run it again, which resumes it."
             return cls(section=section, message=message, exit_code=128 + number)
         code = error.exit_code if isinstance(error, BoxscribeError) else InfrastructureError.exit_code
         return cls(section=section, message=redact(str(error) or repr(error)), exit_code=code)

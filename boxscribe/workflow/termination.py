@@ -28,7 +28,10 @@ def unwinding_on_sigterm() -> Iterator[None]:
 
 
 def is_sigterm(error: BaseException | None) -> bool:
-    """Whether SIGTERM caused this interrupt or exit. Ray installs a handler of its own, which exits with 15."""
+    """Whether SIGTERM caused this interrupt or exit. Ray installs a handler of its own, which exits with 15.
+
+    That code is lost if the signal comes while Ray waits for its workers, and it then passes for Ctrl-C.
+    """
     if isinstance(error, _Terminated) or (isinstance(error, SystemExit) and error.code == signal.SIGTERM):
         return True
     return error is not None and is_sigterm(error.__context__)

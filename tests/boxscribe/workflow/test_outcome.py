@@ -115,7 +115,7 @@ def test_an_interrupted_run_says_so_and_frees_the_lock(config, dump, number, cod
         printed = json.loads(process.communicate(timeout=120)[0])
     summary = stored(config)
     assert (process.returncode, summary.exit_code, printed["failures"][0]["exit_code"]) == (code, code, code)
-    assert (list(summary.datasets), number.name in summary.failures[0].message) == (["en"], True)
+    assert (list(summary.datasets), "interrupted" in summary.failures[0].message) == (["en"], True)
     assert last_run(config).state == "failed"
 
 

@@ -1,13 +1,15 @@
 """The gate's defaults in `boxscribe run`, with real models."""
 
 import json
+import shutil
 
 import pytest
 
 import boxscribe
 from boxscribe.registry.store import VersionStore
 from boxscribe.storage.location import Location
-from tests.boxscribe.workflow.team import GOOD, WORSE
+from boxscribe.training.inference.tasks import map_here
+from tests.boxscribe.workflow.team import GOOD, QUICK, WORSE
 
 
 def planner(team):
@@ -60,3 +62,30 @@ def test_a_refusal_by_an_earlier_release_stands_until_the_gate_is_loosened(team)
     assert team.run(model=unlucky) == (1, "unchanged", "refused")
     assert (store.history(), planner(team)["split"]) == (before, "test")
     assert team.run(model=f"{unlucky}\ngate.tolerance.dld = 100") == (0, "unchanged", "promoted")
+
+
+def test_the_gate_decodes_where_the_model_trains_and_a_decided_version_needs_no_workers(team, monkeypatch):
+    given = []
+
+    def on_workers(resources):
+        return lambda task, items: given.append(resources.wait) or map_here(task, items)
+
+    monkeypatch.setattr("boxscribe.workflow.model_stage.task_map_on", on_workers)
+    team.publish(1, people=60)
+    team.run(model=f"{QUICK}\nwait = 7")
+    shutil.rmtree(team.path("models/planner/1/evaluations"))
+    assert team.run() == (0, "unchanged", "unchanged")
+    assert (given, "dld" in planner(team)["scores"]["en"]) == ([7], True)
+
+
+def test_generators_are_tested_on_their_sentences(team):
+    def run(epochs):
+        config = team.configure(f"set = {{ epochs = {epochs} }}\ngate.minimum = {{}}")
+        config.write_text(config.read_text().replace('"gsc"', '"bifocal"'))
+        return boxscribe.run(config).models["planner"]
+
+    team.publish(1, people=100)
+    run(epochs=5)
+    refused = run(epochs=1)
+    assert refused.reason.startswith(f"bleu on en is {refused.scores['en']['bleu']:.2f}, against the current model's")
+    assert "significantly worse" in refused.reason

@@ -33,10 +33,10 @@ def promotions(candidates):
     return served
 
 
-@pytest.mark.parametrize("languages", [["en"], ["en", "fr", "de"]])
-def test_an_equally_good_candidate_is_refused_about_one_time_in_twenty(languages):
+@pytest.mark.parametrize(("languages", "rows"), [(["en"], 40), (["en"], 500), (["en", "fr", "de"], 500)])
+def test_an_equally_good_candidate_is_refused_about_one_time_in_twenty(languages, rows):
     rng = np.random.default_rng(0)
-    pairs = ({name: Pair(model(rng, 500), model(rng, 500)) for name in languages} for _ in range(400))
+    pairs = ({name: Pair(model(rng, rows), model(rng, rows)) for name in languages} for _ in range(400))
     refused = [bool(find_regressions("sentence", one, {}, TRIALS).reasons) for one in pairs]
     assert 0.01 < np.mean(refused) < 0.07
 
@@ -87,4 +87,4 @@ def test_a_gain_pays_off_a_shortfall_and_is_never_refused_for_it():
 def test_a_large_loss_is_refused_on_too_few_rows_for_significance():
     rng = np.random.default_rng(5)
     (reason,) = judge(model(rng, 3, 10, 0), model(rng, 3, 70, 0)).reasons
-    assert reason.endswith("behind the best so far, over the limit of 5.00")
+    assert reason.endswith("behind the best so far, over the limit of 20.00")
