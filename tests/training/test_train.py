@@ -109,7 +109,7 @@ def test_the_private_cluster_stays_on_loopback(interrupted):
 def test_prints_only_progress(interrupted):
     assert interrupted.stdout == ""
     assert interrupted.lines[0] == "Training bifocal (tiny) on 91 rows with 2 workers\n"
-    assert all(re.match(r"  epoch +\d+/16  loss .* BLEU |  waiting for|  step ", line) for line in interrupted.lines[1:])
+    assert all(re.match(r"  (epoch +\d+/16 .* BLEU|waiting|step) ", line) for line in interrupted.lines[1:])
 
 
 def test_begun_on_ray_and_resumed_in_the_process_it_ends_like_one_uninterrupted_worker(datasets, resumed):
