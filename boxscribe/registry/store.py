@@ -9,7 +9,7 @@ from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import LINEAGE, Lineage
 from boxscribe.schemas.current_version import CURRENT, Pointer
-from boxscribe.schemas.output_marker import claim
+from boxscribe.schemas.output_marker import VERSIONS, claim
 from boxscribe.storage.atomic_files import create_once, names_in, numbered, numbers_in
 from boxscribe.storage.location import Location
 
@@ -33,7 +33,7 @@ class VersionStore:
 
     def prepare(self) -> None:
         """Refuse a folder that holds anything else, and repair a pointer that a crash left out of date."""
-        claim(self.location, "folder of versions", "versions", [CURRENT], overwrite=False)
+        claim(self.location, VERSIONS, "versions", [CURRENT], overwrite=False)
         self._update_pointer()
 
     def folder(self, version: int) -> Location:

@@ -1,6 +1,5 @@
 """Score a run on one split of a dataset, and cache the scores and predictions in the run folder."""
 
-import json
 import logging
 import tempfile
 from contextlib import suppress
@@ -18,12 +17,12 @@ from boxscribe.storage.location import Location
 from boxscribe.support.checker import CHECKER_VERSION
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.evaluation.parts import Decoder, decode_parts
+from boxscribe.training.evaluation.prediction_lines import from_line
 from boxscribe.training.evaluation.report import Evaluation, report, scorable_split
 from boxscribe.training.inference.label_warnings import warn_of_chaining, warn_of_scoring
 from boxscribe.training.inference.run import Run
 from boxscribe.training.inference.tasks import TaskMap, map_here
 from boxscribe.training.metrics.scorers import SCORER_VERSION, SCORERS
-from boxscribe.training.predictions import PlanStep, Prediction
 
 _log = logging.getLogger(__name__)
 
@@ -135,7 +134,9 @@ def _decode_and_score(
     lines, scorer = [line for part in parts for line in part.lines], SCORERS[decoder.run.task]
     (folder / _PREDICTIONS).write_text("".join(f"{line}\n" for line in lines))
     with Progress(f"scoring the {split} split"):
-        comparisons = list(map(scorer.compare, dataset.rows(split), map(_prediction, lines)))
+        comparisons = [
+            scorer.compare(row, from_line(line, row)) for row, line in zip(dataset.rows(split), lines, strict=True)
+        ]
         # The stored path is relative, as the run may move, and its URL may hold a password.
         evaluation = report(scorer, comparisons, Location(_PREDICTIONS))
     if decoder.run.task == "sentence":
@@ -144,8 +145,3 @@ def _decode_and_score(
     StoredEvaluation(evaluation=evaluation, checksum=_checksum(evaluation, folder)).write(folder / _REPORT)
     (folder / _PARTS).remove()
     return evaluation
-
-
-def _prediction(line: str) -> Prediction:
-    record = json.loads(line)
-    return Prediction(record.get("tokens", ()), plan=[PlanStep(**step) for step in record.get("plan", ())])

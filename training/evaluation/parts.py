@@ -1,7 +1,6 @@
 """Decode a split in parts, which several workers can share and an interrupted evaluation keeps."""
 
 import gzip
-import json
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,6 +16,7 @@ from boxscribe.schemas.rows import Split, rows_from_arrow
 from boxscribe.storage.location import Location
 from boxscribe.support.checker import Checker
 from boxscribe.training.data.row_ranges import windows
+from boxscribe.training.evaluation.prediction_lines import to_line
 from boxscribe.training.inference.run import Run
 from boxscribe.training.inference.tasks import TaskMap
 from boxscribe.training.metrics.scorers import SCORERS
@@ -47,7 +47,7 @@ class Decoder:
         rows, scorer = rows_from_arrow(table), SCORERS[run.task]
         tables = (row.table if planner else run.source(row) for row in rows)
         pairs = list(zip(rows, run.predict(tables, planner, self.faithful), strict=True))
-        lines = [json.dumps({"id": row.id, **scorer.readable(row, one)}, ensure_ascii=False) for row, one in pairs]
+        lines = [to_line(scorer, row, one) for row, one in pairs]
         if run.task != "sentence":
             return Part(number=number, lines=lines, unsupported=0)
         checker = Checker.of(self.pack_text)

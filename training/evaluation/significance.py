@@ -1,10 +1,8 @@
 """Test whether two systems' scores on the same rows differ by more than chance. Nothing here needs torch."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +12,9 @@ from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Row, Split
 from boxscribe.storage.location import Location
 from boxscribe.support.checker import Checker
+from boxscribe.training.evaluation.prediction_lines import from_line
 from boxscribe.training.metrics.scorers import SCORERS
-from boxscribe.training.predictions import PlanStep, Prediction
+from boxscribe.training.predictions import Prediction
 
 TRIALS = 10_000
 
@@ -135,17 +134,9 @@ def _predictions(file: Location, dataset: Dataset, split: Split) -> Iterator[tup
         lines = iter(stream)
         for number, row in enumerate(dataset.rows(split), 1):
             try:
-                prediction = _prediction(json.loads(next(lines, b"")), row)
+                prediction = from_line(next(lines, b""), row)
             except (ValueError, KeyError, TypeError):
                 raise InputError(
                     f"{file}, line {number}: this is not a prediction for {row.id}. Delete that folder, and run again."
                 ) from None
             yield row, prediction
-
-
-def _prediction(record: dict[str, Any], row: Row) -> Prediction:
-    if record["id"] != row.id:
-        raise ValueError(record["id"])
-    if "tokens" in record:
-        return Prediction(record["tokens"])
-    return Prediction(record["prediction"], plan=[PlanStep(**step) for step in record["plan"]])
