@@ -128,6 +128,22 @@ def _connect(stack: ExitStack, **options: Any) -> None:
 
     stack.callback(ray.shutdown, wait_for_processes=True)
     ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
+    _unsubscribe()
+
+
+def _unsubscribe() -> None:
+    """End the driver's subscriptions to the head's messages, which Ray prints to standard output among the results.
+
+    Left to `ray.shutdown`, this would wait for ever for a head that has fallen silent.
+    """
+    from ray._private.worker import global_worker as worker
+
+    worker.threads_stopped.set()
+    worker.gcs_error_subscriber.close()
+    worker.gcs_log_subscriber.close()
+    worker.listener_thread.join()
+    worker.threads_stopped.clear()
+    del worker.gcs_error_subscriber, worker.gcs_log_subscriber, worker.listener_thread
 
 
 @contextmanager

@@ -45,7 +45,7 @@ class _Interrupt(HeadLostError, KeyboardInterrupt):
 
 
 def is_head_lost() -> bool:
-    """Whether the head is gone or has dropped this node, so that calls to Ray would hang. It may take 40 s."""
+    """Whether the head is gone or has dropped this node, so that calls to Ray would hang. Silence takes 50 s."""
     context = ray.get_runtime_context()
     head, node = context.gcs_address, ray.NodeID.from_hex(context.get_node_id())
     for _ in range(_ATTEMPTS):
@@ -98,12 +98,4 @@ def watching_head() -> Iterator[None]:
         watcher.join()
         if is_main:
             signal.signal(_SIGNAL, before)
-        if _lost.is_set():
-            _forget_subscriptions()
-            _lost.clear()
-
-
-def _forget_subscriptions() -> None:
-    """Keep `ray.shutdown` from telling the head that it unsubscribes, which waits for ever if the head is silent."""
-    for name in ("gcs_error_subscriber", "gcs_log_subscriber", "listener_thread", "logger_thread"):
-        vars(global_worker).pop(name, None)
+        _lost.clear()
