@@ -7,6 +7,7 @@ clients are optional, so their errors are recognised here by name.
 import logging
 import os
 import random
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -115,6 +116,8 @@ def _codes(error: BaseException) -> Iterator[str]:
         yield response.get("Error", {}).get("Code", "")
     if type(error) is OSError and str(error).startswith("Forbidden"):  # gcsfs's 403
         yield "Forbidden"
+    if isinstance(error, FileNotFoundError) and re.fullmatch(r"b/[^/]+/o/?", str(error)):  # gcsfs's 404 for a listing
+        yield "NoSuchBucket"
     if error.__cause__ is not None:
         yield from _codes(error.__cause__)
 
