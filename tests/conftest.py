@@ -7,7 +7,10 @@ from boxscribe.storage import retries
 from tests.relay import relaying
 from tests.servers import s3_server
 
-LONGEST = ("test_nodes.py", "test_dask.py", "test_runner.py", "test_train.py", "test_processes.py", "test_schedule.py")
+LONGEST = (
+    *("test_ray_hosts.py", "test_nodes.py", "test_slurm.py", "test_dask.py"),
+    *("test_runner.py", "test_train.py", "test_processes.py", "test_schedule.py"),
+)
 SERVICES = {"cluster", "interrupted", "bucket", "kubectl", "browser"}
 """The fixtures that start Ray, S3, Kubernetes and Chromium."""
 
