@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import site
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -11,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from boxscribe.errors import InfrastructureError
+from boxscribe.errors import InfrastructureError, InputError
 
 _ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -80,10 +81,13 @@ def require_cluster(address: str) -> None:
     """
     if _is_connected():
         return
-    with _environment(_ENVIRONMENT):
-        from boxscribe.training.ray_train.head import check_head
-
-        check_head(address)
+    # -P and our own path: the child imports what we did, whatever lies in the working directory.
+    command = [sys.executable, "-P", "-m", "boxscribe.training.ray_train.head", address]
+    environment = os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    result = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if result.returncode:
+        kind = InputError if result.returncode == InputError.exit_code else InfrastructureError
+        raise kind(result.stdout.strip() or f"Couldn't check the Ray cluster at {address}: {result.stderr.strip()}")
 
 
 def is_private() -> bool:
@@ -98,14 +102,11 @@ def _is_connected() -> bool:
 def _start_private(stack: ExitStack) -> None:
     import torch
     from ray._private import ray_constants
-    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     stack.enter_context(_environment({**_PRIVATE_ENVIRONMENT, "RAY_AUTH_TOKEN": secrets.token_hex(32)}))
-    # This process has already read whether to stay on loopback, and may have read another cluster's token.
+    # This process has already read whether to stay on loopback.
     stack.callback(setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER)
     ray_constants.ENABLE_RAY_CLUSTER = False
-    stack.callback(AuthenticationTokenLoader.instance().reset_cache)
-    AuthenticationTokenLoader.instance().reset_cache()
 
     # Unless its home has this file, a starting head asks cloud metadata services where it is. Workers get the real
     # home back, as it may hold the credentials of a storage service.
@@ -125,7 +126,11 @@ def _start_private(stack: ExitStack) -> None:
 
 def _connect(stack: ExitStack, **options: Any) -> None:
     import ray
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
+    # Ray caches a token, and the last or the next cluster of this process may have another.
+    AuthenticationTokenLoader.instance().reset_cache()
+    stack.callback(AuthenticationTokenLoader.instance().reset_cache)
     stack.callback(ray.shutdown, wait_for_processes=True)
     ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
     _unsubscribe()

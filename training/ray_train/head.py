@@ -1,6 +1,10 @@
-"""Find the head of a Ray cluster, and ask it whether it is there and accepts this process's token."""
+"""Find the head of a Ray cluster, and ask it whether it is there and accepts the environment's token.
+
+`require_cluster` runs this as a program, as Ray caches a token for its whole process, and gRPC leaves threads in it.
+"""
 
 import socket
+import sys
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -9,12 +13,11 @@ from ray._private.authentication.authentication_token_setup import ensure_token_
 from ray._private.grpc_utils import init_grpc_channel
 from ray._private.ray_constants import GLOBAL_GRPC_OPTIONS
 from ray._private.services import get_ray_address_from_environment
-from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 from ray.core.generated.gcs_service_pb2 import GetClusterIdRequest
 from ray.core.generated.gcs_service_pb2_grpc import NodeInfoGcsServiceStub
 from ray.exceptions import AuthenticationError
 
-from boxscribe.errors import InfrastructureError, InputError
+from boxscribe.errors import BoxscribeError, InfrastructureError, InputError
 
 _ANSWER_SECONDS = 20
 _TOKEN_REMEDY = (
@@ -44,7 +47,7 @@ def refuses_connections(head: str, seconds: float) -> bool:
 
 
 def _require_answer(head: str) -> None:
-    """Send one request, over a connection that is closed again. Ray's own client retries for minutes."""
+    """Send one request. Ray's own client retries for minutes."""
     try:
         with init_grpc_channel(head, GLOBAL_GRPC_OPTIONS) as channel:
             NodeInfoGcsServiceStub(channel).GetClusterId(GetClusterIdRequest(), timeout=_ANSWER_SECONDS)
@@ -75,7 +78,6 @@ def _connect(head: str, seconds: float) -> None:
 
 
 def _require_token(head: str) -> None:
-    AuthenticationTokenLoader.instance().reset_cache()  # The caller may have set another since the last check.
     try:
         ensure_token_if_auth_enabled(create_token_if_missing=False)
     except AuthenticationError:
@@ -86,3 +88,11 @@ def _unreachable(head: str, cause: str) -> InfrastructureError:
     return InfrastructureError(
         f"Couldn't reach the Ray cluster at {head} ({cause}). Check the address, and that its head is running."
     )
+
+
+if __name__ == "__main__":
+    try:
+        check_head(sys.argv[1])
+    except BoxscribeError as problem:
+        print(problem)
+        sys.exit(problem.exit_code)
