@@ -100,7 +100,7 @@ class Output:
         self._require_harmless()
         if not (self.folder / LOCK).exists():  # Otherwise the better reason to refuse may be that it is being written.
             would_resume(self.folder, self.kind, fingerprint, self.owned, self.overwrite)
-        with writing_alone(self.folder) as confirm_lock:
+        with _leaving_no_empty(self.folder), writing_alone(self.folder) as confirm_lock:
             with writing(self.folder):
                 self._finish_swap()  # The command that we waited for may have been killed in one.
                 target = self._claim(fingerprint)
@@ -149,6 +149,17 @@ class Output:
             staged.remove()
             OutputMarker(kind=self.kind, fingerprint=fingerprint).write(staged / OUTPUT_MARKER)
         return staged
+
+
+@contextmanager
+def _leaving_no_empty(folder: Location) -> Iterator[None]:
+    """Remove the folder if the block made it and left nothing in it. That must wait until the lock is gone."""
+    was_there = folder.exists()
+    try:
+        yield
+    finally:
+        if not was_there:
+            folder.remove_if_empty()
 
 
 def _unclaim_if_empty(folder: Location) -> None:

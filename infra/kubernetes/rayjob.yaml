@@ -78,8 +78,8 @@ spec:
                 securityContext: *container
                 envFrom: *storage
                 resources: # A GPU's share of the CPUs loads its batches.
-                  requests: {cpu: "28", memory: 64Gi, nvidia.com/gpu: "2"}
-                  limits: {cpu: "28", memory: 64Gi, nvidia.com/gpu: "2"}
+                  requests: {cpu: "16", memory: 64Gi, nvidia.com/gpu: "2"}
+                  limits: {cpu: "16", memory: 64Gi, nvidia.com/gpu: "2"}
                 volumeMounts:
                   - {name: shared-memory, mountPath: /dev/shm}
             volumes:

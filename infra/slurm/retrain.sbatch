@@ -2,11 +2,11 @@
 # One `boxscribe run`, on a Ray cluster of the job's nodes:
 #   BOXSCRIBE_CONTACT="YOUR E-MAIL ADDRESS OR WEB PAGE" sbatch retrain.sbatch CONFIG.toml
 # boxscribe must be on every node's PATH, and the config's models need address = "auto".
-# Keep 12 to 16 CPUs, which load its batches, and 32 GiB for each GPU.
+# Keep 8 CPUs, which load its batches, and 32 GiB for each GPU.
 #SBATCH --job-name=boxscribe
 #SBATCH --nodes=4
 #SBATCH --ntasks-per-node=1
-#SBATCH --cpus-per-task=28
+#SBATCH --cpus-per-task=16
 #SBATCH --gpus-per-node=2
 #SBATCH --mem=64G
 #SBATCH --time=2-00:00:00

@@ -16,6 +16,7 @@ import yaml
 
 from boxscribe.cli import app
 from boxscribe.storage.location import Location
+from boxscribe.training.engine.single_process import MAX_THREADS
 from boxscribe.workflow.config import Config
 from boxscribe.workflow.preflight import validate_config
 from tests.servers import program
@@ -94,7 +95,7 @@ def test_each_gpu_has_the_cpus_and_memory_to_load_its_batches():
         (job["cpus-per-task"], job["mem"], job["gpus-per-node"]),
     ):
         cpus, gibibytes, gpus = (int(size.rstrip("Gi")) for size in sizes)
-        assert 12 <= cpus / gpus <= 16
+        assert cpus / gpus == MAX_THREADS
         assert gibibytes / gpus >= 32
 
 

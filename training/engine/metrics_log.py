@@ -1,6 +1,7 @@
 """Log a training run's metrics. The first worker writes the history to the run folder, and the driver follows it."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -37,7 +38,7 @@ def record(history: History, run: Location) -> None:
 
 def step_recorder(run: Location) -> Callable[[int], None]:
     """Return a function that is given each step's number, and writes one to the run folder every few seconds."""
-    written = time.monotonic()
+    written = -math.inf
 
     def record_step(step: int) -> None:
         nonlocal written
@@ -87,7 +88,7 @@ def _epochs(run: Location) -> tuple[Epoch, ...]:
 def _step_line(run: Location, spec: TrainSpec) -> str:
     with suppress(OSError, InputError):
         return f"  step {int((run / STEP).read_bytes()):,} of {spec.epochs * spec.epoch_steps:,}"
-    return "  waiting for the first steps"
+    return "  waiting for the workers"
 
 
 def _line(epoch: Epoch, epochs: int) -> str:

@@ -94,6 +94,9 @@ def test_a_doubtful_sentence_is_withheld_and_counted(cli, true, tables):
 def test_a_run_of_an_earlier_release_has_no_confidence(cli, true, tables, tmp_path):
     copy = shutil.copytree(true.path, tmp_path / "run")
     (copy / "calibration.json").unlink()
+    manifest = json.loads((copy / "run.json").read_text())
+    del manifest["checksums"]
+    (copy / "run.json").write_text(json.dumps(manifest))
     assert boxscribe.describe(copy, ADA)[0].confidence is None
     result = cli("describe", copy, tables, "--min-confidence", 0.5)
     assert (result.code, "has no confidence" in result.err) == (2, True)

@@ -21,7 +21,7 @@ def stamps(registry):
     return {file: file.stat().st_mtime_ns for file in files}
 
 
-def test_the_manuals_config_runs_once_and_then_does_nothing(cli, dump, tmp_path):
+def test_the_manuals_config_runs_once_and_then_does_nothing(cli, cluster, dump, tmp_path):
     shutil.copy(dump, tmp_path)
     config = tmp_path / "config.toml"
     config.write_text(example("toml"))
@@ -47,7 +47,7 @@ def test_a_model_is_fine_tuned_from_one_above_it_or_on_the_command_line(cli, dum
     command = ["train", tmp_path / "out/datasets/en", "--init-from", models / "writer", "--out", models / "tuned/1"]
     command += ["--set", "learning_rate=1e-4"]
     assert cli(*command, "--infobox", "*", "--max-rows", 5, "--set", "epochs=1").code == 0
-    assert "other input or settings" in cli(*command, "--max-rows", 6, "--set", "epochs=1").err
+    assert "a registry's versions" in cli(*command, "--max-rows", 6, "--set", "epochs=1").err
     assert "leave no training row" in cli(*command, "--exclude-infobox", "*").err
 
 

@@ -91,7 +91,7 @@ class TestVectors:
         settings = {"word_size": 3, "vectors": str(tmp_path / "vectors")}
         with pytest.raises(InputError, match=message):
             train([english], tmp_path / "run", model="gsc", settings=settings)
-        assert not list(tmp_path.glob("run/*"))
+        assert not (tmp_path / "run").exists()
 
     def test_a_bad_file_overwrites_no_run(self, english, parent, tmp_path):
         (tmp_path / "vectors").write_text("zebra 1 2 3\n")
