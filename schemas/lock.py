@@ -139,7 +139,7 @@ class Lock:
         try:
             return Lease.read(numbered(self.folder, number))
         except InputError as error:
-            if isinstance(error, AccessError) or not self.temporary:
+            if isinstance(error, AccessError):
                 raise
             return Lease(holder="an unknown process", token="", seconds=self.lease.seconds)
 

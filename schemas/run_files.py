@@ -19,6 +19,8 @@ TARGETS = "targets"
 """The trimmed sentences of a large dataset, while the run is unfinished."""
 STEP = "step.txt"
 """The step that an unfinished run has reached."""
+LINEAGE = "lineage.json"
+"""What a registry adds to a run."""
 CONTENTS = (
     MARKER,
     WEIGHTS,

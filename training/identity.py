@@ -27,6 +27,8 @@ class StoredPreset(VersionedJson):
     model: str
     name: str
     values: dict[str, Any]
+    vocabulary_sha256: str | None = None
+    """The checksum of the vocabulary, until the manifest holds it."""
 
 
 @dataclass(frozen=True)

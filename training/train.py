@@ -21,7 +21,6 @@ from boxscribe.schemas.run_files import (
     EXPORT,
     MARKER,
     PACKS,
-    PRESET,
     STEP,
     TARGETS,
     VOCABULARY,
@@ -34,11 +33,10 @@ from boxscribe.training.data.leakage import overlap_warnings
 from boxscribe.training.data.loader import first_rows
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.engine.checkpoint import Checkpoint
-from boxscribe.training.engine.checkpoint_files import STARTING_POINT
 from boxscribe.training.engine.metrics_log import following
 from boxscribe.training.engine.outcome import require_progress
 from boxscribe.training.engine.single_process import fit_in_process
-from boxscribe.training.engine.spec import TrainSpec, training_rows
+from boxscribe.training.engine.spec import TrainSpec
 from boxscribe.training.engine.warm_start import WarmStart
 from boxscribe.training.history import Epoch
 from boxscribe.training.identity import Identity
@@ -48,6 +46,7 @@ from boxscribe.training.inference.run import Run, RunManifest, TrainedOn, model_
 from boxscribe.training.optim.gpus import check_gpus
 from boxscribe.training.ray_train.cluster import ray_cluster, require_cluster
 from boxscribe.training.ray_train.placement import needs_ray, task_map_on
+from boxscribe.training.unfinished import begin_or_resume
 
 _log = logging.getLogger(__name__)
 
@@ -118,13 +117,7 @@ class _Training:
     def prepare(self) -> TrainSpec:
         """Store the first weights, the codec and the targets, unless an earlier attempt has."""
         settings, folder = self.identity.settings, self.folder
-        if not (folder / VOCABULARY).is_file():
-            codec, first = self.start.prepare(training_rows(self.chosen))
-            self.identity.preset.write(folder / PRESET)
-            if first:
-                (folder / STARTING_POINT).write_bytes(first.to_bytes())
-            codec.save(folder / VOCABULARY)
-
+        begin_or_resume(folder, self.chosen, self.start, self.identity.preset)
         for warning in overlap_warnings(self.chosen):
             _log.warning(warning)
         if settings.uses_labels:
@@ -158,7 +151,7 @@ class _Training:
         manifest = self._manifest(last.state.history.best)
         _calibrate(Run(folder, manifest, spec.settings), spec.datasets, self.options)
         checksums = {name: (folder / name).sha256() for name in model_files(folder, packs)}
-        manifest.model_copy(update={"checksums": checksums}).write(folder / MARKER)
+        manifest.model_copy(update={"checksums": checksums | {MARKER: manifest.own_checksum()}}).write(folder / MARKER)
         for name in (CHECKPOINTS, TARGETS, STEP):
             (folder / name).remove()
         _log.info(f"  kept epoch {manifest.best_epoch.number}")

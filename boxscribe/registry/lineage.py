@@ -2,14 +2,14 @@
 
 from typing import Any, Self
 
+from pydantic import ConfigDict
+
 from boxscribe.registry.damage import noting_damage
 from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.dataset import FIRST_LABELS, Dataset
 from boxscribe.schemas.manifest import InputFile
-from boxscribe.schemas.run_files import WEIGHTS
+from boxscribe.schemas.run_files import LINEAGE, MARKER, VOCABULARY, WEIGHTS
 from boxscribe.storage.location import Location
-
-LINEAGE = "lineage.json"
 
 
 class DatasetLineage(StrictModel):
@@ -51,12 +51,21 @@ class Lineage(VersionedJson):
     """The scores on each dataset's held-out rows, by dataset and then by metric."""
 
 
-def weights_damage(version: Location) -> str | None:
-    """Say what is wrong, unless the folder of a model's version holds the weights that its lineage records."""
-    for file in (version / LINEAGE, version / WEIGHTS):
-        if not file.is_file():
-            return f"{file} is missing"
+class _RunSettings(VersionedJson):
+    model_config = ConfigDict(extra="ignore")
+
+    settings: dict[str, Any]
+
+
+def version_damage(version: Location) -> str | None:
+    """Say what is wrong, unless the folder of a model's version has the weights and settings of its lineage."""
+    for name in (LINEAGE, WEIGHTS, MARKER, VOCABULARY):
+        if not (version / name).is_file():
+            return f"{version / name} is missing"
     with noting_damage() as found:
-        if (version / WEIGHTS).sha256() != Lineage.read(version / LINEAGE).weights_sha256:
+        lineage = Lineage.read(version / LINEAGE)
+        if (version / WEIGHTS).sha256() != lineage.weights_sha256:
             return f"{version / WEIGHTS} has changed"
+        if _RunSettings.read(version / MARKER).settings != lineage.settings:
+            return f"{version / MARKER} has changed"
     return found.damage

@@ -6,10 +6,9 @@ from functools import partial
 
 from boxscribe.pipelines.fetch.folder import RECORD
 from boxscribe.registry.history import Event, History
-from boxscribe.registry.lineage import LINEAGE
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.dataset import MANIFEST, Dataset
-from boxscribe.schemas.run_files import MARKER
+from boxscribe.schemas.run_files import LINEAGE, MARKER
 from boxscribe.storage.atomic_files import names_in
 from boxscribe.storage.location import Location
 

@@ -7,9 +7,10 @@ from typing import Literal
 
 from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.history import Event, History
-from boxscribe.registry.lineage import LINEAGE, Lineage
+from boxscribe.registry.lineage import Lineage
 from boxscribe.schemas.current_version import CURRENT, Pointer
 from boxscribe.schemas.output_marker import VERSIONS, claim
+from boxscribe.schemas.run_files import LINEAGE
 from boxscribe.storage.atomic_files import create_once, names_in, numbered, numbers_in
 from boxscribe.storage.location import Location
 
@@ -75,6 +76,12 @@ class VersionStore:
 
     def _update_pointer(self) -> None:
         """Point at the current version. Each writer checks again after writing, so the last leaves the right one."""
-        file = self.location / CURRENT
-        while (current := self.history().current) and not (file.is_file() and Pointer.read(file).version == current):
-            Pointer(version=current).write(file)
+        while (current := self.history().current) and self.pointed_at() != current:
+            Pointer(version=current).write(self.location / CURRENT)
+
+    def pointed_at(self) -> int | None:
+        """The version that is served, or None if the pointer is missing or damaged."""
+        with noting_damage():
+            if (self.location / CURRENT).is_file():
+                return Pointer.read(self.location / CURRENT).version
+        return None

@@ -8,9 +8,10 @@ from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.option_types import PathLike
 from boxscribe.registry.history import Event, History
-from boxscribe.registry.lineage import LINEAGE, Lineage, weights_damage
+from boxscribe.registry.lineage import Lineage, version_damage
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.base import StrictModel
+from boxscribe.schemas.run_files import LINEAGE
 from boxscribe.storage.atomic_files import create_once
 from boxscribe.storage.location import Location
 
@@ -47,7 +48,7 @@ def add_version(store: VersionStore, run: Location, lineage: Lineage) -> int:
     for name in run.files():
         with (run / name).open() as source, (store.folder(version) / name).create() as copy:
             shutil.copyfileobj(source, copy)
-    _verify_weights(store, version)
+    _verify_version(store, version)
     store.record(lambda _: Event(action="added", version=version))
     return version
 
@@ -89,7 +90,7 @@ def promote(registry: PathLike, name: str, version: int) -> ModelVersion:
         if version not in history.stored:
             why = "was deleted" if version in history.latest else "doesn't exist"
             raise InputError(f"Version {version} of {name} {why}. Choose from: {', '.join(map(str, history.stored))}.")
-        _verify_weights(store, version)
+        _verify_version(store, version)
         return None if version == history.current else Event(action="promoted", version=version, reason="by hand")
 
     store.record(decide)
@@ -118,7 +119,7 @@ def rollback(registry: PathLike, name: str | None = None) -> ModelVersion:
                 "See `boxscribe models list`, and choose one with `boxscribe models promote`."
             )
         *_, previous, current = history.served
-        _verify_weights(store, previous)
+        _verify_version(store, previous)
         return Event(action="rolled back", version=current, reason=f"by hand, to version {previous}")
 
     current = store.record(decide).served[-1]
@@ -147,8 +148,8 @@ def _versions(store: VersionStore) -> dict[int, ModelVersion]:
     }
 
 
-def _verify_weights(store: VersionStore, version: int) -> None:
-    if damage := weights_damage(store.folder(version)):
+def _verify_version(store: VersionStore, version: int) -> None:
+    if damage := version_damage(store.folder(version)):
         raise InputError(f"{damage}. Restore it, or choose another version.")
 
 

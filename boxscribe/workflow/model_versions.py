@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from boxscribe.errors import InputError
 from boxscribe.option_types import PathLike
 from boxscribe.registry.damage import noting_damage
-from boxscribe.registry.lineage import LINEAGE, weights_damage
+from boxscribe.registry.lineage import version_damage
 from boxscribe.registry.store import VersionStore
+from boxscribe.schemas.run_files import LINEAGE
 from boxscribe.storage.location import Location
 from boxscribe.training.inference.run import Run
 
@@ -36,7 +37,7 @@ class ModelVersions:
 
 def run_damage(version: Location) -> str | None:
     """Say what is wrong, unless the folder of a model's version holds the run that was put there."""
-    if damage := weights_damage(version):
+    if damage := version_damage(version):
         return damage
     with noting_damage() as found:
         Run.open(version).verify()
@@ -46,7 +47,7 @@ def run_damage(version: Location) -> str | None:
 def open_intact(where: PathLike | Run) -> Run:
     """Open a run, which may be a version in any registry. Raise `InputError` if it is damaged."""
     run = Run.open(where)
-    if (run.location / LINEAGE).is_file() and (damage := weights_damage(run.location)):
+    if (run.location / LINEAGE).is_file() and (damage := version_damage(run.location)):
         raise InputError(f"{damage}. Restore it, or choose another `init_from`.")
     run.verify()
     return run

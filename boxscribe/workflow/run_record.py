@@ -11,6 +11,7 @@ from boxscribe.errors import BoxscribeError, InfrastructureError
 from boxscribe.schemas.lock import Lock, locked
 from boxscribe.storage.location import Location, writing
 from boxscribe.workflow.summary import SUMMARY, DatasetSummary, Failure, ModelSummary, Summary, now
+from boxscribe.workflow.termination import is_sigterm
 
 _log = logging.getLogger(__name__)
 
@@ -59,6 +60,8 @@ class RunRecord:
         try:
             yield
         except Exception as error:
+            if is_sigterm(error):  # The signal ended a child process too, which failed the cleaning up.
+                raise KeyboardInterrupt from error
             self.failures.append(logged_failure(error, key))
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from boxscribe.errors import BoxscribeError, InputError
 from boxscribe.option_types import PathLike, listed
-from boxscribe.registry.lineage import weights_damage
+from boxscribe.registry.lineage import version_damage
 from boxscribe.registry.retention import prune
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.lock import Lock
@@ -115,7 +115,7 @@ def _require_intact(store: VersionStore, is_in_config: bool) -> None:
         return
     if is_in_config:
         from boxscribe.workflow.model_versions import run_damage
-    if damage := (run_damage if is_in_config else weights_damage)(store.folder(current)):
+    if damage := (run_damage if is_in_config else version_damage)(store.folder(current)):
         raise InputError(
             f"Version {current} is current, and is damaged: {damage}. Restore it, or serve another with "
             "`boxscribe models rollback` or `boxscribe models promote`."

@@ -10,9 +10,10 @@ from boxscribe.errors import InputError
 from boxscribe.messages import counted
 from boxscribe.option_types import PathLike
 from boxscribe.registry.damage import noting_damage
-from boxscribe.registry.lineage import weights_damage
+from boxscribe.registry.lineage import version_damage
 from boxscribe.registry.store import Kind, VersionStore
 from boxscribe.schemas.base import StrictModel
+from boxscribe.schemas.current_version import CURRENT
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.manifest import InputFile
 from boxscribe.storage.location import Location
@@ -111,6 +112,8 @@ def _current(store: VersionStore, kind: Kind, max_age: float | None) -> Current:
     added = next(event.at for event in history.events if event.version == version)
     age = max((now() - added) / datetime.timedelta(days=1), 0)
     dumps, damage = (_dataset_sources if kind == "datasets" else _model_sources)(store, version)
+    if store.pointed_at() != version:
+        damage = damage or f"{store.location / CURRENT} doesn't name version {version}, which `boxscribe run` repairs"
     return Current(
         version=version,
         newest=max(history.latest),
@@ -135,10 +138,10 @@ def _dataset_sources(store: VersionStore, version: int) -> tuple[list[Dump], str
 
 
 def _model_sources(store: VersionStore, version: int) -> tuple[list[Dump], str | None]:
-    """The dumps that a model learned from, and any damage to its weights."""
+    """The dumps that a model learned from, and any damage to its weights or settings."""
     lineage = store.intact_lineage(version)
     dumps = [_dump(name, used.version, used.dumps) for name, used in lineage.datasets.items()] if lineage else []
-    return dumps, weights_damage(store.folder(version))
+    return dumps, version_damage(store.folder(version))
 
 
 def _dump(dataset: str, version: int, files: Sequence[InputFile]) -> Dump:

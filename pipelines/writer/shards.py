@@ -12,6 +12,7 @@ from boxscribe.errors import AccessError, InputError
 from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.pipelines.writer.dataset_card import dataset_card
 from boxscribe.schemas.dataset import CARD, CHECKS, DATA, MANIFEST, PACK, REJECTS, VALIDATION, VERDICT, WORK, Dataset
+from boxscribe.schemas.lock import registry_lock_over
 from boxscribe.schemas.manifest import Counts, Manifest, Shard
 from boxscribe.schemas.output import Output
 from boxscribe.schemas.output_marker import LOCK
@@ -128,7 +129,10 @@ def finished(dataset: Location, fingerprint: str, as_of: Callable[[Manifest], st
         _log.warning(f"{damage} is missing or damaged, so the dataset must be made again.{remedy}")
         return None
     if manifest.fingerprint != fingerprint:
-        _log.warning("%s is kept as another version of boxscribe made it. --overwrite makes it again.", dataset)
+        remedy = (
+            "The next dump is built by this version" if registry_lock_over(dataset) else "--overwrite makes it again"
+        )
+        _log.warning(f"{dataset} is kept as another version of boxscribe made it. {remedy}.")
     return found
 
 

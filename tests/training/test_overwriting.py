@@ -10,6 +10,10 @@ from boxscribe.training.engine import single_process
 from tests.training.people import write_dataset
 
 
+def checksums(run):
+    return {name: checksum for name, checksum in run.manifest.checksums.items() if name != "run.json"}
+
+
 @pytest.fixture
 def train(tmp_path):
     data = write_dataset(tmp_path / "data")
@@ -27,14 +31,14 @@ def test_a_dataset_that_would_be_deleted_is_refused(train, tmp_path):
     with pytest.raises(InputError, match="would delete it"):
         train(inside)
     boxscribe.Dataset.open(inside).verify()
-    assert boxscribe.Run.open(tmp_path / "run").verify() == old.manifest.checksums
+    assert boxscribe.Run.open(tmp_path / "run").verify() == checksums(old)
 
 
 def test_the_old_run_outlives_a_training_that_diverges(train, tmp_path):
     old = train()
     with pytest.raises(InputError, match="diverged"):
         train(learning_rate=1e30)
-    assert boxscribe.Run.open(tmp_path / "run").verify() == old.manifest.checksums
+    assert boxscribe.Run.open(tmp_path / "run").verify() == checksums(old)
 
 
 def test_an_interrupted_replacement_is_resumed(train, tmp_path, monkeypatch):
@@ -48,8 +52,8 @@ def test_an_interrupted_replacement_is_resumed(train, tmp_path, monkeypatch):
     monkeypatch.setattr(single_process, "record", interrupt_once)
     with pytest.raises(KeyboardInterrupt):
         train(seed=1)
-    assert boxscribe.Run.open(tmp_path / "run").verify() == old.manifest.checksums
-    assert train(seed=1).verify() != old.manifest.checksums
+    assert boxscribe.Run.open(tmp_path / "run").verify() == checksums(old)
+    assert train(seed=1).verify() != checksums(old)
     assert seen == [1, 2, 2]
 
 
@@ -64,3 +68,26 @@ def test_a_second_training_into_the_folder_is_refused(train, monkeypatch):
     monkeypatch.setattr(single_process, "record", compete)
     assert train(epochs=1).settings.optimization.seed == 0
     assert competed
+
+
+@pytest.mark.parametrize(
+    ("name", "epochs", "warning"),
+    [("vocabulary.json", [1, 2, 2], "made again"), ("checkpoints/checkpoint.safetensors", [1, 2, 1, 2], "starts over")],
+)
+def test_an_unfinished_run_that_is_damaged_is_repaired(train, tmp_path, monkeypatch, caplog, name, epochs, warning):
+    expected, seen = train().verify(), []
+    shutil.rmtree(tmp_path / "run")
+
+    def interrupt_once(history, _):
+        seen.append(len(history.epochs))
+        if seen == [1, 2]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(single_process, "record", interrupt_once)
+    with pytest.raises(KeyboardInterrupt):
+        train(overwrite=False)
+    content = bytearray((tmp_path / "run" / name).read_bytes())
+    content[len(content) // 2] ^= 1
+    (tmp_path / "run" / name).write_bytes(content)
+    assert (train(overwrite=False).verify(), seen) == (expected, epochs)
+    assert warning in caplog.text

@@ -104,7 +104,7 @@ class TrainingStream:
         """
         steps = self._from_one_window if self._windows == 1 else self._from_lanes
         tables = map(self._take, steps(epoch, worker, skip))
-        if processes < 2 or self._rows <= CACHED_ROWS:
+        if not processes or self._rows <= CACHED_ROWS:
             return map(partial(self._local_batch, self._encode_cached, passes), tables)
         load, ahead = partial(self._local_batch, self._encode, passes), read_ahead(tables, self._window_steps)
         return map_in_processes(load, ahead, processes, pin_memory=torch.cuda.is_available())

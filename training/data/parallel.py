@@ -3,9 +3,12 @@
 import gc
 import os
 import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -25,12 +28,12 @@ def available_processes() -> int:
 def map_in_processes(
     function: Callable[[Item], Result], items: Iterable[Item], processes: int, pin_memory: bool = False
 ) -> Iterator[Result]:
-    """`map`, in order and in bounded memory. With fewer than two processes, all is done in this one.
+    """`map`, in order and in bounded memory. Without processes, all is done in this one.
 
     The processes are forked, so `function` isn't pickled and a program needs no `__main__` guard. They must not use a
     GPU or a remote store: `items` are read here, and sent to them.
     """
-    if processes < 2:
+    if not processes:
         return map(function, items)
     loader = DataLoader(
         _Calls(function),
@@ -40,10 +43,21 @@ def map_in_processes(
         collate_fn=lambda result: result,
         pin_memory=pin_memory,
         multiprocessing_context="fork",
-        worker_init_fn=lambda _: gc.freeze(),  # Or each collection would walk, and so copy, all that was inherited.
+        worker_init_fn=partial(_begin_process, os.getpid()),
         generator=torch.Generator(),  # Or it would draw from the program's random state.
     )
     return iter(loader)
+
+
+def _begin_process(parent: int, _: int) -> None:
+    def end_with_parent() -> None:
+        # PyTorch's own watchdog leaves the process waiting for ever to send a large result.
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    gc.freeze()  # Or each collection would walk, and so copy, all that was inherited.
 
 
 def read_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:

@@ -20,7 +20,7 @@ from boxscribe.training.history import History
 CHECKPOINT = "checkpoint.safetensors"
 
 _CHECKSUM = "sha256"
-_DAMAGED = "The run's checkpoint is damaged. Pass --overwrite to train from the start."
+_DAMAGED = "The run's checkpoint is damaged. The same command trains from the start."
 
 
 class TrainState(StrictModel):

@@ -41,7 +41,7 @@ class Loop:
 
         self.on_step: Callable[[int], None] = lambda step: None
         # A step on a GPU takes one of the worker's CPUs, and the others load batches.
-        self.loaders = min(torch.get_num_threads(), available_processes()) - 1 if device.type == "cuda" else 0
+        self.loaders = min(max(torch.get_num_threads() - 1, 1), available_processes()) if device.type == "cuda" else 0
 
         if device.type == "cuda":
             prepare_cuda()

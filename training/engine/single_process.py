@@ -32,17 +32,20 @@ def fit_in_process(spec: TrainSpec, out: Location, resources: Resources) -> Chec
     """Train to the end, from the last checkpoint in `out` if it has one."""
     device = choose_device(resources.device)
     with _as_a_worker(device):
-        loop = open_loop(spec, Worker(), device, out, resources.accumulate)
-        for history in loop.run():
-            if history.epochs:
-                record(history, out)
-            save_checkpoint(loop.checkpoint(), out)
-        return loop.checkpoint()
+        return _run(open_loop(spec, Worker(), device, out, resources.accumulate), out)
+
+
+def _run(loop: Loop, out: Location) -> Checkpoint:
+    for history in loop.run():
+        if history.epochs:
+            record(history, out)
+        save_checkpoint(loop.checkpoint(), out)
+    return loop.checkpoint()
 
 
 @contextmanager
 def _as_a_worker(device: torch.device) -> Iterator[None]:
-    """Use the threads that a Ray worker would, and leave the calling program's threads and random state as they are."""
+    """Use the threads that a Ray worker would, and give back the program's threads, random state and GPU memory."""
     threads = torch.get_num_threads()
     torch.set_num_threads(min(threads, MAX_THREADS))
     try:
@@ -50,3 +53,4 @@ def _as_a_worker(device: torch.device) -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(threads)
+        torch.cuda.empty_cache()

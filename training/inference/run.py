@@ -10,15 +10,16 @@ from typing import Any, Self
 
 import safetensors
 import safetensors.torch
+from pydantic import ConfigDict
 
 from boxscribe.errors import InputError
 from boxscribe.option_types import PathLike
 from boxscribe.options import Device
-from boxscribe.schemas.base import StrictModel, VersionedJson
+from boxscribe.schemas.base import StrictModel, VersionedJson, fingerprint
 from boxscribe.schemas.current_version import follow
 from boxscribe.schemas.dataset import FIRST_LABELS, Dataset
 from boxscribe.schemas.rows import Row, Table
-from boxscribe.schemas.run_files import CALIBRATION, MARKER, PACKS, VOCABULARY, WEIGHTS
+from boxscribe.schemas.run_files import CALIBRATION, LINEAGE, MARKER, PACKS, VOCABULARY, WEIGHTS
 from boxscribe.storage.location import Location
 from boxscribe.support.checker import Checker
 from boxscribe.training.config import Settings, parse_settings
@@ -46,6 +47,14 @@ class TrainedOn(StrictModel):
         return cls(**vars(dataset.source), lang=dataset.manifest.lang, label_version=dataset.label_version)
 
 
+class _Registered(VersionedJson):
+    """The one checksum that the first release recorded, for a run in a registry."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    weights_sha256: str
+
+
 class RunManifest(VersionedJson):
     """What a run was trained on, and how. It is written last."""
 
@@ -62,7 +71,14 @@ class RunManifest(VersionedJson):
     best_epoch: Epoch
     """The epoch whose weights were kept."""
     checksums: dict[str, str] = {}
-    """The SHA-256 of each file that the model is loaded from, by its path. The first release stored none."""
+    """The SHA-256 of each file that the model is loaded from, by its path. The first release stored none.
+
+    That of this file is `own_checksum`.
+    """
+
+    def own_checksum(self) -> str:
+        """A hash of what decides the model's output."""
+        return fingerprint([self.model, self.settings, [dataset.lang for dataset in self.datasets]])
 
 
 @dataclass(frozen=True)
@@ -93,6 +109,8 @@ class Run:
                 "Check the path, or run `boxscribe train` to make or finish it."
             )
         manifest = RunManifest.read(location / MARKER)
+        if manifest.checksums.get(MARKER) not in (None, manifest.own_checksum()):
+            raise InputError(f"{location / MARKER} was edited or is damaged. {_REMEDY} To decode otherwise, use --set.")
         return cls(location, manifest, parse_settings(manifest.model, manifest.settings, location / MARKER))
 
     @property
@@ -137,7 +155,7 @@ class Run:
 
     def verify(self) -> dict[str, str]:
         """Return the checksums of the model's files. Raise `InputError` if one is missing or has changed."""
-        names = self.manifest.checksums or model_files(self.location, self.langs)
+        names = [name for name in self.manifest.checksums if name != MARKER] or model_files(self.location, self.langs)
         return {name: hashlib.sha256(self._read(name)).hexdigest() for name in names}
 
     def require_options(self, planner: "Run | None", faithful: bool) -> None:
@@ -231,8 +249,10 @@ class Run:
 
     def _read(self, name: str) -> bytes:
         content, expected = self._file(name).read_bytes(), self.manifest.checksums.get(name)
+        if not expected and name == WEIGHTS and (self.location / LINEAGE).is_file():
+            expected = _Registered.read(self.location / LINEAGE).weights_sha256
         if expected and hashlib.sha256(content).hexdigest() != expected:
-            raise InputError(f"{self.location / name} is damaged: its checksum isn't that in {MARKER}. {_REMEDY}")
+            raise InputError(f"{self.location / name} is damaged: its checksum isn't the recorded one. {_REMEDY}")
         return content
 
     def _file(self, name: str) -> Location:

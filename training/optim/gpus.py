@@ -72,7 +72,8 @@ def check_gpus(resources: Resources) -> None:
             f"--workers {resources.workers} with {flag} needs more than the {found} GPUs that PyTorch finds here. "
             "Ask for fewer, or give an --address."
         )
-    choose_device("cuda")
+    if resources.workers == 1:  # Ray's workers try their own, and this process must not take one from them.
+        choose_device("cuda")
 
 
 @contextmanager

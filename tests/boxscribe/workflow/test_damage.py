@@ -1,5 +1,6 @@
 """`boxscribe run` on a registry with damaged files: it repairs or refuses."""
 
+import json
 import shutil
 
 import pytest
@@ -14,6 +15,9 @@ DAMAGE = {
     "deleted weights": lambda version: (version / "weights.safetensors").unlink(),
     "flipped vocabulary": lambda version: flip_a_bit(version / "vocabulary.json"),
     "cut manifest": lambda version: (version / "run.json").write_text("{"),
+    "changed setting": lambda version: (version / "run.json").write_text(
+        (version / "run.json").read_text().replace('"max_output_tokens": 50', '"max_output_tokens": 10')
+    ),
     "cut lineage": lambda version: (version / "lineage.json").write_text("{"),
     "deleted folder": shutil.rmtree,
 }
@@ -148,3 +152,28 @@ def test_drift_isnt_measured_against_a_damaged_dataset(team):
     assert "can't be compared with the current version, 1" in team.log
     assert team.run("--accept-drift") == (0, "accepted", "promoted")
     assert "not compared with version 1, which is damaged" in team.log
+
+
+@pytest.mark.parametrize("content", ["", '{"format_version": 1, "version": 3}'])
+def test_a_wrong_pointer_is_reported_and_repaired(team, content):
+    team.run()
+    team.path("models/planner/current").write_text(content)
+    assert "doesn't name version 1" in boxscribe.status(team.path("")).problems[0]
+    assert team.run() == (0, "unchanged", "unchanged")
+    assert boxscribe.status(team.path("")).passed
+
+
+def test_a_damaged_lock_expires(team):
+    team.run()
+    [lease] = team.path("lock").iterdir()
+    lease.write_text("")
+    assert team.run(top="lock_seconds = 1") == (0, "unchanged", "unchanged")
+
+
+def test_the_lineage_guards_the_weights_of_a_run_without_checksums(team):
+    team.run()
+    manifest = team.path("models/planner/1/run.json")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"checksums": {}}))
+    damage(team, 1)
+    with pytest.raises(boxscribe.InputError, match="is damaged"):
+        boxscribe.describe(team.path("models/planner"), {"name": "Ada Quill"})

@@ -1,6 +1,7 @@
 """A cached score is believed only for the same weights, data, settings and scorer."""
 
 import json
+import os
 import shutil
 from functools import partial
 from pathlib import Path
@@ -145,3 +146,23 @@ def test_rays_workers_give_the_same_scores_and_the_same_errors(cluster, monkeypa
     flip("run/weights.safetensors")
     with pytest.raises(InputError, match="damaged"):
         list(on_workers(lambda run, _: run.verify(), [run]))
+
+
+def test_a_changed_setting_is_refused():
+    manifest = Path("run/run.json")
+    manifest.write_text(manifest.read_text().replace('"max_output_tokens": 50', '"max_output_tokens": 10'))
+    with pytest.raises(InputError, match=r"run\.json was edited or is damaged"):
+        boxscribe.evaluate("run", "data")
+
+
+def test_the_item_of_a_lost_worker_goes_to_another(cluster, tmp_path):
+    from boxscribe.training.ray_train.decoding import map_on_workers
+
+    def square_or_die(number, _):
+        if number == 2 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return number**2
+
+    assert sorted(map_on_workers(square_or_die, range(5), Resources(workers=2))) == [0, 1, 4, 9, 16]
+    assert (tmp_path / "died").exists()
