@@ -12,6 +12,7 @@ from boxscribe.errors import BoxscribeError, InfrastructureError
 from boxscribe.options import Device, Resources
 from boxscribe.training.inference.tasks import Result, Task
 from boxscribe.training.ray_train import capacity
+from boxscribe.training.ray_train.head_watch import is_head_lost
 
 _log = logging.getLogger(__name__)
 
@@ -38,8 +39,11 @@ def map_on_workers(task: Task[Any, Result], items: Iterable[Any], resources: Res
     first = list(itertools.islice(waiting, count))
     actor = ray.remote(num_cpus=bundle["CPU"], num_gpus=bundle.get("GPU", 0))(_Worker)
     workers = [actor.remote(task, "cuda" if "GPU" in bundle else "cpu") for _ in first]
-    # When a worker's last handle goes, Ray ends it.
-    yield from _results(workers, itertools.chain(first, waiting), resources.wait + _STALLED_SECONDS)
+    try:
+        yield from _results(list(workers), itertools.chain(first, waiting), resources.wait + _STALLED_SECONDS)
+    finally:
+        for worker in () if is_head_lost() else workers:
+            ray.kill(worker)
 
 
 def _results(idle: list[Any], waiting: Iterator[Any], patience: float) -> Iterator[Any]:

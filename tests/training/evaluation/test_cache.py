@@ -139,7 +139,7 @@ def test_rays_workers_give_the_same_scores_and_the_same_errors(cluster, monkeypa
     run, data, expected = boxscribe.Run.open("run"), boxscribe.Dataset.open("data"), boxscribe.evaluate("run", "data")
     shutil.rmtree("run/evaluations")
     monkeypatch.setattr(parts, "PART_ROWS", 3)
-    on_workers = partial(map_on_workers, resources=Resources(workers=2))
+    on_workers = partial(map_on_workers, resources=Resources(workers=2, wait=120))
     assert evaluate.evaluate_run(run, data, "test", task_map=on_workers) == expected
     assert "predictor" not in vars(run), "the model was loaded here"
 
@@ -164,5 +164,5 @@ def test_the_item_of_a_lost_worker_goes_to_another(cluster, tmp_path):
             os._exit(1)
         return number**2
 
-    assert sorted(map_on_workers(square_or_die, range(5), Resources(workers=2))) == [0, 1, 4, 9, 16]
+    assert sorted(map_on_workers(square_or_die, range(5), Resources(workers=2, wait=120))) == [0, 1, 4, 9, 16]
     assert (tmp_path / "died").exists()
