@@ -14,7 +14,7 @@ from boxscribe.registry.versions import add_version
 from boxscribe.schemas.check_results import Finding, Verdict
 from boxscribe.schemas.manifest import Damage
 from boxscribe.schemas.rows import Field, Mention
-from boxscribe.schemas.run_files import WEIGHTS
+from boxscribe.schemas.run_files import MARKER, VOCABULARY, WEIGHTS
 from boxscribe.storage.location import Location
 from boxscribe.training.evaluation.report import Evaluation, Group
 from boxscribe.training.predictions import PlanStep, Prediction, Word
@@ -73,7 +73,8 @@ def test_a_prediction_is_one_line_and_its_json_loses_nothing(prediction, line):
 
 def test_a_registrys_names_and_reasons(cli, tmp_path):
     registry, run = Location.of(tmp_path / "out"), Location.of(tmp_path / "run")
-    (run / WEIGHTS).write_bytes(b"weights")
+    for name in (WEIGHTS, VOCABULARY, MARKER):
+        (run / name).write_text('{"format_version": 1, "settings": {}}')
     names = dict.fromkeys(["request", "token", "boxscribe", "model", "preset", "init_from"], "")
     lineage = Lineage(**names, settings={}, weights_sha256=(run / WEIGHTS).sha256(), datasets={}, scores={})
     store = VersionStore.of(registry, "models", TEXT)
