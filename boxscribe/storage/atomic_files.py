@@ -1,5 +1,7 @@
 """Numbered files that only one writer can create: the one atomic primitive that the lock and histories need."""
 
+import base64
+import hashlib
 import os
 import posixpath
 import uuid
@@ -32,13 +34,17 @@ def numbered(folder: Location, number: int) -> Location:
 def create_once(file: Location, document: BaseModel) -> bool:
     """Write a file atomically, unless it exists. Of racing writers with different documents, exactly one gets True."""
     content = f"{document.model_dump_json(indent=2)}\n".encode()
+    # Without a checksum, SeaweedFS stores an empty object if the connection breaks before the body, and no retry could
+    # replace that.
+    digest = base64.b64encode(hashlib.md5(content, usedforsecurity=False).digest()).decode()
+    checksum = {"ContentMD5": digest} if file.url.startswith(("s3://", "s3a://")) else {}
 
     def create(filesystem: Any, path: str) -> bool:
         try:
             if file.is_local:
                 _link(Path(path), content)
             else:
-                filesystem.pipe_file(path, content, mode="create")
+                filesystem.pipe_file(path, content, mode="create", **checksum)
         except OSError:
             # Stores report a conflict in several ways. If a response was lost, a retry conflicts with our own write.
             if not file.is_file():
