@@ -91,7 +91,7 @@ def workers(
 
 
 @app.command()
-def shared(dataset: str, preset: str = "cpu", rows: int = 960) -> None:
+def shared(dataset: str, preset: str = "cpu", rows: int = 256) -> None:
     """Wall time of an epoch of `bifocal`, alone and beside another training, by how OpenMP's threads wait."""
     clean = {name: value for name, value in os.environ.items() if not name.startswith(("OMP_", "GOMP_"))}
     settings = ["--model=bifocal", f"--preset={preset}", f"--max-rows={rows}", *_SHORT_TRAINING]
