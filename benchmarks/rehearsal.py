@@ -24,6 +24,7 @@ import boxscribe
 from benchmarks.copies import repeated_rows
 from boxscribe.messages import LOGGER
 from boxscribe.options import Resources
+from boxscribe.pipelines.audit.drift import drift
 from boxscribe.progress import Progress
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.run_files import CHECKPOINTS, EVALUATIONS, TARGETS, VOCABULARY
@@ -59,6 +60,9 @@ class Rehearsal:
 
     def check(self) -> None:
         boxscribe.check(self.dataset)
+
+    def drift(self) -> None:
+        drift(self.dataset, self.dataset)
 
     def checksums(self) -> None:
         self.dataset.verify()
@@ -97,6 +101,7 @@ class Rehearsal:
 
 STAGES: dict[str, Callable[[Rehearsal], None]] = {
     "check": Rehearsal.check,
+    "drift": Rehearsal.drift,
     "checksums": Rehearsal.checksums,
     "vocabulary": Rehearsal.vocabulary,
     "trimming": Rehearsal.trimming,

@@ -15,8 +15,8 @@ import typer
 
 import boxscribe
 from benchmarks.measuring import measure
-from boxscribe.pipelines.writer.shards import PART_ROWS, ROW_GROUP_ROWS, PartWriter
-from boxscribe.schemas.dataset import MANIFEST, PACK, Dataset
+from boxscribe.pipelines.writer.shards import PART_ROWS, ROW_GROUP_ROWS, PartWriter, publish
+from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.manifest import Counts, Manifest, Shard
 from boxscribe.schemas.rows import ROW_SCHEMA, TITLE_KEY, Split
 from boxscribe.schemas.run_files import HISTORY
@@ -131,7 +131,7 @@ def generate(out: Location, rows: int) -> Dataset:
         lang="en",
         licence="CC0-1.0",
         inputs=[],
-        settings={},
+        settings={"format": "table"},
         versions={},
         shards=shards,
         reject_shards=[],
@@ -139,9 +139,7 @@ def generate(out: Location, rows: int) -> Dataset:
             pages=rows + _VALID_ROWS, rows={"train": rows, "valid": _VALID_ROWS, "test": 0}, rejects={}, skipped={}
         ),
     )
-    (out / PACK).write_text("")
-    manifest.write(out / MANIFEST)
-    return Dataset.open(out)
+    return publish(out, manifest, 'lang = "en"')
 
 
 def _tables(records: Iterator[dict[str, Any]]) -> Iterator[pa.Table]:
