@@ -7,11 +7,25 @@ import pytest
 import boxscribe
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.training.engine import single_process
+from tests.schemas.datasets import flip_bit
 from tests.training.people import write_dataset
 
 
 def checksums(run):
     return {name: checksum for name, checksum in run.manifest.checksums.items() if name != "run.json"}
+
+
+def interrupt_after_two_epochs(monkeypatch):
+    """Return the list to which each finished epoch's number is added. Only the next training is interrupted."""
+    seen = []
+
+    def interrupt_once(history, _):
+        seen.append(len(history.epochs))
+        if seen == [1, 2]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(single_process, "record", interrupt_once)
+    return seen
 
 
 @pytest.fixture
@@ -42,14 +56,8 @@ def test_the_old_run_outlives_a_training_that_diverges(train, tmp_path):
 
 
 def test_an_interrupted_replacement_is_resumed(train, tmp_path, monkeypatch):
-    old, seen = train(), []
-
-    def interrupt_once(history, _):
-        seen.append(len(history.epochs))
-        if seen == [1, 2]:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(single_process, "record", interrupt_once)
+    old = train()
+    seen = interrupt_after_two_epochs(monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         train(seed=1)
     assert boxscribe.Run.open(tmp_path / "run").verify() == checksums(old)
@@ -75,19 +83,11 @@ def test_a_second_training_into_the_folder_is_refused(train, monkeypatch):
     [("vocabulary.json", [1, 2, 2], "made again"), ("checkpoints/checkpoint.safetensors", [1, 2, 1, 2], "starts over")],
 )
 def test_an_unfinished_run_that_is_damaged_is_repaired(train, tmp_path, monkeypatch, caplog, name, epochs, warning):
-    expected, seen = train().verify(), []
+    expected = train().verify()
     shutil.rmtree(tmp_path / "run")
-
-    def interrupt_once(history, _):
-        seen.append(len(history.epochs))
-        if seen == [1, 2]:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(single_process, "record", interrupt_once)
+    seen = interrupt_after_two_epochs(monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         train(overwrite=False)
-    content = bytearray((tmp_path / "run" / name).read_bytes())
-    content[len(content) // 2] ^= 1
-    (tmp_path / "run" / name).write_bytes(content)
+    flip_bit(tmp_path / "run" / name)
     assert (train(overwrite=False).verify(), seen) == (expected, epochs)
     assert warning in caplog.text

@@ -61,12 +61,6 @@ class Team:
         return Path(self.out) / name
 
 
-def flip_a_bit(file):
-    content = bytearray(file.read_bytes())
-    content[len(content) // 2] ^= 1
-    file.write_bytes(content)
-
-
 def snapshot(folder):
     """Every file and folder with the time of its last change."""
     return {path: path.stat().st_mtime_ns for path in (folder, *folder.rglob("*"))}

@@ -7,13 +7,14 @@ import pytest
 
 import boxscribe
 from boxscribe.errors import AccessError
-from tests.boxscribe.workflow.team import GOOD, QUICK, WORSE, flip_a_bit
+from tests.boxscribe.workflow.team import GOOD, QUICK, WORSE
+from tests.schemas.datasets import flip_bit
 
 WARM = f'init_from = "current"\n{QUICK}'
 DAMAGE = {
-    "flipped weights": lambda version: flip_a_bit(version / "weights.safetensors"),
+    "flipped weights": lambda version: flip_bit(version / "weights.safetensors"),
     "deleted weights": lambda version: (version / "weights.safetensors").unlink(),
-    "flipped vocabulary": lambda version: flip_a_bit(version / "vocabulary.json"),
+    "flipped vocabulary": lambda version: flip_bit(version / "vocabulary.json"),
     "cut manifest": lambda version: (version / "run.json").write_text("{"),
     "changed setting": lambda version: (version / "run.json").write_text(
         (version / "run.json").read_text().replace('"max_output_tokens": 50', '"max_output_tokens": 10')
@@ -24,7 +25,7 @@ DAMAGE = {
 
 
 def damage(team, version, name="planner"):
-    flip_a_bit(team.path(f"models/{name}/{version}/weights.safetensors"))
+    flip_bit(team.path(f"models/{name}/{version}/weights.safetensors"))
 
 
 def contents(folder):
@@ -102,7 +103,7 @@ def test_a_training_that_was_damaged_before_it_became_a_version_is_done_again(te
     with monkeypatch.context() as patch:
         patch.setattr("boxscribe.workflow.model_stage.add_version", lambda *_: 1 / 0)
         team.run()
-    flip_a_bit(*team.path("work").rglob("weights.safetensors"))
+    flip_bit(*team.path("work").rglob("weights.safetensors"))
     assert team.run() == (0, "unchanged", "promoted")
     assert "is done again" in team.log
 
@@ -139,14 +140,14 @@ def test_a_damaged_dataset_is_built_again_and_nothing_is_retrained(team, file):
     team.run()
     file = team.path(f"datasets/en/1/{file}")
     before = file.read_bytes()
-    file.write_text("{") if file.suffix == ".json" else flip_a_bit(file)
+    file.write_text("{") if file.suffix == ".json" else flip_bit(file)
     assert team.run() == (0, "unchanged", "unchanged")
     assert file.read_bytes() == before
 
 
 def test_drift_isnt_measured_against_a_damaged_dataset(team):
     team.run()
-    flip_a_bit(shard(team, 1))
+    flip_bit(shard(team, 1))
     team.publish(2, people=101)
     assert team.run() == (2, None, "skipped")
     assert "can't be compared with the current version, 1" in team.log

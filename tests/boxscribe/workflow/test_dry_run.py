@@ -7,7 +7,8 @@ import pytest
 import boxscribe
 from boxscribe.demo.dump import write_dump
 from boxscribe.storage.location import Location
-from tests.boxscribe.workflow.team import QUICK, flip_a_bit, snapshot
+from tests.boxscribe.workflow.team import QUICK, snapshot
+from tests.schemas.datasets import flip_bit
 
 
 def plan(team, *flags, **config):
@@ -49,9 +50,9 @@ def test_month_after_month(team):
 
 def test_it_foresees_repairs(team):
     team.run()
-    flip_a_bit(team.path("datasets/en/1/data/split=train/part-00000.parquet"))
+    flip_bit(team.path("datasets/en/1/data/split=train/part-00000.parquet"))
     assert plan(team) == ["build", "keep"]
-    flip_a_bit(team.path("models/planner/1/weights.safetensors"))
+    flip_bit(team.path("models/planner/1/weights.safetensors"))
     assert plan(team) == ["build", "train"]
     assert "would train version 2, as version 1 is damaged" in team.log
 

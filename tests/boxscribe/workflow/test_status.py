@@ -8,8 +8,9 @@ import pytest
 import boxscribe
 from boxscribe.storage.location import Location
 from boxscribe.workflow.summary import now
-from tests.boxscribe.workflow.team import QUICK, flip_a_bit, snapshot
+from tests.boxscribe.workflow.team import QUICK, snapshot
 from tests.compatibility import stored
+from tests.schemas.datasets import flip_bit
 
 REFUSED = QUICK.replace("minimum.dld = 0", "minimum.dld = 101")
 
@@ -59,7 +60,7 @@ def test_a_refusal_is_a_failed_run_with_its_reason(team):
 
 def test_damage_since_the_last_run_is_a_problem(team):
     team.run()
-    flip_a_bit(team.path("models/planner/1/weights.safetensors"))
+    flip_bit(team.path("models/planner/1/weights.safetensors"))
     team.path("datasets/en/1/data/split=test/part-00000.parquet").unlink()
     team.path("summary.json").write_text("{")
     problems = [problem.partition(":")[0] for problem in boxscribe.status(team.out).problems]

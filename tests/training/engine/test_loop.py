@@ -11,6 +11,7 @@ from boxscribe.training.engine.checkpoint_files import last_checkpoint
 from boxscribe.training.engine.loop import Loop
 from boxscribe.training.history import Epoch, History, Validation
 from boxscribe.training.optim.step import Optimization, learning_rate
+from tests.schemas.datasets import flip_bit
 from tests.training.people import write_dataset
 from tests.training.specimens import CPU, recipe
 
@@ -84,9 +85,6 @@ def test_a_damaged_checkpoint_is_passed_over_or_refused(tmp_path):
         (out / f"checkpoints/{name}checkpoint.safetensors").write_bytes(loop.checkpoint().to_bytes())
     for name, step in [("step-12/", 12), ("step-8/", 8), ("", 4)]:
         assert last_checkpoint(out).state.step == step
-        file = out / f"checkpoints/{name}checkpoint.safetensors"
-        content = bytearray(file.read_bytes())
-        content[len(content) // 2] ^= 1
-        file.write_bytes(content)
+        flip_bit(out / f"checkpoints/{name}checkpoint.safetensors")
     with pytest.raises(InputError, match="checkpoint is damaged"):
         last_checkpoint(out)
