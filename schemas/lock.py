@@ -20,6 +20,7 @@ from dataclasses import dataclass
 from boxscribe.errors import AccessError, BoxscribeError, InfrastructureError, InputError
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.storage.atomic_files import create_once, numbered, numbers_in
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location, is_partial
 from boxscribe.storage.processes import has_ended, process_id
 
@@ -136,12 +137,9 @@ class Lock:
 
     def _read(self, number: int) -> Lease:
         """Read a lease. A damaged one gets no heartbeat that could be read, and so expires like any other."""
-        try:
+        with noting_damage():
             return Lease.read(numbered(self.folder, number))
-        except InputError as error:
-            if isinstance(error, AccessError):
-                raise
-            return Lease(holder="an unknown process", token="", seconds=self.lease.seconds)
+        return Lease(holder="an unknown process", token="", seconds=self.lease.seconds)
 
     def _wait_for_release(self, number: int) -> str | None:
         """Return a lease's token once it is over or has expired, and raise at the first heartbeat."""

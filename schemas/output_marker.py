@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from boxscribe.errors import AccessError, InputError, OutputConflictError
+from boxscribe.errors import InputError, OutputConflictError
 from boxscribe.schemas.base import VersionedJson
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location, is_partial, writing
 
 OUTPUT_MARKER = ".boxscribe.json"
@@ -77,12 +78,10 @@ def require_claim(folder: Location, fingerprint: str) -> None:
 
 def _read_marker(folder: Location) -> OutputMarker | None:
     """The folder's marker. A damaged one counts as lost, or not even --overwrite could get past it."""
-    try:
-        return OutputMarker.read(folder / OUTPUT_MARKER) if (folder / OUTPUT_MARKER).is_file() else None
-    except InputError as error:
-        if isinstance(error, AccessError):
-            raise
-        return None
+    with noting_damage():
+        if (folder / OUTPUT_MARKER).is_file():
+            return OutputMarker.read(folder / OUTPUT_MARKER)
+    return None
 
 
 def _is_completion_marker(file: Location) -> bool:

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 
-from boxscribe.errors import AccessError, InputError
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.run_files import CONTENTS, ERRORS, PRESET, VOCABULARY
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location
 from boxscribe.training.engine.checkpoint_files import STARTING_POINT, last_checkpoint
 from boxscribe.training.engine.spec import training_rows
@@ -21,7 +21,9 @@ def begin_or_resume(folder: Location, datasets: Sequence[Dataset], start: WarmSt
     expected = StoredPreset.read(folder / PRESET).vocabulary_sha256 if (folder / PRESET).is_file() else None
     # An unfinished run of the first release has neither a preset nor checksums.
     is_intact = (folder / VOCABULARY).is_file() and expected in (None, (folder / VOCABULARY).sha256())
-    can_resume = not _is_checkpoint_damaged(folder)
+    with noting_damage() as checkpoint:
+        last_checkpoint(folder)
+    can_resume = checkpoint.damage is None
     if is_intact and can_resume:
         return
 
@@ -40,13 +42,3 @@ def begin_or_resume(folder: Location, datasets: Sequence[Dataset], start: WarmSt
         (folder / STARTING_POINT).write_bytes(first.to_bytes())
     codec.save(folder / VOCABULARY)
     preset.model_copy(update={"vocabulary_sha256": (folder / VOCABULARY).sha256()}).write(folder / PRESET)
-
-
-def _is_checkpoint_damaged(folder: Location) -> bool:
-    try:
-        last_checkpoint(folder)
-    except InputError as error:
-        if isinstance(error, AccessError):
-            raise
-        return True
-    return False

@@ -4,11 +4,11 @@ from typing import Any, Self
 
 from pydantic import ConfigDict
 
-from boxscribe.registry.damage import noting_damage
 from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.dataset import FIRST_LABELS, Dataset
 from boxscribe.schemas.manifest import InputFile
 from boxscribe.schemas.run_files import LINEAGE, MARKER, VOCABULARY, WEIGHTS
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location
 
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.history import Event, History
 from boxscribe.registry.lineage import Lineage
 from boxscribe.schemas.current_version import CURRENT, Pointer
 from boxscribe.schemas.output_marker import VERSIONS, claim
 from boxscribe.schemas.run_files import LINEAGE
 from boxscribe.storage.atomic_files import create_once, names_in, numbered, numbers_in
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location
 
 Kind = Literal["datasets", "models"]

@@ -16,9 +16,9 @@ from boxscribe.pipelines.fetch.folder import Folder
 from boxscribe.pipelines.fetch.layouts import find_releases
 from boxscribe.pipelines.fetch.mirror import Mirror
 from boxscribe.pipelines.fetch.releases import Part, Release, parse_date
-from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.dataset import Dataset
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location
 from boxscribe.workflow.config import DatasetConfig
 from boxscribe.workflow.dataset_stage import comparable_version, error_names, may_hold, split_thresholds, stored_drift

@@ -16,12 +16,12 @@ from boxscribe.pipelines.checks.check import check, is_current
 from boxscribe.pipelines.checks.registry import ROUTINE_CHECKS, resolve_thresholds
 from boxscribe.pipelines.dumps.files import find_dumps
 from boxscribe.pipelines.fetch.fetch import fetch_by_date
-from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.history import Event
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.base import VersionedJson
 from boxscribe.schemas.check_results import Finding
 from boxscribe.schemas.dataset import CHECKS, Dataset
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location
 from boxscribe.workflow.config import DatasetConfig
 from boxscribe.workflow.summary import DatasetOutcome, DatasetSummary

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Split
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.evaluation.evaluate import evaluate_run

@@ -4,10 +4,10 @@ import datetime
 from dataclasses import dataclass
 from typing import Literal
 
-from boxscribe.registry.damage import noting_damage
 from boxscribe.schemas.base import StrictModel
 from boxscribe.schemas.lock import Lease
 from boxscribe.storage.atomic_files import numbered, numbers_in
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location
 from boxscribe.workflow.run_record import LOCK, UNFINISHED
 from boxscribe.workflow.summary import SUMMARY, Summary, now

@@ -6,12 +6,12 @@ from dataclasses import replace
 from importlib.metadata import version as installed_version
 
 from boxscribe.errors import OutputConflictError
-from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.lineage import DatasetLineage, Lineage
 from boxscribe.registry.versions import add_version
 from boxscribe.schemas.current_version import CURRENT
 from boxscribe.schemas.lock import Lock
 from boxscribe.schemas.run_files import MARKER
+from boxscribe.storage.damage import noting_damage
 from boxscribe.training.inference.run import Run
 from boxscribe.training.ray_train.placement import task_map_on
 from boxscribe.training.train import run_training

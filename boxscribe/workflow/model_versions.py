@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from boxscribe.errors import InputError
 from boxscribe.option_types import PathLike
-from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.lineage import version_damage
 from boxscribe.registry.store import VersionStore
 from boxscribe.schemas.run_files import LINEAGE
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location
 from boxscribe.training.inference.run import Run
 

@@ -8,10 +8,10 @@ from typing import Self
 
 from boxscribe.messages import counted
 from boxscribe.progress import Progress
-from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.history import Event, History
 from boxscribe.schemas.lock import Lock
 from boxscribe.schemas.rows import Split
+from boxscribe.storage.damage import noting_damage
 from boxscribe.training.inference.run import Run
 from boxscribe.training.inference.tasks import map_here
 from boxscribe.workflow.gate import Gate

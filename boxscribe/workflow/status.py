@@ -9,13 +9,13 @@ from contextlib import suppress
 from boxscribe.errors import InputError
 from boxscribe.messages import counted
 from boxscribe.option_types import PathLike
-from boxscribe.registry.damage import noting_damage
 from boxscribe.registry.lineage import version_damage
 from boxscribe.registry.store import Kind, VersionStore
 from boxscribe.schemas.base import StrictModel
 from boxscribe.schemas.current_version import CURRENT
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.manifest import InputFile
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location
 from boxscribe.workflow.last_run import LastRun, last_run
 from boxscribe.workflow.run_record import is_registry

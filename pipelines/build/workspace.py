@@ -15,9 +15,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from boxscribe.errors import AccessError, InputError
 from boxscribe.schemas.base import StrictModel, VersionedJson
 from boxscribe.schemas.manifest import Damage
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location, is_partial
 
 WORK_FORMAT = 3
@@ -69,12 +69,9 @@ class Workspace:
         """Whether the unit has its result, and its files are still as they were written."""
         if not (self._result_file(unit).is_file() and all(self.file(kind, unit).is_file() for kind in self.unit_files)):
             return False
-        try:
+        with noting_damage():
             return self.result(unit).checksums in ({}, self._checksums(unit))
-        except AccessError:
-            raise
-        except InputError:
-            return False
+        return False
 
     def finished_units(self) -> list[int]:
         return self._numbers("results")

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from boxscribe.errors import AccessError, InputError
+from boxscribe.errors import InputError
 from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.pipelines.writer.dataset_card import dataset_card
 from boxscribe.schemas.dataset import CARD, CHECKS, DATA, MANIFEST, PACK, REJECTS, VALIDATION, VERDICT, WORK, Dataset
@@ -17,6 +17,7 @@ from boxscribe.schemas.manifest import Counts, Manifest, Shard
 from boxscribe.schemas.output import Output
 from boxscribe.schemas.output_marker import LOCK
 from boxscribe.schemas.rows import REJECT_SCHEMA, ROW_SCHEMA, SPLITS, Split, split_of
+from boxscribe.storage.damage import noting_damage
 from boxscribe.storage.location import Location, is_partial
 
 PART_ROWS = 50_000
@@ -144,13 +145,9 @@ def _damage(dataset: Dataset) -> Location | None:
             if not dataset.is_intact(shard):
                 return dataset.location / shard.path
             progress.advance()
-    try:
+    with noting_damage() as found:
         dataset.pack_text()
-    except AccessError:
-        raise
-    except InputError:
-        return dataset.location / PACK
-    return None
+    return None if found.damage is None else dataset.location / PACK
 
 
 def contents(shards: Sequence[Shard], pages: int, rejects: dict[str, int], skipped: dict[str, int]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Find out that a version's files are damaged, without stopping."""
+"""Find out that stored files are damaged, without stopping."""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ class noting_damage:
     """End a block that reads stored files at the first that is missing or damaged. A store's refusal is no damage."""
 
     damage: str | None = None
-    """What is wrong. The error's remedy is left out, as it is meant for files outside a registry."""
+    """What is wrong. The error's remedy is left out, as the caller has its own."""
 
     def __enter__(self) -> Self:
         return self
