@@ -16,7 +16,7 @@ from boxscribe.pipelines.writer.path_checks import require_outside_shards
 from boxscribe.schemas.base import VersionedJson, fingerprint, read_text
 from boxscribe.schemas.dataset import CARD, Dataset
 from boxscribe.schemas.output import Output
-from boxscribe.schemas.rows import SPLITS, Field, Row
+from boxscribe.schemas.rows import ROW_SCHEMA, SPLITS, Field, Row
 from boxscribe.storage.location import Location
 
 EXPORT_VERSION = 1
@@ -56,6 +56,12 @@ def _sentence(row: Row) -> str:
     return " ".join(row.sentence_tokens)
 
 
+def _json(row: Row) -> str:
+    """The columns that the row's format has."""
+    columns = {name: value for name, value in asdict(row).items() if row.table_id or name in ROW_SCHEMA.names}
+    return json.dumps(columns, ensure_ascii=False, default=datetime.isoformat)
+
+
 FORMATS: Mapping[str, Mapping[str, Callable[[Row], str]]] = {
     "wikibio": {
         "box": _box,
@@ -65,7 +71,7 @@ FORMATS: Mapping[str, Mapping[str, Callable[[Row], str]]] = {
         "id": lambda row: row.id,
         "title": lambda row: row.title,
     },
-    "jsonl": {"jsonl": lambda row: json.dumps(asdict(row), ensure_ascii=False, default=datetime.isoformat)},
+    "jsonl": {"jsonl": _json},
 }
 """For each format and file extension, the function that makes a row's line."""
 

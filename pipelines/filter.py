@@ -72,7 +72,7 @@ def filter_dataset(options: FilterOptions) -> Dataset:
 
     before = source.manifest.counts
     dropped = {reason: int((reason_of_row == number).sum()) for number, reason in enumerate(reasons)}
-    changes = {"fingerprint": wanted, "origin": "filter", "settings": settings, "versions": versions}
+    changes = {"fingerprint": wanted, "origin": "filter", "settings": settings, "versions": versions, "benchmark": None}
     with output.writing(wanted) as target, ProgressBar("Copying", len(reason_of_row)) as progress:
         shards = list(_write(source, target, reason_of_row, list(reasons), progress))
         changes |= contents(shards, before.pages, dict(Counter(before.rejects) + Counter(dropped)), before.skipped)
@@ -134,7 +134,7 @@ def _write(
     """Write one part for each shard of the source. `reason_of_row` indexes `reasons`, with -1 for a kept row."""
     first_row = 0
     for number, shard in enumerate((*source.shards(), *source.manifest.reject_shards)):
-        with PartWriter(out, number) as part:
+        with PartWriter(out, number, source.schema) as part:
             for rows in map(pa.table, source.batches(shard)):
                 if shard.split is None:
                     part.add_rejects(rows)

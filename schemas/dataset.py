@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from more_itertools import map_reduce
 
 from boxscribe.errors import CheckFailedError, InputError
 from boxscribe.messages import suggest
@@ -19,7 +20,7 @@ from boxscribe.progress import Progress
 from boxscribe.schemas.check_results import Verdict
 from boxscribe.schemas.current_version import follow
 from boxscribe.schemas.manifest import Manifest, Shard, Source
-from boxscribe.schemas.rows import SPLITS, Row, Split, rows_from_arrow, sample_rank
+from boxscribe.schemas.rows import ROW_SCHEMAS, SPLITS, Example, Row, Split, rows_from_arrow, sample_rank
 from boxscribe.storage.location import Location
 
 MANIFEST = "manifest.json"
@@ -80,6 +81,16 @@ class Dataset:
     def label_version(self) -> int:
         """The version of the labeller that made its plans and coverage. Nothing relabels a stored dataset."""
         return self.manifest.versions.get("labeller", FIRST_LABELS)
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns of its rows."""
+        return ROW_SCHEMAS[self.manifest.format_version]
+
+    @property
+    def has_references(self) -> bool:
+        """Whether a table may have several references."""
+        return "table_id" in self.schema.names
 
     def shards(self, split: Split | None = None) -> list[Shard]:
         """List the shards of `split`, or of all splits. An unknown split raises `InputError`."""
@@ -155,6 +166,25 @@ class Dataset:
         for shard in self.shards(split):
             for batch in self.batches(shard, size=512):
                 yield from rows_from_arrow(batch)
+
+    def examples(self, split: Split) -> Iterator[Example]:
+        """Stream the tables of `split`, each with its references, in the order of their first rows.
+
+        Where tables have several references, these needn't be adjacent, and so the split is held in memory.
+        """
+        if not self.has_references:
+            return (Example([row]) for row in self.rows(split))
+        return map(Example, map_reduce(self.rows(split), lambda row: row.table_id or row.id).values())
+
+    def table_ids(self, shard: Shard) -> Iterator[str]:
+        """Stream the id of each row's table."""
+        for batch in self.batches(shard, ["table_id" if self.has_references else "id"]):
+            yield from (table_id or "" for table_id in batch[0].to_pylist())
+
+    def count_tables(self, split: Split) -> int:
+        if not self.has_references:
+            return sum(shard.rows for shard in self.shards(split))
+        return len({table_id for shard in self.shards(split) for table_id in self.table_ids(shard)})
 
     def sample(self, n: int, split: Split | None = None) -> list[Row]:
         """Draw `n` random rows of `split`, or of all splits. If there are fewer, all are returned.

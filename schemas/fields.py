@@ -1,5 +1,6 @@
 """Make a table's fields from names and text."""
 
+import re
 from collections.abc import Sequence
 
 from boxscribe.schemas.rows import Field
@@ -9,6 +10,11 @@ from boxscribe.schemas.tokenizer import tokenize
 def field_key(name: str) -> str:
     """The key of a field with this name: lower case, with `_` between words."""
     return "_".join(name.replace("_", " ").lower().split())
+
+
+def camel_case_key(name: str) -> str:
+    """The key of a field whose name marks its words with capitals, such as `birthPlace`."""
+    return field_key(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
 
 
 def make_field(key: str, items: Sequence[str]) -> Field:

@@ -1,9 +1,11 @@
 """A dataset's manifest: where it came from, which shards it has, and where every page went."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from boxscribe.schemas.base import StrictModel, VersionedJson
-from boxscribe.schemas.rows import Split
+from boxscribe.schemas.rows import ROW_SCHEMAS, Split
+
+Benchmark = Literal["e2e", "webnlg2017", "webnlg2020"]
 
 
 class InputFile(StrictModel):
@@ -65,6 +67,7 @@ class Source(StrictModel):
 
 
 class Manifest(VersionedJson):
+    newest_format: ClassVar[int] = max(ROW_SCHEMAS)
     fingerprint: str
     """A hash of the inputs' checksums, `settings` and `versions`."""
     origin: Literal["dump", "import", "filter"]
@@ -80,3 +83,10 @@ class Manifest(VersionedJson):
     damage: list[Damage] = []
     custom_pack: bool | None = None
     """Whether the build used the user's pack, and not a shipped or drafted one. The first release didn't record it."""
+    benchmark: Benchmark | None = None
+    """The public benchmark whose official splits these are. Its recipe gives `official_bleu`."""
+
+    @property
+    def has_first_sentences(self) -> bool:
+        """Whether its texts are first sentences of Wikipedia's articles: from a dump, or from a corpus of those."""
+        return self.settings.get("format") in (None, "wikibio", "nema")

@@ -1,4 +1,4 @@
-"""One row of dataset format 1, as frozen dataclasses and as an Arrow schema."""
+"""One row of a dataset, as frozen dataclasses and as an Arrow schema."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -66,13 +66,15 @@ class Row:
         lang: The language code.
         page_id, revision_id, revised: The page, its revision and that revision's time. They are None in an import.
         title: The page's title.
-        infobox: The infobox's normalised type. It is empty in an import.
+        infobox: The infobox's normalised type. In an import it is empty, or WebNLG's category.
         fields: The table, in source order.
         sentence, sentence_tokens: The page's first sentence, as text and as tokens.
         selection: For each token of each field, whether it is in the plan.
         plan: The table tokens, in the order in which the sentence mentions them.
         coverage: The share of the sentence's content words that the table supports.
         flags: The doubts about a row that was kept nevertheless.
+        table_id: What the rows share that are references of one table. It is None in format 1, where each has one.
+        subset: The part of a benchmark's test set that is also scored apart, such as "unseen", or None.
     """
 
     id: str
@@ -89,6 +91,8 @@ class Row:
     plan: Sequence[Mention] = ()
     coverage: float = 0.0
     flags: Sequence[str] = ()
+    table_id: str | None = None
+    subset: str | None = None
 
     @property
     def table(self) -> Table:
@@ -101,6 +105,22 @@ class Row:
         fields = [Field(**field) for field in record["fields"]]
         plan = [Mention(**mention) for mention in record["plan"]]
         return cls(**{**record, "fields": fields, "plan": plan})
+
+
+@dataclass(frozen=True)
+class Example:
+    """One table with all of its references, which are rows. It is decoded once, and scored against them all."""
+
+    rows: Sequence[Row]
+
+    @property
+    def row(self) -> Row:
+        """The first reference, which stands for the table."""
+        return self.rows[0]
+
+    @property
+    def id(self) -> str:
+        return self.row.table_id or self.row.id
 
 
 @dataclass(frozen=True)
@@ -144,6 +164,8 @@ ROW_SCHEMA = pa.schema(
         "flags": _TOKENS,
     }
 )
+ROW_SCHEMAS = {1: ROW_SCHEMA, 2: pa.schema([*ROW_SCHEMA, ("table_id", pa.string()), ("subset", pa.string())])}
+"""The columns of each format. A dataset has format 2 only if it needs the two that this adds."""
 REJECT_SCHEMA = pa.schema({"page_id": pa.int64(), "title": pa.string(), "reason": pa.string(), "detail": pa.string()})
 
 
@@ -153,12 +175,12 @@ def planned_tokens(row: Row) -> list[tuple[int, int]]:
     return tokens if any(step.match == "given" for step in row.plan) else list(dict.fromkeys(tokens))
 
 
-def rows_to_arrow(rows: Iterable[Row]) -> pa.Table:
+def rows_to_arrow(rows: Iterable[Row], schema: pa.Schema = ROW_SCHEMA) -> pa.Table:
     records = [
         {**vars(row), "fields": [vars(field) for field in row.fields], "plan": [vars(step) for step in row.plan]}
         for row in rows
     ]
-    return pa.Table.from_pylist(records, ROW_SCHEMA)
+    return pa.Table.from_pylist(records, schema)
 
 
 def rows_from_arrow(batch: pa.Table | pa.RecordBatch) -> list[Row]:

@@ -1,5 +1,6 @@
 """The parts of a sentence that its table doesn't support."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,3 +15,13 @@ class Span:
     start: int
     end: int
     kind: Claim
+
+
+def token_offsets(text: str, tokens: Sequence[str]) -> dict[int, tuple[int, int]]:
+    """Where each token starts and ends in the text, by its index. One that the text lacks is left out."""
+    spans, end = {}, 0
+    for index, token in enumerate(tokens):
+        if (start := text.find(token, end)) >= 0:
+            end = start + len(token)
+            spans[index] = start, end
+    return spans

@@ -69,3 +69,8 @@ class Prediction:
     candidates: Sequence["Prediction"] = ()
     is_withheld: bool = False
     truncated: Sequence[str] = ()
+
+    @property
+    def text(self) -> str:
+        """The sentence, or else the tokens with spaces between them."""
+        return " ".join(self.tokens) if self.sentence is None else self.sentence

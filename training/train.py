@@ -192,7 +192,7 @@ def _report_trimming(spec: TrainSpec) -> None:
 def _calibrate(run: Run, datasets: Sequence[Dataset], resources: Resources) -> None:
     """Fit a generator's confidence, if there are validation rows."""
     samples = map(RowFilter(max_rows={"valid": _CALIBRATION_ROWS}).apply, datasets)
-    if run.task == "sentence" and (rows := [row for sample in samples for row in sample.rows("valid")]):
+    if run.task == "sentence" and (rows := [one.row for sample in samples for one in sample.examples("valid")]):
         _log.info(f"  calibrating the confidence on {counted(len(rows), 'validation row')}")
         with Progress("calibrating"):
             [calibration] = task_map_on(resources)(partial(_calibration, run), [rows])

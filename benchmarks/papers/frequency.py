@@ -65,7 +65,7 @@ class FrequencyPlanner:
         return list(first.values())
 
     def scores(self, rows: Iterable[Row]) -> dict[str, float]:
-        return PlanScorer().scores([Comparison(plan_items(r.fields, self.plan(r.table)), _gold(r)) for r in rows])
+        return PlanScorer().scores([Comparison(plan_items(r.fields, self.plan(r.table)), [_gold(r)]) for r in rows])
 
 
 def _gold(row: Row) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -13,10 +13,12 @@ from rich.table import Table
 from rich.text import Text
 
 from boxscribe.messages import counted, percent
+from boxscribe.schemas.spans import token_offsets
 
 if TYPE_CHECKING:  # `--help` imports this module.
     from boxscribe import Dataset, Evaluation, Prediction, Row, Verdict
     from boxscribe.schemas.check_results import Finding
+    from boxscribe.training.evaluation.report import Group
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "bright_blue", "red", "dark_orange", "medium_purple1")
 _SHOWN_INFOBOXES = 10
@@ -62,7 +64,8 @@ def print_row(row: Row) -> None:
     steps = [(row.fields[field].key, row.fields[field].tokens[token]) for field, token in planned_tokens(row)]
 
     console = _console()
-    console.print(_text(row.title, "bold"), _text(f"({row.id}, {row.infobox})", "dim"), end="\n\n")
+    origin = ", ".join(filter(None, [row.id, row.infobox]))
+    console.print(_text(row.title, "bold"), _text(f"({origin})", "dim"), end="\n\n")
     console.print(table, end="\n\n")
     console.print()
     console.print(_highlight(row.sentence, row.sentence_tokens, sentence_styles), soft_wrap=True)
@@ -80,6 +83,10 @@ def print_dataset(dataset: Dataset) -> None:
     for heading, numbers in (("rows", counts.rows), ("rejected", counts.rejects), ("skipped", counts.skipped)):
         if numbers:
             print(f"  {heading}: " + ", ".join(f"{number:,} {plain(name)}" for name, number in numbers.items()))
+    if dataset.has_references:
+        print("  tables: " + ", ".join(f"{dataset.count_tables(split):,} {split}" for split in counts.rows))
+    if dataset.manifest.benchmark:
+        print(f"  benchmark: {dataset.manifest.benchmark}")
     print(f"  labels: version {dataset.label_version}")
     for damage in dataset.manifest.damage:
         print(f"  damaged: {plain(damage)}")
@@ -116,24 +123,34 @@ def print_evaluation(evaluation: Evaluation, as_json: bool = False) -> None:
         print(plain_json(json.dumps(evaluation.summary(), indent=2, ensure_ascii=False)))
         return
     gold = evaluation.gold_plans
-    print(f"{'':<10}{'score':>6}   {'95% interval':<15}{'with gold plans' if gold else ''}".rstrip())
+    width = max(10, 1 + max(map(len, evaluation.scores)))
+    print(f"{'':<{width}}{'score':>6}   {'95% interval':<15}{'with gold plans' if gold else ''}".rstrip())
     for metric, score in evaluation.scores.items():
         interval = "{:.2f} – {:.2f}".format(*evaluation.intervals[metric])
-        print(f"{metric:<10}{score:6.2f}   {interval:<15}{f'{gold.scores[metric]:15.2f}' if gold else ''}".rstrip())
+        with_gold = f"{gold.scores[metric]:15.2f}" if gold else ""
+        print(f"{metric:<{width}}{score:6.2f}   {interval:<15}{with_gold}".rstrip())
     if evaluation.unsupported_numbers is not None:
         print(
             f"\n{evaluation.unsupported_sentences:.2f}% of the sentences say something that the table doesn't support."
         )
         print(f"{evaluation.unsupported_numbers:.2f}% of the sentences hold a number that the table lacks.")
 
-    if len(groups := evaluation.by_infobox) > 1:
-        print(f"\n{'infobox':<28}{'rows':>7}" + "".join(f"{metric:>10}" for metric in evaluation.scores))
-        for name, group in list(groups.items())[:_SHOWN_INFOBOXES]:
-            scores = "".join(f"{score:10.2f}" for score in group.scores.values())
-            print(f"{set_cell_size(plain(name) or '(none)', 28)}{group.rows:7,}{scores}")
-        if len(groups) > _SHOWN_INFOBOXES:
-            print(f"--json has all {len(groups):,} types.")
-    print(f"\n{evaluation.rows:,} rows. {evaluation.signature}\nPredictions: {plain(evaluation.predictions)}")
+    for heading, groups in (("subset", evaluation.by_subset or {}), ("infobox", evaluation.by_infobox)):
+        if len(groups) > 1:
+            _print_groups(heading, groups, {metric: max(10, 2 + len(metric)) for metric in evaluation.scores})
+    print(f"\n{evaluation.rows:,} rows. {evaluation.signature}")
+    if evaluation.official_signature:
+        print(f"official_bleu: {evaluation.official_signature}")
+    print(f"Predictions: {plain(evaluation.predictions)}")
+
+
+def _print_groups(heading: str, groups: Mapping[str, Group], widths: Mapping[str, int]) -> None:
+    print(f"\n{heading:<28}{'rows':>7}" + "".join(f"{metric:>{width}}" for metric, width in widths.items()))
+    for name, group in list(groups.items())[:_SHOWN_INFOBOXES]:
+        scores = "".join(f"{group.scores[metric]:{width}.2f}" for metric, width in widths.items())
+        print(f"{set_cell_size(plain(name) or '(none)', 28)}{group.rows:7,}{scores}")
+    if len(groups) > _SHOWN_INFOBOXES:
+        print(f"--json has all {len(groups):,} types.")
 
 
 def prediction_line(prediction: Prediction) -> str:
@@ -166,7 +183,7 @@ def _credited(row: Row) -> str:
     for mention in row.plan:
         fields.setdefault(mention.position, []).append(mention.field)
     pieces, end = [], 0
-    spans = _spans(row.sentence, row.sentence_tokens)
+    spans = token_offsets(row.sentence, row.sentence_tokens)
     for credited, group in groupby(spans, key=lambda index: dict.fromkeys(fields.get(index, ()))):
         if credited:
             run = list(group)
@@ -179,19 +196,9 @@ def _credited(row: Row) -> str:
 
 def _highlight(text: str, tokens: Sequence[str], styles: dict[int, str]) -> Text:
     highlighted = _text(text)
-    for index, (start, end) in _spans(text, tokens).items():
+    for index, (start, end) in token_offsets(text, tokens).items():
         highlighted.stylize(styles.get(index, ""), start, end)
     return highlighted
-
-
-def _spans(text: str, tokens: Sequence[str]) -> dict[int, tuple[int, int]]:
-    """Where each token starts and ends in the text, by its index. One that the text lacks is left out."""
-    spans, end = {}, 0
-    for index, token in enumerate(tokens):
-        if (start := text.find(token, end)) >= 0:
-            end = start + len(token)
-            spans[index] = start, end
-    return spans
 
 
 def _text(text: str, style: str = "") -> Text:

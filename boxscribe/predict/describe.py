@@ -50,6 +50,7 @@ def describe(options: DescribeOptions) -> list[Prediction]:
     _require_sentences(run, options)
     reader = planner or run
     tables = read_given(reader, options.tables, options.lang or _only_lang(run, reader), codec_name(options.encoding))
+    tables = [_as_learned(table, reader.predictor.codec) for table in tables]
     if planner:
         for lang in {table.lang for table in tables}.intersection(run.langs, planner.langs):
             warn_of_chaining(run, planner, lang)
@@ -135,6 +136,16 @@ def _only_lang(run: Run, reader: Run) -> str:
     if len(shared) > 1:
         raise InputError(f"{run.location} was trained on {', '.join(shared)}. Choose one with --lang.")
     return shared[0]
+
+
+def _as_learned(table: Table, codec: Codec[Any, Any]) -> Table:
+    """Spell a key such as `eatType` as the model learned it, and drop a stand-in title if it learned from none."""
+    unknown = codec.unknown_keys(dict.fromkeys(field.key for field in table.fields))
+    spellings = {key: known for key, known in unknown.items() if known and known.replace("_", "") == key}
+    fields = [replace(field, key=spellings.get(field.key, field.key)) for field in table.fields]
+    if TITLE_KEY in unknown and any(field.value == fields[0].value for field in fields[1:]):
+        fields = [field for field in fields if field.key != TITLE_KEY]
+    return replace(table, fields=fields)
 
 
 def _warn_of_oddities(tables: Sequence[Table], codec: Codec[Any, Any]) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.pipelines.checks.hashing import Hashes, hash_texts, hash_words, mix
-from boxscribe.pipelines.checks.row_hashes import BLANK, KEY, Keys, keys_of
+from boxscribe.pipelines.checks.row_hashes import BLANK, KEY, Keys, are_references, keys_of
 from boxscribe.schemas.ragged import Integers
 
 Content = Literal["sentence", "table"]
@@ -71,7 +71,7 @@ def closest(keys: Keys, row: int, content: Content) -> tuple[float, int]:
     """Find the other row whose content is most like this one's, and return its similarity and number."""
     sketches = keys[f"{content}_sketch"]
     others = np.flatnonzero((sketches["bands"] == sketches["bands"][row]).any(axis=1))
-    others = others[others != row]
+    others = others[(others != row) & ~are_references(keys, others, np.array([row]))]
     if not len(others):
         return 0.0, row
     similarities = _similarity(sketches["bins"][others], sketches["bins"][[row]])

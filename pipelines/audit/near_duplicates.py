@@ -7,8 +7,8 @@ import numpy as np
 from boxscribe.pipelines.audit.minhash import CONTENTS, Content, near_pairs
 from boxscribe.pipelines.checks.base import WARNING, spanning_check
 from boxscribe.pipelines.checks.batch import Mask
-from boxscribe.pipelines.checks.row_hashes import BLANK, Keys
-from boxscribe.pipelines.checks.rules.duplicates import is_repeat, split_leakage
+from boxscribe.pipelines.checks.row_hashes import BLANK, Keys, are_references
+from boxscribe.pipelines.checks.rules.duplicates import split_leakage
 from boxscribe.schemas.rows import SPLITS
 
 _DROP = "Drop these rows, or they count twice in training and in scores."
@@ -54,8 +54,10 @@ COMPARED: dict[str, Sequence[Content]] = {
 def _same(keys: Keys, content: Content) -> Mask:
     repeated = np.zeros(len(keys), np.bool_)
     for split in range(len(SPLITS)):
-        here = (keys["split"] == split) & (keys[content] != BLANK)
-        repeated[here] = is_repeat(keys[content][here])
+        rows = np.flatnonzero((keys["split"] == split) & (keys[content] != BLANK))
+        _, firsts, which = np.unique(keys[content][rows], return_index=True, return_inverse=True)
+        first = rows[firsts[which]]
+        repeated[rows] = (rows != first) & ~are_references(keys, rows, first)
     return repeated
 
 
@@ -63,5 +65,6 @@ def _near(keys: Keys, contents: Sequence[Content], across_splits: bool) -> Mask:
     near = np.zeros(len(keys), np.bool_)
     for content in contents:
         for later, earlier in near_pairs(keys, content):
-            near[later[(keys["split"][later] != keys["split"][earlier]) == across_splits]] = True
+            is_wanted = (keys["split"][later] != keys["split"][earlier]) == across_splits
+            near[later[is_wanted & ~are_references(keys, later, earlier)]] = True
     return near

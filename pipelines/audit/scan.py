@@ -9,7 +9,7 @@ from boxscribe.pipelines.audit.minhash import sketched_keys_of
 from boxscribe.pipelines.audit.profile import Profile
 from boxscribe.pipelines.audit.registry import AUDIT_CHECKS, AUDIT_VERSION
 from boxscribe.pipelines.audit.tooling import Tooling
-from boxscribe.pipelines.checks.registry import CHECKS_VERSION, resolve_thresholds
+from boxscribe.pipelines.checks.registry import CHECKS_VERSION, resolve_thresholds, suited_to
 from boxscribe.pipelines.checks.scan import Scan, scan
 from boxscribe.schemas.check_results import Audit
 from boxscribe.schemas.dataset import Dataset
@@ -33,16 +33,17 @@ class AuditScan:
 def audit_scan(
     dataset: Dataset, against: Dataset | None = None, thresholds: Mapping[str, float] | None = None
 ) -> AuditScan:
-    thresholds = resolve_thresholds(thresholds, {**AUDIT_CHECKS, **DRIFT_CHECKS})
+    checks = suited_to(dataset.manifest, AUDIT_CHECKS)
+    thresholds = resolve_thresholds(thresholds, {**checks, **DRIFT_CHECKS})
     tooling = Tooling(against, dataset) if against else None
     compared = drift_checks(tooling) if tooling else {}
     older, profile = Profile.of(against) if against else None, Profile(dataset)
-    found = scan(dataset, AUDIT_CHECKS, sketched_keys_of, profile.add)
+    found = scan(dataset, checks, sketched_keys_of, profile.add)
     measurements = found.measurements() | (measure_drift(compared, older, profile) if older else {})
 
     from boxscribe.pipelines.checks.gx_suite import validate, within_thresholds
 
-    validation = validate(within_thresholds({**AUDIT_CHECKS, **compared}, measurements, thresholds))
+    validation = validate(within_thresholds({**checks, **compared}, measurements, thresholds))
     audit = Audit(
         passed=validation.passed,
         findings=validation.findings,

@@ -35,10 +35,14 @@ class Check(Generic[Find]):
     meaning: str
     remedy: str
     find: Find
+    of_first_sentences: bool = False
+    """Whether it is surely a defect only in Wikipedia's first sentences. In other text it only warns."""
 
     @classmethod
-    def define(cls, threshold: float, meaning: str, remedy: str) -> Callable[[Find], Self]:
-        return lambda find: cls(find.__name__, threshold, meaning, remedy, find)  # type: ignore[attr-defined]
+    def define(
+        cls, threshold: float, meaning: str, remedy: str, of_first_sentences: bool = False
+    ) -> Callable[[Find], Self]:
+        return lambda find: cls(find.__name__, threshold, meaning, remedy, find, of_first_sentences)  # type: ignore[attr-defined]
 
 
 class RowCheck(Check[Callable[[RowBatch], Integers | Mask]]):

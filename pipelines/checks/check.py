@@ -6,7 +6,7 @@ from boxscribe.errors import InputError
 from boxscribe.option_types import takes
 from boxscribe.options import CheckOptions
 from boxscribe.pipelines.checks.base import FileCheck
-from boxscribe.pipelines.checks.registry import CHECKS_VERSION, ROUTINE_CHECKS, checks_of, resolve_thresholds
+from boxscribe.pipelines.checks.registry import CHECKS_VERSION, ROUTINE_CHECKS, checks_of, resolve_thresholds, suited_to
 from boxscribe.pipelines.checks.scan import scan
 from boxscribe.schemas.base import fingerprint, read_text
 from boxscribe.schemas.check_results import Verdict
@@ -30,7 +30,9 @@ def check(options: CheckOptions) -> Verdict:
     Raises:
         InputError: It is not a dataset or can't be written to, or a threshold or the suite is invalid.
     """
-    dataset, thresholds = Dataset.open(options.dataset), resolve_thresholds(options.thresholds, ROUTINE_CHECKS)
+    dataset = Dataset.open(options.dataset)
+    checks = suited_to(dataset.manifest, ROUTINE_CHECKS)
+    thresholds = resolve_thresholds(options.thresholds, checks)
     manifest_sha256 = dataset.manifest_sha256()
     file, kept = _suite_file(options, dataset), dataset.location / USER_SUITE
 
@@ -40,8 +42,8 @@ def check(options: CheckOptions) -> Verdict:
     if file and options.suite is None:
         _log.warning(f"Applying the suite of an earlier check, {kept}. To check without it, delete that file.")
     suite = UserSuite(file) if file else None
-    found = scan(dataset, ROUTINE_CHECKS, on_batch=(lambda batch, _: suite.add(batch)) if suite else None)
-    criteria = within_thresholds(ROUTINE_CHECKS, found.measurements(), thresholds)
+    found = scan(dataset, checks, on_batch=(lambda batch, _: suite.add(batch)) if suite else None)
+    criteria = within_thresholds(checks, found.measurements(), thresholds)
     validation = validate([*criteria, *(suite.criteria() if suite else ())])
     verdict = Verdict(
         passed=validation.passed,
@@ -64,7 +66,8 @@ def check(options: CheckOptions) -> Verdict:
 
 def is_current(options: CheckOptions) -> bool:
     """Whether the stored verdict is what `check` would give again. It verifies checksums, and decodes no row."""
-    dataset, thresholds = Dataset.open(options.dataset), resolve_thresholds(options.thresholds, ROUTINE_CHECKS)
+    dataset = Dataset.open(options.dataset)
+    thresholds = resolve_thresholds(options.thresholds, suited_to(dataset.manifest, ROUTINE_CHECKS))
     try:
         verdict, file = dataset.verdict(), _suite_file(options, dataset)
         dataset.verify()

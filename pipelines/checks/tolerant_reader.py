@@ -11,7 +11,6 @@ from boxscribe.languages.pack import Pack
 from boxscribe.pipelines.checks.batch import RowBatch
 from boxscribe.schemas.dataset import PACK, Dataset, is_corruption
 from boxscribe.schemas.manifest import Shard
-from boxscribe.schemas.rows import ROW_SCHEMA
 
 BATCH_ROWS = 1024
 
@@ -34,7 +33,7 @@ class TolerantReader:
         """Yield every row that can be read, numbered in the order of the manifest's shards."""
         first_row = 0
         for shard in self.dataset.shards():
-            for rows in self.batches(shard, ROW_SCHEMA):
+            for rows in self.batches(shard, self.dataset.schema):
                 yield RowBatch(rows, self.pack, shard.split or "train", first_row)
                 first_row += len(rows)
 

@@ -14,6 +14,7 @@ from boxscribe.option_types import declared
 from boxscribe.options import ImportOptions
 from boxscribe.pipelines.tabular.text import codec_name
 from boxscribe.schemas.fields import field_key
+from boxscribe.schemas.manifest import Benchmark
 from boxscribe.schemas.rows import Field, Mention, Split
 from boxscribe.storage.location import Location
 
@@ -33,6 +34,10 @@ class SourceRow:
     split: Split | None
     id: str | None = None
     plan: Sequence[Mention] | None = None
+    table_id: str | None = None
+    """What the references of one table share, if the source gives each of them an id of its own."""
+    infobox: str = ""
+    subset: str | None = None
 
     @property
     def reject_reason(self) -> str | None:
@@ -44,6 +49,9 @@ class Importer(ABC):
 
     options_type: ClassVar[type[ImportOptions]] = ImportOptions
     """A subclass of `ImportOptions` adds the format's own flags and arguments. Each needs a default."""
+    finds_references: ClassVar[bool] = False
+    """Whether rows without ids that have the same values are references of one table."""
+    benchmark: Benchmark | None = None
     files: Sequence[Location]
 
     def __init__(self, options: ImportOptions, columns: ImportColumns | None = None) -> None:
@@ -60,6 +68,11 @@ class Importer(ABC):
         """Choose a title for a row whose source has none: its name, or else its first value."""
         keys = {"name", *map(field_key, self.pack.tables.name_fields)}
         return next((field.value for field in fields if field.key in keys), fields[0].value if fields else "")
+
+
+def reference_id(table_id: str, number: int) -> str:
+    """The id of a table's reference, which counts from 1. The first has the table's own."""
+    return table_id if number == 1 else f"{table_id}#{number}"
 
 
 def _choose_pack(lang: str, columns: ImportColumns | None) -> Pack:

@@ -18,6 +18,8 @@ class _ExportedRow(BaseModel, coerce_numbers_to_str=True):
     sentence: str
     sentence_tokens: list[str]
     plan: list[Mention]
+    table_id: str | None = None
+    subset: str | None = None
 
 
 def is_exported_row(row: Record) -> bool:
@@ -36,4 +38,5 @@ def exported_row(row: Record, split: Split | None) -> SourceRow:
     if not all(0 <= step.field < len(fields) and 0 <= step.token < len(fields[step.field].tokens) for step in plan):
         raise incomplete
     title, row_id = given.title or "", given.id or ""
-    return SourceRow(row.place, title, fields, given.sentence, given.sentence_tokens, split, row_id, plan or None)
+    text, tokens, grouping = given.sentence, given.sentence_tokens, given.model_dump(include={"table_id", "subset"})
+    return SourceRow(row.place, title, fields, text, tokens, split, row_id, plan or None, **grouping)

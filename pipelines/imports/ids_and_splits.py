@@ -2,82 +2,139 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from boxscribe.errors import InputError
-from boxscribe.pipelines.imports.base import SourceRow
+from boxscribe.pipelines.imports.base import Importer, SourceRow, reference_id
 from boxscribe.schemas.rows import Split, split_of
 
 _HASH_DIGITS = 16
 
 
-def assign_ids_and_splits(rows: Iterable[SourceRow], source: object, resplit: bool) -> list[tuple[str, Split]]:
-    """Choose the id and the split of each row that isn't rejected.
+@dataclass(frozen=True, slots=True)
+class Assigned:
+    """A row's id and split. The references of one table share a `table_id`."""
 
-    The id is the source's own, or a hash of the row, with `-2` for its second copy.
+    id: str
+    table_id: str
+    split: Split
+
+
+@dataclass(frozen=True, slots=True)
+class _Seen:
+    """What the first pass keeps of a row. `key` is the source's id, or else a hash of the row."""
+
+    key: str
+    has_id: bool
+    table_id: str | None
+    split: Split | None
+    table: bytes
+    text: bytes
+
+
+def assign_ids_and_splits(importer: Importer, resplit: bool) -> list[Assigned]:
+    """Choose the ids and the split of each row that isn't rejected.
+
+    The id is the source's own, with `#2` for a second reference, or a hash of the row, with `-2` for its second copy.
     """
-    split_rows = _new_splits if resplit else _given_splits
-    copies: Counter[str] = Counter()
-    assigned = []
-    for shared_id, split in split_rows(_with_shared_ids(rows)):
-        copies[shared_id] += 1
-        assigned.append((shared_id if copies[shared_id] == 1 else f"{shared_id}-{copies[shared_id]}", split))
-    if not assigned:
-        raise InputError(f"{source} has no row with both a text and a table. Check the files and the text's column.")
-    return assigned
+    rows = list(_validated(importer, resplit))
+    if not rows:
+        raise InputError(
+            f"{importer.source} has no row with both a text and a table. Check the files and the text's column."
+        )
+    ids = list(_distinct_ids(rows))
+    table_ids = list(_table_ids(rows, ids, importer.finds_references))
+    twins = [[row.table for row in rows], [row.text for row in rows]] if resplit else []
+    keys = _smallest_keys([row.key for row in rows], [table_ids, *twins])
+    return [
+        Assigned(row_id, table_id, row.split or split_of(key))
+        for row, row_id, table_id, key in zip(rows, ids, table_ids, keys, strict=True)
+    ]
 
 
-def _with_shared_ids(rows: Iterable[SourceRow]) -> Iterator[tuple[SourceRow, str]]:
-    seen = set()
-    for row in rows:
+def _validated(importer: Importer, resplit: bool) -> Iterator[_Seen]:
+    first_place: dict[bool, str] = {}
+    first_with_id: dict[str, _Seen] = {}
+    texts_with_id: set[tuple[str, bytes]] = set()
+    for row in importer:
         if row.reject_reason:
             continue
         if row.id == "":
             raise InputError(f"{row.place} has no id. Give every row one, or import without ids.")
-        if row.id in seen:
-            earlier = next(other.place for other in rows if other.id == row.id)
-            raise InputError(
-                f"{row.place} repeats the id '{row.id}' of {earlier}. Make ids distinct, or import without them."
-            )
+        table = "\n".join(f"{field.entity or ''}\t{field.key}\t{field.value}" for field in row.fields)
+        key = row.id or _hash(f"{table}\n{row.text}").hex()[:_HASH_DIGITS]
+        seen = _Seen(key, bool(row.id), row.table_id, row.split, _hash(table.lower()), _hash(row.text.lower()))
+        seen = replace(seen, split=None) if resplit else seen
         if row.id:
-            seen.add(row.id)
-        yield row, row.id or _hash(f"{_table_text(row)}\n{row.text}").hex()[:_HASH_DIGITS]
-
-
-def _given_splits(rows: Iterable[tuple[SourceRow, str]]) -> Iterator[tuple[str, Split]]:
-    first_place: dict[bool, str] = {}
-    for row, shared_id in rows:
-        first_place.setdefault(row.split is not None, row.place)
+            if (first := first_with_id.setdefault(row.id, seen)) is not seen:
+                _require_reference(importer, row, seen, first, is_new_text=(row.id, seen.text) not in texts_with_id)
+            texts_with_id.add((row.id, seen.text))
+        first_place.setdefault(seen.split is not None, row.place)
         if len(first_place) > 1:
             raise InputError(
                 f"{first_place[True]} is in a split, but {first_place[False]} is in none. Give every row one, by "
                 "its file's name or a column 'split', or pass --resplit."
             )
-        yield shared_id, row.split or split_of(shared_id)
+        yield seen
 
 
-def _new_splits(rows: Iterable[tuple[SourceRow, str]]) -> Iterator[tuple[str, Split]]:
-    """Keep together the rows that share a table or a text, directly or through other rows.
+def _require_reference(importer: Importer, row: SourceRow, seen: _Seen, first: _Seen, is_new_text: bool) -> None:
+    """Refuse a repeated id, unless its row is another text for the same table in the same split."""
+    remedy = "Make ids distinct, or import without them."
+    if row.table_id is not None:
+        remedy = "Give each entry once."
+    elif seen.table != first.table:
+        remedy = f"Rows with one id are references of one table, but their other values differ. {remedy}"
+    elif seen.split != first.split:
+        remedy = "Rows with one id are references of one table. Put them in one split, or pass --resplit."
+    elif is_new_text:
+        return
+    earlier = next(other.place for other in importer if other.id == row.id)
+    raise InputError(f"{row.place} repeats the id '{row.id}' of {earlier}. {remedy}")
 
-    Each such group goes to the split of its smallest id, so the order of the rows doesn't matter.
+
+def _distinct_ids(rows: Sequence[_Seen]) -> Iterator[str]:
+    taken, copies = {row.key for row in rows}, Counter[str]()
+    for row in rows:
+        copies[row.key] += 1
+        if not row.has_id:
+            yield row.key if copies[row.key] == 1 else f"{row.key}-{copies[row.key]}"
+            continue
+        while copies[row.key] > 1 and reference_id(row.key, copies[row.key]) in taken:
+            copies[row.key] += 1
+        yield reference_id(row.key, copies[row.key])
+
+
+def _table_ids(rows: Sequence[_Seen], ids: Sequence[str], by_content: bool) -> Iterator[str]:
+    """The id of each row's table. Without ids, rows with equal values in one split share one, but for plain copies."""
+    first_with: dict[tuple[bytes, Split | None], str] = {}
+    for row, row_id in zip(rows, ids, strict=True):
+        if row.has_id:
+            yield row.table_id or row.key
+        else:
+            yield first_with.setdefault((row.table, row.split), row_id) if by_content and row_id == row.key else row_id
+
+
+def _smallest_keys(keys: Sequence[str], links: Iterable[Sequence[object]]) -> list[str]:
+    """Give each row the smallest key among the rows that share a value with it, directly or through other rows.
+
+    A split follows from that key, so the order of the rows doesn't matter.
     """
     from scipy.sparse import coo_array, csgraph  # It is slow to import.
 
-    ids, twins, first_with = [], [], dict[bytes, int]()
-    for number, (row, shared_id) in enumerate(rows):
-        ids.append(shared_id)
-        twins += [first_with.setdefault(_hash(text.lower())[:12], number) for text in (_table_text(row), row.text)]
-    links = coo_array((np.ones(len(twins)), (np.arange(len(ids)).repeat(2), twins)), shape=(len(ids), len(ids)))
-    groups = csgraph.connected_components(links, directed=False)[1].tolist()
-    smallest_id = dict(sorted(zip(groups, ids, strict=True), reverse=True))
-    return zip(ids, (split_of(smallest_id[group]) for group in groups), strict=True)
-
-
-def _table_text(row: SourceRow) -> str:
-    return "\n".join(f"{field.entity or ''}\t{field.key}\t{field.value}" for field in row.fields)
+    twins = []
+    for values in links:
+        first_with: dict[object, int] = {}
+        twins += [first_with.setdefault(value, number) for number, value in enumerate(values)]
+    edges = (np.arange(len(twins)) % len(keys), twins)
+    graph = coo_array((np.ones(len(twins)), edges), shape=(len(keys), len(keys)))
+    groups = csgraph.connected_components(graph, directed=False)[1].tolist()
+    smallest = dict(sorted(zip(groups, keys, strict=True), reverse=True))
+    return [smallest[group] for group in groups]
 
 
 def _hash(text: str) -> bytes:
-    return hashlib.sha256(text.encode()).digest()
+    return hashlib.sha256(text.encode()).digest()[:12]

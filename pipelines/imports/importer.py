@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
+import pyarrow as pa
 from more_itertools import chunked, ichunked
 
 from boxscribe.errors import InputError
@@ -18,7 +19,7 @@ from boxscribe.option_types import Option, declared, takes
 from boxscribe.options import ImportOptions
 from boxscribe.pipelines.imports import IMPORTERS
 from boxscribe.pipelines.imports.base import Importer
-from boxscribe.pipelines.imports.ids_and_splits import assign_ids_and_splits
+from boxscribe.pipelines.imports.ids_and_splits import Assigned, assign_ids_and_splits
 from boxscribe.pipelines.imports.split_files import report_files
 from boxscribe.pipelines.progress import ProgressBar
 from boxscribe.pipelines.writer.dataset_card import UNKNOWN_LICENCE
@@ -26,11 +27,11 @@ from boxscribe.pipelines.writer.shards import PART_ROWS, PartWriter, contents, d
 from boxscribe.schemas.base import fingerprint
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.manifest import InputFile, Manifest, Shard
-from boxscribe.schemas.rows import SPLITS, Reject, Row, Split, rejects_to_arrow, rows_to_arrow
+from boxscribe.schemas.rows import ROW_SCHEMAS, SPLITS, Reject, Row, Split, rejects_to_arrow, rows_to_arrow
 from boxscribe.schemas.tokenizer import TOKENIZER_VERSION
 from boxscribe.storage.location import Location
 
-VERSIONS = {"importer": 2, "tokenizer": TOKENIZER_VERSION, "labeller": LABELLER_VERSION}
+VERSIONS = {"importer": 3, "tokenizer": TOKENIZER_VERSION, "labeller": LABELLER_VERSION}
 _BATCH_ROWS = 256
 _log = logging.getLogger(__name__)
 
@@ -91,9 +92,11 @@ def import_dataset(options: ImportOptions) -> Dataset:
     dataset = finished(out, identity, as_of) if output.may_keep(identity) else None
     if dataset is None:
         with ProgressBar("Reading the source"):
-            assigned = assign_ids_and_splits(importer, source, options.resplit)
+            assigned = assign_ids_and_splits(importer, options.resplit)
+        version = 2 if importer.benchmark or any(one.id != one.table_id for one in assigned) else 1
         with output.writing(identity) as target, ProgressBar("Labelling", len(assigned)) as progress:
             manifest = Manifest(
+                format_version=version,
                 fingerprint=identity,
                 origin="import",
                 lang=pack.lang,
@@ -101,7 +104,8 @@ def import_dataset(options: ImportOptions) -> Dataset:
                 inputs=inputs,
                 settings=settings,
                 versions=VERSIONS,
-                **_write(_label(importer, assigned, progress), target),
+                benchmark=None if options.resplit else importer.benchmark,
+                **_write(_label(importer, assigned, progress), target, ROW_SCHEMAS[version]),
             )
             publish(target, manifest, pack.text)
         dataset = Dataset(out, manifest)
@@ -122,25 +126,26 @@ def _open(options: ImportOptions) -> Importer:
     return importer(importer.options_type(**{one.field.name: value for one, value in given.items()}))
 
 
-def _label(importer: Importer, assigned: Sequence[tuple[str, Split]], progress: ProgressBar) -> Iterator[_Labelled]:
+def _label(importer: Importer, assigned: Sequence[Assigned], progress: ProgressBar) -> Iterator[_Labelled]:
     labeller, remaining = Labeller(importer.pack), iter(assigned)
     for row in importer:
         if row.reject_reason:
             yield Reject(None, row.title, row.reject_reason, row.place.rpartition("/")[2])
             continue
-        row_id, split = next(remaining)
-        example = Row(row_id, importer.pack.lang, None, None, None, row.title, "", row.fields, row.text)
-        yield split, labeller.label(example, row.tokens, row.plan)
+        given = next(remaining)
+        bare = Row(given.id, importer.pack.lang, None, None, None, row.title, row.infobox, row.fields, row.text)
+        labelled = labeller.label(bare, row.tokens, row.plan)
+        yield given.split, dataclasses.replace(labelled, table_id=given.table_id, subset=row.subset)
         progress.advance()
 
 
-def _write(results: Iterator[_Labelled], out: Location) -> dict[str, Any]:
+def _write(results: Iterator[_Labelled], out: Location, schema: pa.Schema) -> dict[str, Any]:
     """Write the shards, and return the manifest's `contents`."""
     shards: list[Shard] = []
     reasons: Counter[str] = Counter()
     read = 0
     for number, part in enumerate(ichunked(results, PART_ROWS)):
-        with PartWriter(out, number) as writer:
+        with PartWriter(out, number, schema) as writer:
             for batch in chunked(part, _BATCH_ROWS):
                 read += len(batch)
                 if rejects := [result for result in batch if isinstance(result, Reject)]:
@@ -148,6 +153,6 @@ def _write(results: Iterator[_Labelled], out: Location) -> dict[str, Any]:
                     writer.add_rejects(rejects_to_arrow(rejects))
                 kept = [result for result in batch if not isinstance(result, Reject)]
                 for split in SPLITS:
-                    writer.add_rows(rows_to_arrow(row for of_row, row in kept if of_row == split), split)
+                    writer.add_rows(rows_to_arrow((row for of_row, row in kept if of_row == split), schema), split)
         shards += writer.shards()
     return contents(shards, read, dict(reasons.most_common()), skipped={})

@@ -15,13 +15,13 @@ from boxscribe.options import ImportOptions
 from boxscribe.pipelines.imports.base import Importer, SourceRow
 from boxscribe.pipelines.imports.boxscribe_jsonl import exported_row, is_exported_row
 from boxscribe.pipelines.imports.split_files import SPLIT_NAMES, files_in, split_named
-from boxscribe.pipelines.imports.user_tables import hints_for, record_fields, table_of
+from boxscribe.pipelines.imports.user_tables import hints_for, record_fields, record_items, table_of
 from boxscribe.pipelines.tabular.reader import open_records
 from boxscribe.pipelines.tabular.records import Record, Records
 from boxscribe.pipelines.tabular.text import TextFile
 from boxscribe.schemas.fields import field_key
 from boxscribe.schemas.rows import TITLE_KEY, Field, Split
-from boxscribe.schemas.tokenizer import chunks
+from boxscribe.schemas.tokenizer import chunks, tokenize
 from boxscribe.storage.location import Location
 
 _TABLE_FILE = re.compile(r"\.(?:csv|tsv|tab|json|jsonl|ndjson|parquet)(?:\.gz)?$", re.IGNORECASE)
@@ -36,7 +36,7 @@ class TableOptions(ImportOptions):
 
 
 class UserTable(Importer):
-    options_type = TableOptions
+    options_type, finds_references = TableOptions, True
 
     def __init__(self, options: TableOptions) -> None:
         self._columns = ImportColumns(text=field_key(options.text_column or ""), id=field_key(options.id_column or ""))
@@ -48,7 +48,8 @@ class UserTable(Importer):
 
     def __iter__(self) -> Iterator[SourceRow]:
         for records, split in self._parts:
-            yield from (self._source_row(row, split) for row in records())
+            for row in records():
+                yield from self._source_rows(row, split)
 
     def _open(self, file: Location) -> Records:
         records = open_records(file, hints_for(self.pack, many=True), self.encoding)
@@ -72,21 +73,25 @@ class UserTable(Importer):
                 )
         return records
 
-    def _source_row(self, row: Record, split: Split | None) -> SourceRow:
+    def _source_rows(self, row: Record, split: Split | None) -> Iterator[SourceRow]:
+        """Yield a row for each of the record's texts. A list of them, or a repeated column, gives references."""
         if self._columns.text == "sentence" and is_exported_row(row):
-            return exported_row(row, split)
+            yield exported_row(row, split)
+            return
         given = record_fields(row.value, row.place)
-        text, row_id, split_name = (_single(given, key, row.place) for key in self._columns.keys)
+        row_id, split_name = (_single(given, key, row.place) for key in (self._columns.id, self._columns.split))
         fields = table_of(given, self.pack).fields
-        return SourceRow(
-            row.place,
-            title=fields[0].value if fields and fields[0].key == TITLE_KEY else self.title(fields),
-            fields=fields,
-            text=text.value if text else "",
-            tokens=text.tokens if text else [],
-            split=_split(split_name.value, row.place) if split_name else split,
-            id=row_id.value if row_id else "" if self._columns.id else None,
-        )
+        texts = (text for key, items in record_items(row.value) if key == self._columns.text for text in items)
+        for text in dict.fromkeys(texts) or [""]:
+            yield SourceRow(
+                row.place,
+                title=fields[0].value if fields and fields[0].key == TITLE_KEY else self.title(fields),
+                fields=fields,
+                text=text,
+                tokens=tokenize(text),
+                split=_split(split_name.value, row.place) if split_name else split,
+                id=row_id.value if row_id else "" if self._columns.id else None,
+            )
 
 
 def _tables_in(folder: Location) -> dict[Location, Split | None]:

@@ -64,7 +64,7 @@ def record_fields(record: object, source: object) -> list[Field]:
     if not isinstance(record, Mapping | Pairs):
         raise InputError(f"{source} is not an object of keys and values. Write it as {_EXAMPLE}.")
     try:
-        fields = list(_fields("", record))
+        fields = [make_field(key, items) for key, items in record_items(record)]
     except UnicodeDecodeError:
         raise InputError(f"{source} holds binary data, such as an image. Leave that column out.") from None
     if nameless := _first(fields, [""]):
@@ -78,16 +78,17 @@ def table_of(fields: Sequence[Field], pack: Pack) -> Table:
     return _titled([field for field in fields if field.key not in hidden], pack)
 
 
-def _fields(key: str, value: object) -> Iterator[Field]:
+def record_items(value: object, key: str = "") -> Iterator[tuple[str, list[str]]]:
+    """Yield each key of a record, with the texts of its value's list items."""
     if isinstance(value, Mapping | Pairs):
         for name, inner in value.items() if isinstance(value, Mapping) else value:
-            yield from _fields(field_key(f"{key} {_text(name)}"), inner)
+            yield from record_items(inner, field_key(f"{key} {_text(name)}"))
         return
     values = list(value) if isinstance(value, list | tuple) else [value]
     if items := [text for item in values if not _is_nested(item) and (text := _text(item))]:
-        yield make_field(key, items)
+        yield key, items
     for item in filter(_is_nested, values):
-        yield from _fields(key, item)
+        yield from record_items(item, key)
 
 
 def _is_nested(value: object) -> bool:

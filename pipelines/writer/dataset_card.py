@@ -76,6 +76,8 @@ def _summary(manifest: Manifest) -> Iterator[str]:
     yield f"# Tables and the sentences that describe them ({manifest.lang})\n"
     yield f"{manifest.counts.total_rows:,} rows, each a table, a sentence, and labels that say which of the table's"
     yield "tokens the sentence mentions, in which order."
+    if manifest.format_version > 1:
+        yield "Rows with the same `table_id` are references of one table."
     if manifest.licence == WIKIPEDIA_LICENCE:
         yield "The labels are derived by alignment; nobody annotated them."
     else:

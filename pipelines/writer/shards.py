@@ -73,9 +73,9 @@ class PartWriter(ExitStack):
     The files appear when the `with` block ends, and `shards` then describes them.
     """
 
-    def __init__(self, dataset: Location, number: int) -> None:
+    def __init__(self, dataset: Location, number: int, schema: pa.Schema = ROW_SCHEMA) -> None:
         super().__init__()
-        self._dataset = dataset
+        self._dataset, self._schema = dataset, schema
         self._name = f"part-{number:05d}.parquet"
         self._writers: dict[Split | None, TableWriter] = {}
 
@@ -97,7 +97,7 @@ class PartWriter(ExitStack):
 
     def _writer(self, split: Split | None) -> TableWriter:
         if split not in self._writers:
-            file = parquet_file(self._dataset / self._path(split), ROW_SCHEMA if split else REJECT_SCHEMA)
+            file = parquet_file(self._dataset / self._path(split), self._schema if split else REJECT_SCHEMA)
             self._writers[split] = self.enter_context(file)
         return self._writers[split]
 

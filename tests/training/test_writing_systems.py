@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from boxscribe.schemas.rows import Example
 from boxscribe.schemas.tokenizer import tokenize
 from boxscribe.training.data.vocabulary import Vocabulary, VocabularyConfig
 from boxscribe.training.evaluation.external import Retokenizer
@@ -26,9 +27,9 @@ def test_a_stressed_name_is_copied_from_its_table_and_scored_as_equal():
     assert example.capital_T[:3].tolist() == [True, True, False]
 
     compared = SCORERS["sentence"].compare(
-        stressed, Prediction(Retokenizer.of([stressed])("Уна Марлова\u200f — судья."))
+        Example([stressed]), Prediction(Retokenizer.of([stressed])("Уна Марлова\u200f — судья."))
     )
-    assert compared.prediction == compared.reference
+    assert [compared.prediction] == compared.references
 
 
 def test_without_capitals_a_name_is_a_rare_word_that_comes_from_the_table():

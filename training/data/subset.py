@@ -5,6 +5,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +25,10 @@ class RowFilter:
     infobox: Sequence[str] = ()
     exclude_infobox: Sequence[str] = ()
     max_rows: Mapping[Split, int] = dataclasses.field(default_factory=dict)
-    """The most rows to keep of each dataset. They are drawn by a hash of their id, so samples are nested."""
+    """The most rows to keep of each dataset. They are drawn by a hash of their id, so samples are nested.
+
+    In the valid and test splits it counts tables, which keep all their references.
+    """
 
     def __bool__(self) -> bool:
         return bool(self.infobox or self.exclude_infobox or self.max_rows)
@@ -63,11 +67,9 @@ class RowFilter:
         admitted = {name: self.admits(name) for name in set().union(*types)}
         kept_N = np.array([admitted[name] for names in types for name in names], bool)
         if split in self.max_rows:
-            rank_N = np.array(
-                [sample_rank(row_id) for shard in shards for row_id in column(dataset, shard, "id")], np.uint64
-            )
-            drawn = np.argsort(rank_N, kind="stable")
-            kept_N[drawn[kept_N[drawn]][self.max_rows[split] :]] = False
+            ids = (column(dataset, one, "id") if split == "train" else dataset.table_ids(one) for one in shards)
+            rank_N = np.array(list(map(sample_rank, chain.from_iterable(ids))), np.uint64)
+            kept_N &= np.isin(rank_N, np.unique(rank_N[kept_N])[: self.max_rows[split]])
         masks = np.split(kept_N, np.cumsum([len(names) for names in types], dtype=int))[:-1]
         return {shard.path: mask for shard, mask in zip(shards, masks, strict=True)}
 

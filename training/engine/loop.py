@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import torch
 import torch.distributed as dist
+from more_itertools import chunked
 from torch.nn.parallel import DistributedDataParallel
 
 from boxscribe.errors import InputError
-from boxscribe.training.data.loader import TrainingStream, Worker, validation_batches
+from boxscribe.training.data.loader import TrainingStream, Worker
 from boxscribe.training.data.parallel import available_processes
 from boxscribe.training.engine.checkpoint import Checkpoint, TrainState
 from boxscribe.training.engine.spec import TrainSpec
@@ -34,9 +35,9 @@ class Loop:
     def __init__(self, spec: TrainSpec, worker: Worker, device: torch.device, accumulate: int = 1) -> None:
         settings = spec.settings
         self.spec, self.worker, self.device, self.config = spec, worker, device, settings.optimization
-        self.accumulate, self._rewrite = accumulate, spec.rewrite
+        self.accumulate = accumulate
         self.stream = TrainingStream(
-            spec.shards("train"), spec.codec, self.config.batch_size, self.config.seed, self._rewrite
+            spec.shards("train"), spec.codec, self.config.batch_size, self.config.seed, spec.rewrite
         )
 
         self.on_step: Callable[[int], None] = lambda step: None
@@ -118,12 +119,13 @@ class Loop:
         predict = Predictor(self.model, codec, narrow)
         tallies = []
         self.model.eval()
-        for stored in validation_batches(self.spec.shards("valid"), _VALIDATION_ROWS[self.device.type], self.worker):
-            rows = list(map(self._rewrite, stored)) if self._rewrite else stored
+        for examples in self.spec.validation_examples(size := _VALIDATION_ROWS[self.device.type], self.worker):
+            batches = chunked((row for example in examples for row in example.rows), size)
             with torch.inference_mode():
-                loss = self.model(codec.collate(codec.encode(rows)).to(self.device))
-            comparisons = list(map(scorer.compare, rows, predict(map(codec.source, rows))))
-            tallies.append([float(loss.total), float(loss.tokens), *scorer.tally(comparisons)])
+                losses = [self.model(codec.collate(codec.encode(rows)).to(self.device)) for rows in batches]
+            sums = [sum(float(loss.total) for loss in losses), sum(float(loss.tokens) for loss in losses)]
+            predictions = predict(codec.source(example.row) for example in examples)
+            tallies.append([*sums, *scorer.tally(list(map(scorer.compare, examples, predictions)))])
         if self.worker.world_size > 1:
             by_worker: list[list[list[float]]] = [[] for _ in range(self.worker.world_size)]
             dist.all_gather_object(by_worker, tallies)

@@ -2,20 +2,23 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+import pyarrow as pa
 import torch
+from more_itertools import chunked
 
 from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.rows import Split
+from boxscribe.schemas.manifest import Shard
+from boxscribe.schemas.rows import ROW_SCHEMA, Example, Split
 from boxscribe.storage.location import Location
 from boxscribe.support.checker import Checker
 from boxscribe.training.config import Settings
 from boxscribe.training.data.codec import Codec
-from boxscribe.training.data.loader import CACHED_ROWS, first_rows
+from boxscribe.training.data.loader import CACHED_ROWS, Worker, first_rows, validation_batches
 from boxscribe.training.data.row_ranges import RowRange, row_groups
 from boxscribe.training.data.stored_rows import StoredRows
 from boxscribe.training.data.stored_targets import store_targets, stored_targets
@@ -47,7 +50,11 @@ class TrainSpec:
     @property
     def rewrite(self) -> SupportedTargets | None:
         """What makes a training target of a row of `shards`, if that isn't the row itself."""
-        return SupportedTargets(self.checkers, self.codec.source) if self.trims and not self.targets else None
+        return None if self.targets else self._trimmer
+
+    @property
+    def _trimmer(self) -> SupportedTargets | None:
+        return SupportedTargets(self.checkers, self.codec.source) if self.trims else None
 
     @property
     def checkers(self) -> dict[str, Checker]:
@@ -65,6 +72,19 @@ class TrainSpec:
     def shards(self, split: Split) -> list[RowRange]:
         stored = row_ranges(self.datasets, split)
         return stored_targets(stored, self.targets / split) if self.targets else stored
+
+    def validation_examples(self, batch_size: int, worker: Worker) -> Iterator[list[Example]]:
+        """The worker's batches of validation tables, with their training targets as the references."""
+        if any(dataset.has_references for dataset in self.datasets):
+            examples = [example for dataset in self.datasets for example in dataset.examples("valid")]
+            examples.sort(key=lambda example: sum(len(field.tokens) for field in example.row.fields))
+            batches, rewrite = list(chunked(examples, batch_size))[worker.rank :: worker.world_size], self._trimmer
+            groups = ([example.rows for example in batch] for batch in batches)
+        else:
+            stored, rewrite = validation_batches(self.shards("valid"), batch_size, worker), self.rewrite
+            groups = ([[row] for row in batch] for batch in stored)
+        for batch in groups:
+            yield [Example(list(map(rewrite, rows)) if rewrite else rows) for rows in batch]
 
     def with_stored_targets(self, folder: Location) -> "TrainSpec":
         """Trim the sentences now, into `folder`, if there are more than a worker keeps from one epoch to the next."""
@@ -90,9 +110,14 @@ class TrainSpec:
 def row_ranges(datasets: Sequence[Dataset], split: Split) -> list[RowRange]:
     shards = [(dataset, shard) for dataset in datasets for shard in dataset.shards(split)]
     return [
-        RowRange(number, partial(dataset.span, shard, size=_READ_ROWS), range(shard.rows))
+        RowRange(number, partial(_read, dataset, shard), range(shard.rows))
         for number, (dataset, shard) in enumerate(shards)
     ]
+
+
+def _read(dataset: Dataset, shard: Shard, rows: range) -> Iterator[pa.RecordBatch]:
+    """Read the columns that all formats have, as a batch may mix datasets."""
+    return (batch.select(ROW_SCHEMA.names) for batch in dataset.span(shard, rows, _READ_ROWS))
 
 
 def training_rows(datasets: Sequence[Dataset]) -> StoredRows:

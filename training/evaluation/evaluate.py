@@ -22,7 +22,7 @@ from boxscribe.training.evaluation.report import Evaluation, report, scorable_sp
 from boxscribe.training.inference.label_warnings import warn_of_chaining, warn_of_scoring
 from boxscribe.training.inference.run import Run
 from boxscribe.training.inference.tasks import TaskMap, map_here
-from boxscribe.training.metrics.scorers import SCORER_VERSION, SCORERS
+from boxscribe.training.metrics.scorers import SCORER_VERSION, scorer_for
 
 _log = logging.getLogger(__name__)
 
@@ -131,12 +131,11 @@ def _decode_and_score(
     decoder: Decoder, dataset: Dataset, split: Split, folder: Location, task_map: TaskMap
 ) -> Evaluation:
     parts = decode_parts(decoder, dataset, split, folder / _PARTS, task_map)
-    lines, scorer = [line for part in parts for line in part.lines], SCORERS[decoder.run.task]
+    lines, scorer = [line for part in parts for line in part.lines], scorer_for(decoder.run.task, dataset)
     (folder / _PREDICTIONS).write_text("".join(f"{line}\n" for line in lines))
     with Progress(f"scoring the {split} split"):
-        comparisons = [
-            scorer.compare(row, from_line(line, row)) for row, line in zip(dataset.rows(split), lines, strict=True)
-        ]
+        pairs = zip(dataset.examples(split), lines, strict=True)
+        comparisons = [scorer.compare(example, from_line(line, example)) for example, line in pairs]
         # The stored path is relative, as the run may move, and its URL may hold a password.
         evaluation = report(scorer, comparisons, Location(_PREDICTIONS))
     if decoder.run.task == "sentence":

@@ -4,17 +4,21 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 from boxscribe.errors import InputError
 from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.rows import Row, planned_tokens
+from boxscribe.schemas.rows import Example, Row
 from boxscribe.schemas.tokenizer import tokenize
 from boxscribe.schemas.writing_systems import DIRECTION_MARKS, lower
 from boxscribe.storage.location import Location
-from boxscribe.training.evaluation.report import Evaluation, report, unsupported_sentences
+from boxscribe.support.checker import Checker
+from boxscribe.training.evaluation.report import Evaluation, report
+from boxscribe.training.evaluation.significance import RowStatistics
 from boxscribe.training.metrics.plans import plan_items
-from boxscribe.training.metrics.scorers import SCORERS, Comparison
+from boxscribe.training.metrics.scorers import Comparison, PlanScorer, Scorer, scorer_for
 from boxscribe.training.predictions import Prediction
 
 FORM = 'Write each line as {"id": "…", "prediction": "…"}, or for a plan, as {"id": "…", "plan": ["…", "…"]}.'
@@ -27,7 +31,7 @@ _TREEBANK = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-
 
 @dataclass(frozen=True)
 class ExternalPrediction:
-    """A system's prediction for one row, and its place in the system's output."""
+    """A system's prediction for one table, and its place in the system's output."""
 
     place: str
     record: dict[str, Any]
@@ -69,16 +73,53 @@ class Retokenizer:
         return token
 
 
-def score(entries: Sequence[ExternalPrediction], rows: Sequence[Row], dataset: Dataset, file: Location) -> Evaluation:
-    """Score one prediction for each row, in the same order."""
-    if odd := next((entry for entry in entries if entry.is_plan != entries[0].is_plan), None):
-        raise InputError(f"{odd.place}: the file mixes plans and sentences. Give one or the other.")
-    if entries[0].is_plan:
-        return report(SCORERS["plan"], list(map(_compare_plan, rows, entries)), file)
-    scorer, retokenize = SCORERS["sentence"], Retokenizer.of(rows)
-    sentences = [_sentence(entry, retokenize) for entry in entries]
-    unsupported = unsupported_sentences(dataset, rows, (sentence.tokens for sentence in sentences))
-    return replace(report(scorer, list(map(scorer.compare, rows, sentences)), file), unsupported_sentences=unsupported)
+@dataclass(frozen=True)
+class SystemOutput:
+    """A system's predictions for the tables of a split, in their order. A sentence has its unsupported spans."""
+
+    dataset: Dataset
+    examples: Sequence[Example]
+    task: str
+    predictions: Sequence[Prediction]
+    file: Location
+
+    @classmethod
+    def of(
+        cls, entries: Sequence[ExternalPrediction], examples: Sequence[Example], dataset: Dataset, file: Location
+    ) -> "SystemOutput":
+        if odd := next((entry for entry in entries if entry.is_plan != entries[0].is_plan), None):
+            raise InputError(f"{odd.place}: the file mixes plans and sentences. Give one or the other.")
+        pairs = list(zip((example.row for example in examples), entries, strict=True))
+        if entries[0].is_plan:
+            return cls(dataset, examples, "plan", [Prediction(_plan_items(*pair)) for pair in pairs], file)
+        retokenize = Retokenizer.of([row for example in examples for row in example.rows])
+        checker = Checker.of(dataset.pack_text())
+        sentences = ((row, _sentence(entry, retokenize)) for row, entry in pairs)
+        checked = [replace(one, unsupported=checker.check(row.fields, one.tokens).spans) for row, one in sentences]
+        return cls(dataset, examples, "sentence", checked, file)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return scorer_for(self.task, self.dataset)
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        if self.task == "plan":
+            return list(map(PlanScorer.compare_items, self.examples, (one.tokens for one in self.predictions)))
+        return list(map(self.scorer.compare, self.examples, self.predictions))
+
+    def evaluation(self) -> Evaluation:
+        unsupported = 100 * fmean(self._is_unsupported) if self._is_unsupported else None
+        return replace(report(self.scorer, self.comparisons, self.file), unsupported_sentences=unsupported)
+
+    @cached_property
+    def statistics(self) -> RowStatistics:
+        ids = [example.id for example in self.examples]
+        return RowStatistics.of(ids, self.scorer, self.comparisons, self._is_unsupported)
+
+    @property
+    def _is_unsupported(self) -> list[bool]:
+        return [bool(one.unsupported) for one in self.predictions] if self.task == "sentence" else []
 
 
 def _sentence(entry: ExternalPrediction, retokenize: Retokenizer) -> Prediction:
@@ -89,16 +130,15 @@ def _sentence(entry: ExternalPrediction, retokenize: Retokenizer) -> Prediction:
         raise InputError(f"{entry.place} has no prediction. {FORM}")
     # The tokens are the model's own, unless someone has edited the sentence since.
     if _is_strings(tokens) and "".join(entry.record["tokens"]) == "".join(sentence.split()):
-        return Prediction(entry.record["tokens"])
-    return Prediction(retokenize(sentence))
+        return Prediction(entry.record["tokens"], sentence)
+    return Prediction(retokenize(sentence), sentence)
 
 
-def _compare_plan(row: Row, entry: ExternalPrediction) -> Comparison:
+def _plan_items(row: Row, entry: ExternalPrediction) -> list[str]:
     steps = entry.record["plan"]
     if not isinstance(steps, list):
         raise InputError(f"{entry.place}: the plan is not a list. {FORM}")
-    gold = plan_items(row.fields, planned_tokens(row))
-    return Comparison([_plan_item(row, step, entry.place) for step in steps], gold, infobox=row.infobox)
+    return [_plan_item(row, step, entry.place) for step in steps]
 
 
 def _plan_item(row: Row, step: object, place: str) -> str:

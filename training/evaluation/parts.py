@@ -2,20 +2,19 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-import pyarrow as pa
+from more_itertools import chunked
 
 from boxscribe.options import Device
 from boxscribe.progress import Progress
 from boxscribe.schemas.base import StrictModel
 from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.rows import Split, rows_from_arrow
+from boxscribe.schemas.rows import Example, Split
 from boxscribe.storage.location import Location
 from boxscribe.support.checker import Checker
-from boxscribe.training.data.row_ranges import windows
 from boxscribe.training.evaluation.prediction_lines import to_line
 from boxscribe.training.inference.run import Run
 from boxscribe.training.inference.tasks import TaskMap
@@ -41,26 +40,25 @@ class Decoder:
     faithful: bool
     pack_text: str
 
-    def __call__(self, numbered: tuple[int, pa.Table], device: Device | None) -> Part:
-        number, table = numbered
+    def __call__(self, numbered: tuple[int, Sequence[Example]], device: Device | None) -> Part:
+        number, examples = numbered
         run, planner = self.run.on(device), self.planner and self.planner.on(device)
-        rows, scorer = rows_from_arrow(table), SCORERS[run.task]
+        rows, scorer = [example.row for example in examples], SCORERS[run.task]
         tables = (row.table if planner else run.source(row) for row in rows)
-        pairs = list(zip(rows, run.predict(tables, planner, self.faithful), strict=True))
-        lines = [to_line(scorer, row, one) for row, one in pairs]
+        pairs = list(zip(examples, run.predict(tables, planner, self.faithful), strict=True))
+        lines = [to_line(scorer, example, one) for example, one in pairs]
         if run.task != "sentence":
             return Part(number=number, lines=lines, unsupported=0)
         checker = Checker.of(self.pack_text)
-        unsupported = sum(checker.check(row.fields, one.tokens).unsupported > 0 for row, one in pairs)
+        unsupported = sum(checker.check(example.row.fields, one.tokens).unsupported > 0 for example, one in pairs)
         return Part(number=number, lines=lines, unsupported=unsupported)
 
 
 def decode_parts(decoder: Decoder, dataset: Dataset, split: Split, folder: Location, task_map: TaskMap) -> list[Part]:
     """All parts of the split, in order. Those that `folder` lacks are decoded, and stored there."""
     parts = {part.number: part for part in _stored(folder)}
-    batches = (batch for shard in dataset.shards(split) for batch in dataset.batches(shard))
-    missing = ((number, table) for number, table in enumerate(windows(batches, PART_ROWS)) if number not in parts)
-    total, done = sum(shard.rows for shard in dataset.shards(split)), sum(len(part.lines) for part in parts.values())
+    missing = (part for part in enumerate(chunked(dataset.examples(split), PART_ROWS)) if part[0] not in parts)
+    total, done = dataset.count_tables(split), sum(len(part.lines) for part in parts.values())
     with Progress(f"decoding the {split} split", total, done=done) as progress:
         for part in task_map(decoder, missing):
             (folder / f"{part.number:06}.json.gz").write_bytes(gzip.compress(part.model_dump_json().encode()))

@@ -1,19 +1,17 @@
 """The report on a system's output: scores, confidence intervals, and a breakdown by infobox type."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any
 
 import numpy as np
+from more_itertools import map_reduce
 from numpy.typing import NDArray
 
 from boxscribe.errors import InputError
 from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.rows import Row, Split
+from boxscribe.schemas.rows import Split
 from boxscribe.storage.location import Location
-from boxscribe.support.checker import Checker
 from boxscribe.training.metrics.scorers import Comparison, Scorer
 
 _RESAMPLES = 1000
@@ -34,12 +32,14 @@ class Evaluation:
         scores: The score of each metric.
         intervals: The 95% bootstrap confidence interval of each score.
         unsupported_numbers: The percentage of sentences with a number that their table lacks, or None for plans.
-        rows: The number of rows scored.
+        rows: The number of tables scored. One with several references counts once.
         by_infobox: The rows and scores of each infobox type, the commonest first.
         signature: How the scores were computed, to quote with them.
         predictions: The file of predictions.
         gold_plans: For a realizer with a planner, its upper bound: its evaluation on the dataset's own plans.
         unsupported_sentences: The percentage of sentences with a span that the checker marks, or None for plans.
+        official_signature: For a public benchmark, how its `official_bleu` among the scores was computed.
+        by_subset: For WebNLG's test split, the rows and scores of its seen and unseen parts.
     """
 
     scores: dict[str, float]
@@ -51,6 +51,8 @@ class Evaluation:
     predictions: Location
     gold_plans: "Evaluation | None" = None
     unsupported_sentences: float | None = None
+    official_signature: str | None = None
+    by_subset: Mapping[str, Group] | None = None
 
     def summary(self) -> dict[str, Any]:
         """Return what `evaluate --json` prints: the scores as top-level keys, then the attributes that aren't None."""
@@ -60,38 +62,41 @@ class Evaluation:
             "unsupported_sentences": self.unsupported_sentences,
             "unsupported_numbers": self.unsupported_numbers,
             "rows": self.rows,
-            "by_infobox": {name: {"rows": group.rows, **group.scores} for name, group in self.by_infobox.items()},
+            "by_infobox": _summaries(self.by_infobox),
+            "by_subset": _summaries(self.by_subset) if self.by_subset else None,
             "signature": self.signature,
+            "official_signature": self.official_signature,
             "predictions": str(self.predictions),
             "gold_plans": self.gold_plans.summary() if self.gold_plans else None,
         }
         return {key: value for key, value in summary.items() if value is not None}
 
 
+def _summaries(groups: Mapping[str, Group]) -> dict[str, dict[str, float]]:
+    return {name: {"rows": group.rows, **group.scores} for name, group in groups.items()}
+
+
 def report(scorer: Scorer, comparisons: Sequence[Comparison], predictions: Location) -> Evaluation:
     statistic_NK = np.array(scorer.statistics(comparisons), np.float64)
-    members = defaultdict(list)
-    for index, comparison in enumerate(comparisons):
-        members[comparison.infobox].append(index)
+
+    def groups(names: Sequence[str | None]) -> dict[str, Group]:
+        members = map_reduce(range(len(names)), names.__getitem__)
+        return {
+            name: Group(len(members[name]), scorer.scores_of(statistic_NK[members[name]].sum(0).tolist()))
+            for name in sorted((one for one in members if one is not None), key=lambda one: (-len(members[one]), one))
+        }
+
     return Evaluation(
         scores=scorer.scores_of(statistic_NK.sum(0).tolist()),
         intervals=bootstrap(scorer, statistic_NK),
         unsupported_numbers=scorer.unsupported_numbers(comparisons),
         rows=len(comparisons),
-        by_infobox={
-            name: Group(len(members[name]), scorer.scores_of(statistic_NK[members[name]].sum(0).tolist()))
-            for name in sorted(members, key=lambda name: (-len(members[name]), name))
-        },
+        by_infobox=groups([one.infobox for one in comparisons]),
         signature=scorer.signature,
         predictions=predictions,
+        official_signature=scorer.official_signature,
+        by_subset=groups([one.subset for one in comparisons]) or None,
     )
-
-
-def unsupported_sentences(dataset: Dataset, rows: Iterable[Row], sentences: Iterable[Sequence[str]]) -> float:
-    """The percentage of these tokenized sentences that say something which their row's table doesn't support."""
-    checker = Checker.of(dataset.pack_text())
-    checked = (checker.check(row.fields, tokens) for row, tokens in zip(rows, sentences, strict=True))
-    return 100 * fmean(one.unsupported > 0 for one in checked)
 
 
 def bootstrap(scorer: Scorer, statistic_NK: NDArray[np.float64]) -> dict[str, tuple[float, float]]:

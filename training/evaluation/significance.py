@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from boxscribe.errors import InputError
 from boxscribe.schemas.dataset import Dataset
-from boxscribe.schemas.rows import Row, Split
+from boxscribe.schemas.rows import Example, Split
 from boxscribe.storage.location import Location
 from boxscribe.support.checker import Checker
 from boxscribe.training.evaluation.prediction_lines import from_line
-from boxscribe.training.metrics.scorers import SCORERS
+from boxscribe.training.metrics.scorers import Comparison, Scorer, scorer_for
 from boxscribe.training.predictions import Prediction
 
 TRIALS = 10_000
@@ -38,17 +38,25 @@ class RowStatistics:
     @classmethod
     def read(cls, predictions: Location, task: str, dataset: Dataset, split: Split) -> "RowStatistics":
         """Score the predictions that `evaluate` wrote for a split, with `unsupported_sentences` for sentences."""
-        scorer, checker = SCORERS[task], Checker.of(dataset.pack_text()) if task == "sentence" else None
+        scorer, checker = scorer_for(task, dataset), Checker.of(dataset.pack_text()) if task == "sentence" else None
         ids, comparisons, unsupported = [], [], []
-        for row, prediction in _predictions(predictions, dataset, split):
-            ids.append(row.id)
-            comparisons.append(scorer.compare(row, prediction))
+        for example, prediction in _predictions(predictions, dataset, split):
+            ids.append(example.id)
+            comparisons.append(scorer.compare(example, prediction))
             if checker:
-                unsupported.append([checker.check(row.fields, prediction.tokens).unsupported > 0, 1])
+                unsupported.append(checker.check(example.row.fields, prediction.tokens).unsupported > 0)
+        return cls.of(ids, scorer, comparisons, unsupported)
+
+    @classmethod
+    def of(
+        cls, ids: Sequence[str], scorer: Scorer, comparisons: Sequence[Comparison], unsupported: Sequence[bool] = ()
+    ) -> "RowStatistics":
+        """The scorer's statistics, and those of `unsupported_sentences` if it is known which sentences are."""
         statistic_NK = np.array(scorer.statistics(comparisons), np.float64)
-        if checker is None:
+        if not unsupported:
             return cls(ids, statistic_NK, scorer.scores_of)
-        return cls(ids, np.hstack([statistic_NK, unsupported]), partial(_with_unsupported, scorer.scores_of))
+        with_unsupported_NK = np.column_stack([statistic_NK, unsupported, np.ones(len(ids))])
+        return cls(ids, with_unsupported_NK, partial(_with_unsupported, scorer.scores_of))
 
     @property
     def scores(self) -> Mapping[str, float]:
@@ -116,6 +124,14 @@ def paired_test(first: RowStatistics, second: RowStatistics, trials: int = TRIAL
     return {metric: Difference(*column) for metric, column in zip(first.scores, columns, strict=True)}
 
 
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust the p-values of a family of tests (Holm 1979), so that the chance of any false finding is at most α."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return list(map(float, adjusted.clip(max=1)))
+
+
 def _swaps(change_NK: NDArray[np.float64], trials: int) -> Iterator[NDArray[np.float64]]:
     """Yield what each trial adds to the first system's sums, and takes from the second's."""
     change_NK = change_NK[change_NK.any(1)]  # Swapping equal outputs changes nothing.
@@ -129,14 +145,14 @@ def _with_unsupported(scores_of: ScoresOf, sums: Sequence[float]) -> dict[str, f
     return {**scores_of(sums[:-2]), "unsupported_sentences": 100 * sums[-2] / sums[-1]}
 
 
-def _predictions(file: Location, dataset: Dataset, split: Split) -> Iterator[tuple[Row, Prediction]]:
+def _predictions(file: Location, dataset: Dataset, split: Split) -> Iterator[tuple[Example, Prediction]]:
     with file.open() as stream:
         lines = iter(stream)
-        for number, row in enumerate(dataset.rows(split), 1):
+        for number, example in enumerate(dataset.examples(split), 1):
             try:
-                prediction = from_line(next(lines, b""), row)
+                prediction = from_line(next(lines, b""), example)
             except (ValueError, KeyError, TypeError):
                 raise InputError(
-                    f"{file}, line {number}: this is not a prediction for {row.id}. Delete that folder, and run again."
+                    f"{file}, line {number} is not a prediction for {example.id}. Delete that folder, and run again."
                 ) from None
-            yield row, prediction
+            yield example, prediction

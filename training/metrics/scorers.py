@@ -7,45 +7,56 @@ from itertools import chain
 from statistics import fmean
 from typing import ClassVar
 
-from boxscribe.schemas.rows import Row, planned_tokens
+from more_itertools import chunked
+
+from boxscribe.schemas.dataset import Dataset
+from boxscribe.schemas.rows import Example, planned_tokens
 from boxscribe.schemas.writing_systems import lower
 from boxscribe.training.faithfulness import numbers
 from boxscribe.training.metrics import text
+from boxscribe.training.metrics.official import RECIPES, Recipe
 from boxscribe.training.metrics.parent import parent
 from boxscribe.training.metrics.plans import dld, overlap, plan_items, precision_and_recall_of
-from boxscribe.training.metrics.text import Tokens
+from boxscribe.training.metrics.text import References, Tokens
 from boxscribe.training.predictions import Prediction
 
 SCORER_VERSION = 1
 """Raise it when a change to a metric or to decoding changes scores, so that cached evaluations are made again."""
 
+_COUNTS = 2 + 2 * len(text.ORDERS)
+"""How many statistics BLEU has, and NIST too."""
+
 
 @dataclass(frozen=True)
 class Comparison:
-    """One row's prediction, reference and table values, as lower-case tokens."""
+    """One table's prediction, references and values, as lower-case tokens."""
 
     prediction: Tokens
-    reference: Tokens
+    references: References
     values: Sequence[Tokens] = ()
     infobox: str = ""
+    subset: str | None = None
+    official_counts: Sequence[int] = ()
+    """The statistics of a benchmark's own BLEU, which are taken from the untokenized texts."""
 
 
 class Scorer(ABC):
     headline: ClassVar[str]
     """The metric by which training picks its best epoch."""
-    signature: ClassVar[str]
+    signature: str
     """How the scores are computed, to quote with them."""
+    official_signature: str | None = None
 
     @abstractmethod
-    def compare(self, row: Row, prediction: Prediction) -> Comparison: ...
+    def compare(self, example: Example, prediction: Prediction) -> Comparison: ...
 
     @abstractmethod
-    def readable(self, row: Row, prediction: Prediction) -> dict[str, object]:
+    def readable(self, example: Example, prediction: Prediction) -> dict[str, object]:
         """A line of the predictions file: the reference, the prediction, and what `score` needs to rescore it."""
 
     @abstractmethod
     def statistics(self, comparisons: Sequence[Comparison]) -> list[list[float]]:
-        """Each row's sufficient statistics. `scores_of` turns their sums over any sample into that sample's scores."""
+        """Each table's sufficient statistics. `scores_of` turns their sums over a sample into that sample's scores."""
 
     @abstractmethod
     def scores_of(self, sums: Sequence[float]) -> dict[str, float]: ...
@@ -66,35 +77,50 @@ class Scorer(ABC):
 
 
 class SentenceScorer(Scorer):
+    """BLEU and NIST use all of a table's references at once. ROUGE and PARENT take the one that scores best."""
+
     headline = "bleu"
-    signature = text.BLEU_SIGNATURE
 
-    def compare(self, row: Row, prediction: Prediction) -> Comparison:
-        values = [_lower(field.tokens) for field in row.fields]
-        return Comparison(_lower(prediction.tokens), _lower(row.sentence_tokens), values, row.infobox)
+    def __init__(self, has_references: bool = False, recipe: Recipe | None = None) -> None:
+        self.signature = text.BLEU_SIGNATURE.replace("nrefs:1", "nrefs:var" if has_references else "nrefs:1")
+        self._recipe, self.official_signature = recipe, recipe.signature if recipe else None
 
-    def readable(self, row: Row, prediction: Prediction) -> dict[str, object]:
+    def compare(self, example: Example, prediction: Prediction) -> Comparison:
+        row, sentences = example.row, [one.sentence for one in example.rows]
+        return Comparison(
+            _lower(prediction.tokens),
+            [_lower(one.sentence_tokens) for one in example.rows],
+            [_lower(field.tokens) for field in row.fields],
+            row.infobox,
+            row.subset,
+            self._recipe.counts(prediction.text, sentences) if self._recipe else (),
+        )
+
+    def readable(self, example: Example, prediction: Prediction) -> dict[str, object]:
         plan = {} if prediction.plan is None else {"plan": list(map(vars, prediction.plan))}
-        return {"reference": row.sentence, "prediction": prediction.sentence, "tokens": prediction.tokens, **plan}
+        references = _readable_references(example, [row.sentence for row in example.rows])
+        return {**references, "prediction": prediction.sentence, "tokens": prediction.tokens, **plan}
 
     def statistics(self, comparisons: Sequence[Comparison]) -> list[list[float]]:
         return [
             [
                 1,
-                text.rouge4(one.prediction, one.reference),
-                parent(one.prediction, one.reference, one.values),
-                *text.bleu_counts([one.prediction], [one.reference]),
+                max(text.rouge4(one.prediction, reference) for reference in one.references),
+                max(parent(one.prediction, reference, one.values) for reference in one.references),
+                *text.bleu_counts([one.prediction], [one.references]),
                 *nist,
+                *one.official_counts,
             ]
             for one, nist in zip(comparisons, text.nist_sums(*_sides(comparisons)), strict=True)
         ]
 
     def scores_of(self, sums: Sequence[float]) -> dict[str, float]:
         rows, rouge_sum, parent_sum, *counts = sums
-        half = len(counts) // 2
+        bleu, nist, *official = chunked(counts, _COUNTS)
         return {
-            "bleu": self.headline_score(counts[:half]),
-            "nist": text.nist_of_sums(counts[half:]),
+            **({"official_bleu": self.headline_score(official[0])} if official else {}),
+            "bleu": self.headline_score(bleu),
+            "nist": text.nist_of_sums(nist),
             "rouge4": rouge_sum / rows,
             "parent": parent_sum / rows,
         }
@@ -110,29 +136,34 @@ class SentenceScorer(Scorer):
 
 
 class PlanScorer(Scorer):
+    """A plan is scored against the reference plan that is most like it."""
+
     headline = "dld"
     signature = "case:lc|precision,recall:micro,unique|dld:osa,by-example"
 
-    def compare(self, row: Row, prediction: Prediction) -> Comparison:
-        return Comparison(
-            plan_items(row.fields, ((step.field, step.token) for step in prediction.plan or ())),
-            plan_items(row.fields, planned_tokens(row)),
-            infobox=row.infobox,
-        )
+    def compare(self, example: Example, prediction: Prediction) -> Comparison:
+        steps = ((step.field, step.token) for step in prediction.plan or ())
+        return self.compare_items(example, plan_items(example.row.fields, steps))
 
-    def readable(self, row: Row, prediction: Prediction) -> dict[str, object]:
-        reference = [row.fields[field].tokens[token] for field, token in planned_tokens(row)]
-        return {"reference": reference, "prediction": prediction.tokens, "plan": list(map(vars, prediction.plan or ()))}
+    @staticmethod
+    def compare_items(example: Example, items: Tokens) -> Comparison:
+        references = [plan_items(row.fields, planned_tokens(row)) for row in example.rows]
+        return Comparison(items, references, infobox=example.row.infobox, subset=example.row.subset)
+
+    def readable(self, example: Example, prediction: Prediction) -> dict[str, object]:
+        plans = [[row.fields[field].tokens[token] for field, token in planned_tokens(row)] for row in example.rows]
+        plan = list(map(vars, prediction.plan or ()))
+        return {**_readable_references(example, plans), "prediction": prediction.tokens, "plan": plan}
 
     def statistics(self, comparisons: Sequence[Comparison]) -> list[list[float]]:
-        return [[*self.tally([one]), *overlap(one.prediction, one.reference)] for one in comparisons]
+        return [[*self.tally([one]), *overlap(one.prediction, _nearest_plan(one))] for one in comparisons]
 
     def scores_of(self, sums: Sequence[float]) -> dict[str, float]:
         precision, recall = precision_and_recall_of(*sums[2:])
         return {"precision": precision, "recall": recall, "dld": self.headline_score(sums)}
 
     def tally(self, comparisons: Sequence[Comparison]) -> Sequence[float]:
-        return sum(dld(one.prediction, one.reference) for one in comparisons), len(comparisons)
+        return sum(dld(one.prediction, _nearest_plan(one)) for one in comparisons), len(comparisons)
 
     def headline_score(self, tally: Sequence[float]) -> float:
         return tally[0] / tally[1]
@@ -142,9 +173,24 @@ SCORERS: Mapping[str, Scorer] = {"sentence": SentenceScorer(), "plan": PlanScore
 """The scorer for each model `task`."""
 
 
+def scorer_for(task: str, dataset: Dataset) -> Scorer:
+    """The task's scorer. That of sentences also gives `official_bleu` if the dataset is a public benchmark."""
+    benchmark = dataset.manifest.benchmark
+    recipe = RECIPES[benchmark] if benchmark else None
+    return SentenceScorer(dataset.has_references, recipe) if task == "sentence" else SCORERS[task]
+
+
+def _readable_references(example: Example, references: Sequence[object]) -> dict[str, object]:
+    return {"reference": references[0]} | ({"references": references} if example.row.table_id else {})
+
+
+def _nearest_plan(comparison: Comparison) -> Tokens:
+    return max(comparison.references, key=lambda reference: dld(comparison.prediction, reference))
+
+
 def _lower(tokens: Tokens) -> Tokens:
     return [lower(token) for token in tokens]
 
 
-def _sides(comparisons: Sequence[Comparison]) -> tuple[list[Tokens], list[Tokens]]:
-    return [one.prediction for one in comparisons], [one.reference for one in comparisons]
+def _sides(comparisons: Sequence[Comparison]) -> tuple[list[Tokens], list[References]]:
+    return [one.prediction for one in comparisons], [one.references for one in comparisons]

@@ -8,7 +8,7 @@ from boxscribe.pipelines.checks.base import ERROR, ERROR_IF_COMMON, row_check
 from boxscribe.pipelines.checks.batch import Mask, RowBatch, matches, to_integers, to_mask
 from boxscribe.schemas.ragged import ArrowRagged, Integers
 
-_NULLABLE = frozenset(["page_id", "revision_id", "revised", "entity", "group", "position"])
+_NULLABLE = frozenset(["page_id", "revision_id", "revised", "entity", "group", "position", "subset"])
 _REWRITE = "Correct the program that wrote these rows, and make the dataset again."
 
 
@@ -45,6 +45,7 @@ def malformed_field(batch: RowBatch) -> Integers:
     ERROR_IF_COMMON,
     meaning="The sentence has fewer than 3 tokens or more than 1,000.",
     remedy="Drop these rows: they hold a fragment, or text whose end wasn't found.",
+    of_first_sentences=True,
 )
 def odd_sentence_length(batch: RowBatch) -> Mask:
     return (batch.sentence_tokens.length_L < 3) | (batch.sentence_tokens.length_L > 1000)

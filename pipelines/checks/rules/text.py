@@ -47,6 +47,7 @@ def markup_in_sentence(batch: RowBatch) -> Mask:
     ERROR_IF_COMMON,
     meaning="Words have dropped out of the sentence, as in 'né le à', '( ; born' or empty brackets.",
     remedy=_FIX_PACK,
+    of_first_sentences=True,
 )
 def hole_in_sentence(batch: RowBatch) -> Mask:
     holes = matches(batch.sentences, f"{_HOLE}|{_HOLE_IN_OTHER_MARKS}")
@@ -63,6 +64,7 @@ def hole_in_sentence(batch: RowBatch) -> Mask:
     ERROR_IF_COMMON,
     meaning="The sentence stops without a full stop, inside brackets, or at an abbreviation such as 'Dr.'.",
     remedy="Drop these rows, or correct the language pack's abbreviations.",
+    of_first_sentences=True,
 )
 def cut_off_sentence(batch: RowBatch) -> Mask:
     cut_off = ~matches(batch.sentences, _FULL_STOP) | matches(batch.sentences, _OPEN_BRACKET)

@@ -62,7 +62,7 @@ def test_across_a_change_of_labels(gate, new, old, reason):
 @pytest.mark.parametrize("task", SCORERS)
 def test_its_metrics_are_the_scorers(task):
     scorer = SCORERS[task]
-    assert set(METRICS[task]) - {UNSUPPORTED} == set(scorer.scores([Comparison(["a"], ["a"], [["a"]])]))
+    assert set(METRICS[task]) - {UNSUPPORTED} == set(scorer.scores([Comparison(["a"], [["a"]], [["a"]])]))
     assert METRICS[task][0] == scorer.headline
 
 

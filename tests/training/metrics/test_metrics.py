@@ -13,7 +13,9 @@ from boxscribe.training.metrics.text import bleu_counts, bleu_of_counts
 
 
 def scores(predictions, references):
-    return SCORERS["sentence"].scores(list(map(Comparison, predictions, references)))
+    return SCORERS["sentence"].scores(
+        [Comparison(one, [other]) for one, other in zip(predictions, references, strict=True)]
+    )
 
 
 @pytest.fixture(params=[8, 14], ids=["too short", "too long"])
@@ -29,8 +31,22 @@ def test_bleu_and_nist_agree_with_nltk(corpus):
     assert scores(*corpus)["nist"] == pytest.approx(corpus_nist([[one] for one in references], predictions, n=4))
 
 
+def test_bleu_against_several_references_agrees_with_nltk(corpus):
+    rng, predictions = random.Random(1), corpus[0]
+    references = [[rng.choices("abcdé", k=rng.randint(9, 13)) for _ in range(rng.randint(1, 4))] for _ in predictions]
+    ours = SCORERS["sentence"].scores(list(map(Comparison, predictions, references)))
+    assert ours["bleu"] == pytest.approx(100 * corpus_bleu(references, predictions))
+
+
+def test_rouge_parent_and_plans_take_the_best_reference():
+    compared = [Comparison(list("abcd"), [list("wxyz"), list("abcd")], [list("ab"), list("cd")])]
+    sentence = SCORERS["sentence"].scores(compared)
+    assert (sentence["rouge4"], sentence["parent"]) == pytest.approx((100, 100))
+    assert SCORERS["plan"].scores(compared) == {"precision": 100, "recall": 100, "dld": 100}
+
+
 def test_bleu_counts_add_up(corpus):
-    predictions, references = corpus
+    predictions, references = corpus[0], [[one] for one in corpus[1]]
     parts = bleu_counts(predictions[:7], references[:7]), bleu_counts(predictions[7:], references[7:])
     assert bleu_of_counts([a + b for a, b in zip(*parts, strict=True)]) == scores(*corpus)["bleu"]
 

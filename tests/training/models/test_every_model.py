@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from boxscribe.schemas.rows import Field, Table
+from boxscribe.schemas.rows import Example, Field, Table
 from boxscribe.training.data import batch as batches
 from boxscribe.training.metrics.scorers import SCORERS
 from boxscribe.training.models import MODELS
@@ -78,7 +78,7 @@ def test_odd_tables_give_output(specimen):
 def test_fits_32_examples(fitted):
     rows, scorer = people(32), SCORERS[fitted.model.task]
     for row, prediction in zip(rows, fitted.predict(map(fitted.codec.source, rows)), strict=True):
-        shown = scorer.readable(row, prediction)
+        shown = scorer.readable(Example([row]), prediction)
         assert list(shown["prediction"]) == list(shown["reference"])
 
 
