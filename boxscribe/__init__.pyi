@@ -1,5 +1,7 @@
 # The public interface, for type checkers and for `__init__.py`, which reads this file.
 
+from .comparison.compare import compare as compare
+from .comparison.report import ComparisonReport as ComparisonReport
 from .errors import BoxscribeError as BoxscribeError
 from .errors import CheckFailedError as CheckFailedError
 from .errors import InfrastructureError as InfrastructureError
@@ -17,6 +19,9 @@ from .pipelines.lang_init.draft import Draft as Draft
 from .pipelines.lang_init.init import draft_pack as draft_pack
 from .predict.describe import describe as describe
 from .predict.prediction_files import score as score
+from .rating.sheets import rating_sheets as rating_sheets
+from .rating.tally import Tally as Tally
+from .rating.tally import tally_ratings as tally_ratings
 from .registry.versions import ModelVersion as ModelVersion
 from .registry.versions import list_models as list_models
 from .registry.versions import promote as promote

@@ -36,6 +36,11 @@ def percent(share: float) -> str:
     return f"{share:.{places}%}".replace(".0%", "%")
 
 
+def p_value(p: float) -> str:
+    """What follows the letter p: "= 0.031", or "< 0.001"."""
+    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
+
+
 def suggest(unknown: str, known: Iterable[str]) -> str:
     """The remedy for a name that isn't one of `known`."""
     names = sorted(known)

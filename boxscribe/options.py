@@ -47,7 +47,10 @@ Decoding = Annotated[
 ]
 WhichDevice = Annotated[Device | None, Option("", "Where the model runs. [default: cuda where there is a GPU]")]
 
+Systems = Annotated[Sequence[RunLike], Option("SYSTEM...", "Runs, or files of outputs as for score.", many=True)]
+
 MOST_CANDIDATES = 100
+MOST_RATERS = 100
 PRETRAINED = "hf:"
 """What stands before the name or the folder of a transformers model."""
 
@@ -256,6 +259,57 @@ class ScoreOptions(Options):
     dataset: InputDataset
     _: KW_ONLY
     split: ScoredSplit = "test"
+    encoding: Encoding = None
+
+
+@dataclass(frozen=True)
+class CompareOptions(Options):
+    dataset: InputDataset
+    systems: Systems
+    _: KW_ONLY
+    split: ScoredSplit = "test"
+    out: Annotated[PathLike | None, Option("REPORT.html", "Write a page with the outputs side by side.")] = None
+    encoding: Encoding = None
+    overwrite: Annotated[bool, Option("", "Replace a file that is not a comparison.")] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.systems) < 2:
+            raise InputError("Give two or more systems to compare. For one, use `evaluate` or `score`.")
+
+
+@dataclass(frozen=True)
+class RatingSheetsOptions(Options):
+    dataset: InputDataset
+    systems: Systems
+    out: OutputFolder
+    _: KW_ONLY
+    split: ScoredSplit = "test"
+    raters: Annotated[int, Option("N", "How many sheets to write. Each has all the sentences.", minimum=1)] = 3
+    max_rows: Annotated[int, Option("N", "The size of the fixed sample of tables to rate.", minimum=1)] = 100
+    criteria: Annotated[
+        Sequence[str],
+        Option(
+            "NAME",
+            "Ask only this: adequacy, fluency, preference, repetition, completeness, coherence or true.",
+            flag="--criterion",
+            many=True,
+        ),
+    ] = ()
+    encoding: Encoding = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.systems:
+            raise InputError("Give one or more systems to rate.")
+        if self.raters > MOST_RATERS:
+            raise InputError(f"--raters {self.raters}: give at most {MOST_RATERS}.")
+
+
+@dataclass(frozen=True)
+class TallyOptions(Options):
+    folder: Annotated[PathLike, Option("DIR", "The folder of `rating sheets`, with the filled sheets in sheets/.")]
+    _: KW_ONLY
     encoding: Encoding = None
 
 

@@ -8,11 +8,11 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-from benchmarks.papers.markdown import Comparison
+from benchmarks.papers.markdown import ScoreTable
 from benchmarks.papers.schedule import work_through
 from benchmarks.papers.systems import SCALES
 from benchmarks.papers.tables import comparisons
-from benchmarks.papers.tasks import Bench, Result
+from benchmarks.papers.tasks import Bench
 from boxscribe.errors import BoxscribeError, InputError
 from boxscribe.messages import suggest
 from boxscribe.schemas.dataset import Dataset
@@ -31,18 +31,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     scale = dataclasses.replace(scale, epochs=options.epochs or scale.epochs)
     pending = _choose(comparisons(scale), options.only, set(datasets))
     out = Location.of(options.out)
-    bench = Bench(datasets, out / "runs", options.split)
+    bench = Bench(datasets, out, options.split)
 
-    results: dict[str, Result] = {}
+    rows_of: dict[str, int] = {}
     scorings = [scoring for table in pending for scoring in table.scorings]
     with (
         suppress(KeyboardInterrupt),
         closing(work_through(scorings, bench, options.jobs, 60 * options.minutes)) as work,
     ):
-        for name, result in work:
-            results[name] = result
-            for table in [table for table in pending if table.is_complete(results)]:
-                text = table.markdown(results, options.split)
+        for name, rows in work:
+            rows_of[name] = rows
+            for table in [table for table in pending if table.is_complete(rows_of)]:
+                text = table.markdown(table.compare(bench), rows_of, options.split)
                 (out / f"{table.name}.md").write_text(text)
                 print(text, flush=True)
                 pending.remove(table)
@@ -51,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 3 if pending else 0
 
 
-def _choose(tables: Sequence[Comparison], only: Sequence[str], datasets: set[str]) -> list[Comparison]:
+def _choose(tables: Sequence[ScoreTable], only: Sequence[str], datasets: set[str]) -> list[ScoreTable]:
     possible = {table.name: table for table in tables if table.scorings[0].system.dataset in datasets}
     if not possible:
         raise InputError(f"Give at least one of {', '.join(f'--{name}' for name in _DATASETS)}.")

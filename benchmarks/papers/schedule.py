@@ -12,7 +12,7 @@ from io import StringIO
 import pyarrow as pa
 import torch
 
-from benchmarks.papers.tasks import Bench, Result, Task
+from benchmarks.papers.tasks import Bench, Task
 
 
 def with_needs(tasks: Iterable[Task]) -> dict[str, Task]:
@@ -25,7 +25,7 @@ def with_needs(tasks: Iterable[Task]) -> dict[str, Task]:
 
 def work_through(
     tasks: Iterable[Task], bench: Bench, jobs: int, seconds: float
-) -> Generator[tuple[str, Result], None, None]:
+) -> Generator[tuple[str, int], None, None]:
     """Names and results as they come, until the time is up. A failure costs only the tasks that need the failed one."""
     waiting, deadline = with_needs(tasks), time.monotonic() + seconds
     done: set[str] = set()

@@ -7,7 +7,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from benchmarks.papers.markdown import Cell, Comparison, Line
+from benchmarks.papers.markdown import Cell, Line, ScoreTable
 from benchmarks.papers.systems import BOX_SCORES, Scale
 from benchmarks.papers.tasks import FREQUENCY, Scoring, Training
 from boxscribe.training.data.subset import RowFilter
@@ -46,7 +46,7 @@ DOMAINS = {
 }  # fmt: skip
 
 
-def comparisons(scale: Scale) -> list[Comparison]:
+def comparisons(scale: Scale) -> list[ScoreTable]:
     """The most important first."""
     return [
         nema_1(scale),
@@ -60,7 +60,7 @@ def comparisons(scale: Scale) -> list[Comparison]:
     ]
 
 
-def nema_1(scale: Scale) -> Comparison:
+def nema_1(scale: Scale) -> ScoreTable:
     def bifocal(orthogonalize: str) -> Training:
         return scale.published(f"bifocal-{orthogonalize}", "bifocal", orthogonalize=orthogonalize)
 
@@ -75,10 +75,10 @@ def nema_1(scale: Scale) -> Comparison:
     ]
     lines = [Line(label, _cells(scale, system, _TEXT), published) for label, system, published in systems]
     columns = [*_TEXT.values(), "Paper: BLEU / NIST / ROUGE"]
-    return Comparison("nema-1", "Generators on English (Nema's Table 1)", columns, lines, _ADDED)
+    return ScoreTable("nema-1", "Generators on English (Nema's Table 1)", columns, lines, _ADDED)
 
 
-def nema_6(scale: Scale) -> Comparison:
+def nema_6(scale: Scale) -> ScoreTable:
     whole = scale.system("bifocal", "en", "bifocal")
 
     def cells(domain: str, types: tuple[str, ...]) -> list[Cell]:
@@ -102,10 +102,10 @@ def nema_6(scale: Scale) -> Comparison:
     by_line = zip(*(cells(domain, types) for domain, types in DOMAINS.items()), strict=True)
     lines = list(map(Line, labels, by_line, published))
     note = "BLEU-4 of `bifocal` with our additions. The paper tunes on 5,000 and 10,000 rows."
-    return Comparison("nema-6", "Out of domain (Nema's Table 6)", ["Arts", "Sports", "Paper"], lines, note)
+    return ScoreTable("nema-6", "Out of domain (Nema's Table 6)", ["Arts", "Sports", "Paper"], lines, note)
 
 
-def trisedya_2(scale: Scale) -> Comparison:
+def trisedya_2(scale: Scale) -> ScoreTable:
     lines = [Line("Frequency", _cells(scale, scale.system(FREQUENCY, "en", FREQUENCY), _PLAN))]
     for model, figures in _ON_WIKIBIO.items():
         for variant, published in zip(_VARIANTS, figures, strict=True):
@@ -114,10 +114,10 @@ def trisedya_2(scale: Scale) -> Comparison:
             )
     lines.append(Line("`gsc` †", _cells(scale, scale.system("gsc", "en", "gsc"), _PLAN)))
     columns = [*_PLAN.values(), "Paper, on WikiBio"]
-    return Comparison("trisedya-2", "Planners on English (Trisedya's Table 2)", columns, lines, _ADDED)
+    return ScoreTable("trisedya-2", "Planners on English (Trisedya's Table 2)", columns, lines, _ADDED)
 
 
-def trisedya_3(scale: Scale) -> Comparison:
+def trisedya_3(scale: Scale) -> ScoreTable:
     realizer = scale.system("realizer", "en", "realizer")
     lines = [
         Line(f"`{model}`, mask", _cells(scale, realizer, _TEXT, _planner(scale, model, "mask")), published)
@@ -127,10 +127,10 @@ def trisedya_3(scale: Scale) -> Comparison:
     lines.append(Line("Gold plans", _cells(scale, realizer, _TEXT), "46.32"))
     columns = [*_TEXT.values(), "Paper: BLEU"]
     note = f"One `realizer`, with our additions, words the plans of each planner. Of those, {_ADDED}"
-    return Comparison("trisedya-3", "Sentences from plans (Trisedya's Table 3)", columns, lines, note)
+    return ScoreTable("trisedya-3", "Sentences from plans (Trisedya's Table 3)", columns, lines, note)
 
 
-def masking(scale: Scale) -> Comparison:
+def masking(scale: Scale) -> ScoreTable:
     literal = scale.published("gsc-multiply", "gsc", selection="multiply")
     lines = [
         Line("No mask", _cells(scale, _planner(scale, "gsc", "loss"), _PLAN), _ON_WIKIBIO["gsc"][2]),
@@ -138,10 +138,10 @@ def masking(scale: Scale) -> Comparison:
         Line("Score − ∞", _cells(scale, _planner(scale, "gsc", "mask"), _PLAN)),
     ]
     columns, note = [*_PLAN.values(), "Paper, on WikiBio"], "All are `gsc` with the selection loss."
-    return Comparison("masking", "Two readings of the selection mask", columns, lines, note)
+    return ScoreTable("masking", "Two readings of the selection mask", columns, lines, note)
 
 
-def language(scale: Scale, code: str, name: str, published: str) -> Comparison:
+def language(scale: Scale, code: str, name: str, published: str) -> ScoreTable:
     def planner(label: str, model: str) -> Line:
         return Line(label, [*[None] * len(_TEXT), *_cells(scale, scale.system(model, code, model), _PLAN)])
 
@@ -152,16 +152,16 @@ def language(scale: Scale, code: str, name: str, published: str) -> Comparison:
         planner("Frequency", FREQUENCY),
     ]
     columns = [*_TEXT.values(), *_PLAN.values(), "Nema: BLEU"]
-    return Comparison(code, name, columns, lines, "Both models have our additions.")
+    return ScoreTable(code, name, columns, lines, "Both models have our additions.")
 
 
-def rotowire(scale: Scale) -> Comparison:
+def rotowire(scale: Scale) -> ScoreTable:
     lines = [Line("Frequency", _cells(scale, scale.system(FREQUENCY, "rotowire", FREQUENCY), _PLAN))]
     for model, published in _ON_ROTOWIRE.items():
         system = scale.system(model, "rotowire", model, **BOX_SCORES)
         lines.append(Line(f"`{model}`, mask", _cells(scale, system, _PLAN), published))
     note = "All four have our additions, and one layer."
-    return Comparison("rotowire", "Planners on RotoWire", [*_PLAN.values(), "Paper"], lines, note)
+    return ScoreTable("rotowire", "Planners on RotoWire", [*_PLAN.values(), "Paper"], lines, note)
 
 
 def _planner(scale: Scale, model: str, variant: str) -> Training:

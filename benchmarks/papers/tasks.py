@@ -1,7 +1,8 @@
 """The pieces of work. Each keeps its result in a run's folder, so doing one again costs next to nothing."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import boxscribe
@@ -20,17 +21,12 @@ FREQUENCY = "frequency"
 @dataclass(frozen=True)
 class Bench:
     datasets: Mapping[str, Dataset]
-    runs: Location
+    out: Location
     split: Split
 
-
-@dataclass(frozen=True)
-class Result:
-    """What was trained on or scored."""
-
-    rows: int
-    scores: Mapping[str, float] = field(default_factory=dict)
-    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    @property
+    def runs(self) -> Location:
+        return self.out / "runs"
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,8 @@ class Training:
     def needs(self) -> Sequence["Training"]:
         return [self.parent] if self.parent else []
 
-    def do(self, bench: Bench) -> Result:
+    def do(self, bench: Bench) -> int:
+        """Train, and return the number of training rows."""
         dataset = bench.datasets[self.dataset]
         if self.model != FREQUENCY:
             options = TrainOptions(
@@ -59,7 +56,7 @@ class Training:
                 unchecked=True,
             )
             run_training(options)
-        return Result(self.rows.apply(dataset).manifest.counts.rows["train"])
+        return self.rows.apply(dataset).manifest.counts.rows["train"]
 
     def run(self, bench: Bench) -> Run:
         return Run.open(bench.runs / self.name)
@@ -75,22 +72,40 @@ class Scoring:
 
     @property
     def name(self) -> str:
-        parts = {"scores of": self.system.name, "after": self.planner and self.planner.name, "on": self.domain}
-        return " ".join(f"{word} {name}" for word, name in parts.items() if name)
+        return f"outputs of {self.label}"
+
+    @property
+    def label(self) -> str:
+        parts = {"after": self.planner and self.planner.name, "on": self.domain}
+        return "-".join([self.system.name, *(f"{word}-{name}" for word, name in parts.items() if name)])
 
     @property
     def needs(self) -> Sequence[Training]:
         return [self.system, self.planner] if self.planner else [self.system]
 
-    def do(self, bench: Bench) -> Result:
-        dataset = bench.datasets[self.system.dataset]
-        scored = RowFilter(self.infobox, max_rows={bench.split: self.max_rows}).apply(dataset)
+    def rows(self, bench: Bench) -> Dataset:
+        return RowFilter(self.infobox, max_rows={bench.split: self.max_rows}).apply(bench.datasets[self.system.dataset])
+
+    def file(self, bench: Bench) -> Location:
+        return bench.out / "outputs" / f"{self.label}.jsonl"
+
+    def do(self, bench: Bench) -> int:
+        """Write the system's outputs to their file, and return their number."""
+        rows = self.rows(bench)
         if self.system.model == FREQUENCY:
-            planner = FrequencyPlanner.fit(self.system.rows.apply(dataset))
-            return Result(scored.manifest.counts.rows[bench.split], planner.scores(scored.rows(bench.split)))
-        run = self.planner.run(bench) if self.planner else None
-        evaluation = boxscribe.evaluate(self.system.run(bench), scored, split=bench.split, planner=run)
-        return Result(evaluation.rows, evaluation.scores, evaluation.intervals)
+            planner = FrequencyPlanner.fit(self.system.rows.apply(bench.datasets[self.system.dataset]))
+            plans = {
+                row.id: [{"field": m, "token": w} for m, w in planner.plan(row.table)] for row in rows.rows(bench.split)
+            }
+            outputs = "".join(
+                json.dumps({"id": row_id, "plan": plan}) + "\n" for row_id, plan in plans.items()
+            ).encode()
+        else:
+            run = self.planner.run(bench) if self.planner else None
+            evaluation = boxscribe.evaluate(self.system.run(bench), rows, split=bench.split, planner=run)
+            outputs = evaluation.predictions.read_bytes()
+        self.file(bench).write_bytes(outputs)
+        return rows.manifest.counts.rows[bench.split]
 
 
 Task = Training | Scoring

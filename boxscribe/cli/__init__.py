@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
-from boxscribe.cli import datasets, import_export, lang, registry, status, train, workflow
+from boxscribe.cli import comparison, datasets, import_export, lang, registry, status, train, workflow
 from boxscribe.errors import BoxscribeError, InfrastructureError
 from boxscribe.messages import LOGGER, timestamped_unless_terminal
 
 _CLOSED_PIPE = 141
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (workflow.app, status.app, datasets.app, import_export.app, lang.app, train.app, registry.app):
-    app.add_typer(commands)
+for commands in (workflow, status, datasets, import_export, lang, train, comparison, registry):
+    app.add_typer(commands.app)
 
 
 def _print_version(wanted: bool) -> None:

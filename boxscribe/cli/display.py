@@ -36,6 +36,10 @@ def plain_json(text: str) -> str:
     return text.translate(_JSON_ESCAPES)
 
 
+def print_summary(summary: Mapping[str, object]) -> None:
+    print(plain_json(json.dumps(summary, indent=2, ensure_ascii=False)))
+
+
 def plan_line(steps: Iterable[tuple[str, str]]) -> str:
     runs = groupby(steps, key=lambda step: step[0])
     return " | ".join(f"{key}: {' '.join(token for _, token in run)}" for key, run in runs)
@@ -120,7 +124,7 @@ def _extent_and_examples(finding: Finding) -> tuple[str, str]:
 
 def print_evaluation(evaluation: Evaluation, as_json: bool = False) -> None:
     if as_json:
-        print(plain_json(json.dumps(evaluation.summary(), indent=2, ensure_ascii=False)))
+        print_summary(evaluation.summary())
         return
     gold = evaluation.gold_plans
     width = max(10, 1 + max(map(len, evaluation.scores)))

@@ -8,10 +8,9 @@ from pydantic import Field
 from boxscribe.errors import InputError
 from boxscribe.messages import suggest
 from boxscribe.schemas.base import StrictModel
+from boxscribe.training.evaluation.significance import UNSUPPORTED
 from boxscribe.workflow.summary import OlderLabels, Scores
 
-UNSUPPORTED = "unsupported_sentences"
-"""The one metric of which less is better."""
 METRICS = {"sentence": ("bleu", "nist", "rouge4", "parent", UNSUPPORTED), "plan": ("dld", "precision", "recall")}
 """The metrics of each task. The first is the one compared by default."""
 FLOORS = {"sentence": {"bleu": 5.0}, "plan": {"dld": 22.0}}

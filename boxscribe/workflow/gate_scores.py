@@ -12,10 +12,10 @@ from boxscribe.storage.location import Location
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.evaluation.evaluate import evaluate_run
 from boxscribe.training.evaluation.report import Evaluation
-from boxscribe.training.evaluation.significance import RowStatistics
+from boxscribe.training.evaluation.significance import UNSUPPORTED, RowStatistics
 from boxscribe.training.inference.run import Run
 from boxscribe.training.inference.tasks import TaskMap
-from boxscribe.workflow.gate import MEAN_OVER_LABELS, UNSUPPORTED
+from boxscribe.workflow.gate import MEAN_OVER_LABELS
 from boxscribe.workflow.model_request import ModelRequest
 from boxscribe.workflow.regression import Pair
 from boxscribe.workflow.summary import OlderLabels, Scores

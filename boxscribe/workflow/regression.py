@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from boxscribe.training.evaluation.significance import TRIALS, RowStatistics, ScoresOf, paired_test
-from boxscribe.workflow.gate import UNSUPPORTED, compared_metrics
+from boxscribe.training.evaluation.significance import TRIALS, UNSUPPORTED, RowStatistics, ScoresOf, paired_test
+from boxscribe.workflow.gate import compared_metrics
 from boxscribe.workflow.summary import Scores
 
 ALPHA = 0.05

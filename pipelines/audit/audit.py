@@ -1,10 +1,9 @@
 """Audit a dataset, and write the report and its JSON files. The dataset is only read."""
 
-import re
-
 from boxscribe.errors import InputError
 from boxscribe.option_types import takes
 from boxscribe.options import AuditOptions
+from boxscribe.pages.report_files import page_signature, page_stem, require_replaceable
 from boxscribe.pipelines.audit.report.html import render
 from boxscribe.pipelines.audit.scan import audit_scan
 from boxscribe.pipelines.progress import ProgressBar
@@ -18,7 +17,7 @@ _SIGNATURES = {
     ".json": b'"audit_version":',
     ".suite.json": b'"name": "boxscribe"',
     ".validation.json": b'"suite_name": "boxscribe"',
-    ".html": b'<meta name="generator" content="boxscribe audit">',
+    ".html": page_signature("audit"),
 }
 """For each file's suffix, the bytes that show that an audit wrote it."""
 
@@ -35,7 +34,7 @@ def audit(options: AuditOptions) -> Audit:
     """
     against = None if options.against is None else Dataset.open(options.against)
     dataset, out = Dataset.open(options.dataset), Location.of(options.out)
-    files = _files(out)
+    files = {suffix: Location(page_stem(out) + suffix) for suffix in _SIGNATURES} | {".html": out}
     for read in filter(None, (dataset, against)):
         require_outside_shards(out, read)
         if files[".json"].is_within(read.location / MANIFEST):
@@ -43,7 +42,7 @@ def audit(options: AuditOptions) -> Audit:
     if options.overwrite:
         require_outside_versions(out, overwrite=True)
     for suffix, file in files.items():
-        _require_replaceable(file, _SIGNATURES[suffix], options.overwrite)
+        require_replaceable(file, _SIGNATURES[suffix], "an audit report", options.overwrite)
     scanned = audit_scan(dataset, against, options.thresholds)
     with ProgressBar("Writing the report"):
         page = render(scanned)
@@ -52,20 +51,3 @@ def audit(options: AuditOptions) -> Audit:
         scanned.audit.write(files[".json"])
         out.write_text(page)
     return scanned.audit
-
-
-def _files(out: Location) -> dict[str, Location]:
-    stem = re.sub(r"(?i)\.html?$", "", out.url)
-    if stem == out.url:
-        raise InputError(f"--out {out}: a report is a web page. Give a name that ends in .html.")
-    return {suffix: Location(stem + suffix) for suffix in _SIGNATURES} | {".html": out}
-
-
-def _require_replaceable(file: Location, signature: bytes, overwrite: bool) -> None:
-    if not file.exists():
-        return
-    if not file.is_file():
-        raise InputError(f"{file} is a folder. Choose another --out.")
-    with file.open() as stream:
-        if not overwrite and file.size() and signature not in stream.read(1 << 20):
-            raise InputError(f"{file} is not part of an audit report. Choose another --out, or pass --overwrite.")

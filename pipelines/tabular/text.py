@@ -17,9 +17,10 @@ from boxscribe.schemas.base import detect_encoding
 from boxscribe.storage.location import Location, decompressed
 
 ZIP = b"PK\x03\x04"
+OLE = b"\xd0\xcf\x11\xe0"
 _NOT_TEXT = {
     ZIP: "a ZIP archive or an Excel workbook",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook in the old .xls format, or with a password",
+    OLE: "an Excel workbook in the old .xls format, or with a password",
     b"BZh91AY": "compressed with bzip2",
     b"\xfd7zXZ": "compressed with xz",
     b"\x28\xb5\x2f\xfd": "compressed with zstd",

@@ -1,15 +1,18 @@
 import dataclasses
+from types import SimpleNamespace
 
 import pytest
 
 from benchmarks.papers.__main__ import main
 from benchmarks.papers.frequency import FrequencyPlanner
+from benchmarks.papers.markdown import Scored
 from benchmarks.papers.schedule import with_needs
 from benchmarks.papers.systems import SCALES
 from benchmarks.papers.tables import DOMAINS, comparisons
-from benchmarks.papers.tasks import FREQUENCY, Result, Training
+from benchmarks.papers.tasks import FREQUENCY, Bench, Training
 from boxscribe.errors import InputError
 from boxscribe.schemas.dataset import MANIFEST
+from boxscribe.storage.location import Location
 from boxscribe.training.config import resolve_settings
 from boxscribe.training.data.subset import RowFilter
 from boxscribe.training.models import MODELS
@@ -54,11 +57,28 @@ def test_domains(infobox, domains):
 @pytest.mark.parametrize("comparison", TABLES, ids=lambda comparison: comparison.name)
 def test_a_table_is_rectangular_and_states_its_rows(comparison):
     scores = dict.fromkeys(["bleu", "nist", "rouge4", "parent", "precision", "recall", "dld"], 12.34)
-    result = Result(1234, scores, {"bleu": (10, 15), "dld": (10, 15)})
-    text = comparison.markdown(dict.fromkeys(with_needs(comparison.scorings), result), "test")
+    scored = Scored(SimpleNamespace(scores=scores, intervals={"bleu": (10, 15), "dld": (10, 15)}))
+    labels = [scoring.label for scoring in comparison.scorings]
+    text = comparison.markdown(
+        dict.fromkeys(labels, scored), dict.fromkeys(with_needs(comparison.scorings), 1234), "test"
+    )
     assert len({line.count("|") for line in text.splitlines() if line.startswith("|")}) == 1
     assert "12.3 ± 2.5" in text
     assert "Training rows: 1,234. Epochs: 5." in text
+
+
+def test_a_table_names_the_lines_that_a_system_leads_significantly(tmp_path):
+    bench = Bench({"en": write_dataset(tmp_path / "en", test=30)}, Location.of(tmp_path), "test")
+    nema = next(one for one in TABLES if one.name == "nema-1")
+    for number, scoring in enumerate(nema.scorings, start=1):
+        kept = slice(None) if number in (3, 7) else slice(4)
+        scoring.file(bench).write_text(
+            "".join(" ".join(row.sentence_tokens[kept]) + "\n" for row in scoring.rows(bench).rows("test"))
+        )
+    lines = nema.markdown(nema.compare(bench), dict.fromkeys(with_needs(nema.scorings), 30), "test").splitlines()
+    assert [line.split(" | ")[0] for line in lines if "100.0 ± 0.0 (> 1–2, 4–6)" in line] == ["| 3", "| 7"]
+    assert sum("(>" in line for line in lines) == 2
+    assert (tmp_path / "nema-1-bleu.html").is_file()
 
 
 def test_the_command_stops_on_time_and_resumes(tmp_path):

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from boxscribe.errors import InputError
+from boxscribe.progress import Progress
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Example, Row
 from boxscribe.schemas.tokenizer import tokenize
@@ -95,8 +96,14 @@ class SystemOutput:
         retokenize = Retokenizer.of([row for example in examples for row in example.rows])
         checker = Checker.of(dataset.pack_text())
         sentences = ((row, _sentence(entry, retokenize)) for row, entry in pairs)
-        checked = [replace(one, unsupported=checker.check(row.fields, one.tokens).spans) for row, one in sentences]
+        with Progress(f"checking the sentences of {file}"):
+            checked = [replace(one, unsupported=checker.check(row.fields, one.tokens).spans) for row, one in sentences]
         return cls(dataset, examples, "sentence", checked, file)
+
+    def only(self, examples: Sequence[Example]) -> "SystemOutput":
+        """The output for some of its tables."""
+        by_id = dict(zip((example.id for example in self.examples), self.predictions, strict=True))
+        return replace(self, examples=examples, predictions=[by_id[example.id] for example in examples])
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -110,12 +117,18 @@ class SystemOutput:
 
     def evaluation(self) -> Evaluation:
         unsupported = 100 * fmean(self._is_unsupported) if self._is_unsupported else None
-        return replace(report(self.scorer, self.comparisons, self.file), unsupported_sentences=unsupported)
+        evaluation = report(self.scorer, self.comparisons, self.file, self._scorer_statistics)
+        return replace(evaluation, unsupported_sentences=unsupported)
 
     @cached_property
     def statistics(self) -> RowStatistics:
         ids = [example.id for example in self.examples]
-        return RowStatistics.of(ids, self.scorer, self.comparisons, self._is_unsupported)
+        return RowStatistics.of(ids, self.scorer, self._scorer_statistics, self._is_unsupported)
+
+    @cached_property
+    def _scorer_statistics(self) -> list[list[float]]:
+        with Progress(f"scoring {self.file}"):
+            return self.scorer.statistics(self.comparisons)
 
     @property
     def _is_unsupported(self) -> list[bool]:

@@ -76,8 +76,14 @@ def _summaries(groups: Mapping[str, Group]) -> dict[str, dict[str, float]]:
     return {name: {"rows": group.rows, **group.scores} for name, group in groups.items()}
 
 
-def report(scorer: Scorer, comparisons: Sequence[Comparison], predictions: Location) -> Evaluation:
-    statistic_NK = np.array(scorer.statistics(comparisons), np.float64)
+def report(
+    scorer: Scorer,
+    comparisons: Sequence[Comparison],
+    predictions: Location,
+    statistics: Sequence[Sequence[float]] | None = None,
+) -> Evaluation:
+    """Score the comparisons. A caller that has the scorer's `statistics` of them saves computing those again."""
+    statistic_NK = np.array(statistics or scorer.statistics(comparisons), np.float64)
 
     def groups(names: Sequence[str | None]) -> dict[str, Group]:
         members = map_reduce(range(len(names)), names.__getitem__)

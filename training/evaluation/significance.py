@@ -3,20 +3,27 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boxscribe.errors import InputError
+from boxscribe.progress import Progress
 from boxscribe.schemas.dataset import Dataset
 from boxscribe.schemas.rows import Example, Split
 from boxscribe.storage.location import Location
 from boxscribe.support.checker import Checker
 from boxscribe.training.evaluation.prediction_lines import from_line
-from boxscribe.training.metrics.scorers import Comparison, Scorer, scorer_for
+from boxscribe.training.metrics.scorers import Scorer, scorer_for
 from boxscribe.training.predictions import Prediction
 
 TRIALS = 10_000
+ALPHA = 0.05
+MOST_SYSTEMS = 22
+"""With more, even the smallest p-value that the trials can give is over `ALPHA` once it is corrected."""
+UNSUPPORTED = "unsupported_sentences"
+"""The one metric of which less is better."""
 
 _SEED = 0
 _SWAPS_AT_ONCE = 1 << 22
@@ -45,14 +52,14 @@ class RowStatistics:
             comparisons.append(scorer.compare(example, prediction))
             if checker:
                 unsupported.append(checker.check(example.row.fields, prediction.tokens).unsupported > 0)
-        return cls.of(ids, scorer, comparisons, unsupported)
+        return cls.of(ids, scorer, scorer.statistics(comparisons), unsupported)
 
     @classmethod
     def of(
-        cls, ids: Sequence[str], scorer: Scorer, comparisons: Sequence[Comparison], unsupported: Sequence[bool] = ()
+        cls, ids: Sequence[str], scorer: Scorer, statistics: Sequence[Sequence[float]], unsupported: Sequence[bool] = ()
     ) -> "RowStatistics":
         """The scorer's statistics, and those of `unsupported_sentences` if it is known which sentences are."""
-        statistic_NK = np.array(scorer.statistics(comparisons), np.float64)
+        statistic_NK = np.array(statistics, np.float64)
         if not unsupported:
             return cls(ids, statistic_NK, scorer.scores_of)
         with_unsupported_NK = np.column_stack([statistic_NK, unsupported, np.ones(len(ids))])
@@ -93,10 +100,63 @@ class Difference:
     p_lower: float
     p_higher: float
 
+    @classmethod
+    def of(cls, observed: float, null_T: NDArray[np.float64]) -> "Difference":
+        """Set a difference against those that the trials gave."""
+        p_lower = (1 + (null_T <= observed + _TIE).sum()) / (1 + len(null_T))
+        p_higher = (1 + (null_T >= observed - _TIE).sum()) / (1 + len(null_T))
+        return cls(*map(float, (observed, null_T.std(), p_lower, p_higher)))
+
     @property
     def p_value(self) -> float:
         """The two-sided p-value."""
         return min(1.0, 2 * min(self.p_lower, self.p_higher))
+
+
+@dataclass(frozen=True)
+class PairedDifference:
+    """Two systems' difference in one metric.
+
+    Attributes:
+        first: One system's name.
+        second: The other's.
+        metric: The metric or the criterion.
+        difference: The first's score less the second's.
+        p_value: The two-sided p-value of this test alone.
+        adjusted_p_value: The p-value after Holm's correction for all pairs that are tested in this metric.
+        significant: Whether `adjusted_p_value` is at most 0.05.
+    """
+
+    first: str
+    second: str
+    metric: str
+    difference: float
+    p_value: float
+    adjusted_p_value: float
+    significant: bool
+
+
+def compare_all_pairs(systems: Mapping[str, RowStatistics]) -> list[PairedDifference]:
+    """Test each pair of systems in each metric."""
+    pairs, tests = list(combinations(systems, 2)), {}
+    with Progress("testing the differences", len(pairs), "pairs") as progress:
+        for first, second in pairs:
+            tests[first, second] = paired_test(systems[first], systems[second])
+            progress.advance()
+    return corrected(tests)
+
+
+def corrected(tests: Mapping[tuple[str, str], Mapping[str, Difference]]) -> list[PairedDifference]:
+    """Correct the tests of pairs of systems for their number. Each metric's tests are one family."""
+    adjusted: dict[tuple[tuple[str, str], str], float] = {}
+    for metric in {metric for of_pair in tests.values() for metric in of_pair}:
+        family = {(pair, metric): of_pair[metric].p_value for pair, of_pair in tests.items() if metric in of_pair}
+        adjusted.update(zip(family, holm(list(family.values())), strict=True))
+    return [
+        PairedDifference(*pair, metric, test.value, test.p_value, p := adjusted[pair, metric], p <= ALPHA)
+        for pair, of_pair in tests.items()
+        for metric, test in of_pair.items()
+    ]
 
 
 def paired_test(first: RowStatistics, second: RowStatistics, trials: int = TRIALS) -> dict[str, Difference]:
@@ -118,10 +178,14 @@ def paired_test(first: RowStatistics, second: RowStatistics, trials: int = TRIAL
 
     observed_M = np.array(differences(np.zeros_like(first_K)))
     null_TM = np.array(list(map(differences, _swaps(second.statistic_NK - first.statistic_NK, trials))))
-    p_lower_M = (1 + (null_TM <= observed_M + _TIE).sum(0)) / (1 + trials)
-    p_higher_M = (1 + (null_TM >= observed_M - _TIE).sum(0)) / (1 + trials)
-    columns = np.stack([observed_M, null_TM.std(0), p_lower_M, p_higher_M], axis=1).tolist()
-    return {metric: Difference(*column) for metric, column in zip(first.scores, columns, strict=True)}
+    return dict(zip(first.scores, map(Difference.of, observed_M, null_TM.T), strict=True))
+
+
+def paired_mean_test(first_N: NDArray[np.float64], second_N: NDArray[np.float64]) -> Difference:
+    """The same test, where a score is the mean of one value for each row."""
+    change_N1 = (second_N - first_N)[:, None] / len(first_N)
+    observed = -change_N1.sum()
+    return Difference.of(observed, observed + 2 * _swaps(change_N1, TRIALS)[:, 0])
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -132,17 +196,16 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return list(map(float, adjusted.clip(max=1)))
 
 
-def _swaps(change_NK: NDArray[np.float64], trials: int) -> Iterator[NDArray[np.float64]]:
-    """Yield what each trial adds to the first system's sums, and takes from the second's."""
+def _swaps(change_NK: NDArray[np.float64], trials: int) -> NDArray[np.float64]:
+    """moved_TK: what each trial adds to the first system's sums, and takes from the second's."""
     change_NK = change_NK[change_NK.any(1)]  # Swapping equal outputs changes nothing.
     rng, step = np.random.default_rng(_SEED), max(_SWAPS_AT_ONCE // max(len(change_NK), 1), 1)
-    for done in range(0, trials, step):
-        swapped_TN = rng.integers(2, size=(min(step, trials - done), len(change_NK)), dtype=np.bool_)
-        yield from swapped_TN.astype(np.float64) @ change_NK
+    sizes = ((min(step, trials - done), len(change_NK)) for done in range(0, trials, step))
+    return np.concatenate([rng.integers(2, size=size, dtype=np.bool_).astype(np.float64) @ change_NK for size in sizes])
 
 
 def _with_unsupported(scores_of: ScoresOf, sums: Sequence[float]) -> dict[str, float]:
-    return {**scores_of(sums[:-2]), "unsupported_sentences": 100 * sums[-2] / sums[-1]}
+    return {**scores_of(sums[:-2]), UNSUPPORTED: 100 * sums[-2] / sums[-1]}
 
 
 def _predictions(file: Location, dataset: Dataset, split: Split) -> Iterator[tuple[Example, Prediction]]:

@@ -1,13 +1,8 @@
-"""The audit as one HTML page, whose content security policy lets it load nothing and run no script but its own."""
+"""The audit as one HTML page."""
 
-import base64
-import hashlib
 from dataclasses import asdict
-from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from boxscribe.messages import percent
+from boxscribe.pages.html import render_page
 from boxscribe.pipelines.audit import drift
 from boxscribe.pipelines.audit.registry import AUDIT_CHECKS
 from boxscribe.pipelines.audit.report import plots
@@ -16,19 +11,12 @@ from boxscribe.pipelines.audit.scan import AuditScan
 
 
 def render(scanned: AuditScan) -> str:
-    environment = Environment(
-        loader=PackageLoader("boxscribe.pipelines.audit.report", "page"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"number": "{:,}".format, "percent": percent, "ranking": plots.ranking, "sha256": _sha256}
     audit, profile, shown = scanned.audit, scanned.profile, sample(scanned)
     found = {finding.name for finding in audit.findings}
     not_compared = scanned.tooling.not_compared if scanned.tooling else ()
-    folder = files("boxscribe.pipelines.audit.report") / "page"
-    return environment.get_template("report.html").render(
+    return render_page(
+        "boxscribe.pipelines.audit.report",
+        {"ranking": plots.ranking},
         name=scanned.found.dataset.location.name,
         audit=audit,
         manifest=profile.manifest,
@@ -44,11 +32,5 @@ def render(scanned: AuditScan) -> str:
         plots=plots.plots(profile, scanned.older, same_labels=not not_compared),
         field_uses=plots.field_uses(profile),
         sample=shown,
-        browsed=[asdict(row) for row in shown.rows.values()],
-        style=(folder / "report.css").read_text(encoding="utf-8"),
-        script=(folder / "browser.js").read_text(encoding="utf-8"),
+        data=[asdict(row) for row in shown.rows.values()],
     )
-
-
-def _sha256(source: str) -> str:
-    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

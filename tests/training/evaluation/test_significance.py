@@ -43,7 +43,13 @@ def test_bleus_p_value_is_sacrebleus(rate):
     systems = [garbled(references, 0.2, rng), garbled(references, rate, rng)]
     ids = list(map(str, range(150)))
     first, second = (
-        RowStatistics(ids, np.array(scorer.statistics(list(map(Comparison, system, references)))), scorer.scores_of)
+        RowStatistics(
+            ids,
+            np.array(
+                scorer.statistics([Comparison(one, [other]) for one, other in zip(system, references, strict=True)])
+            ),
+            scorer.scores_of,
+        )
         for system in systems
     )
     found = paired_test(first, second)["bleu"]

@@ -1,22 +1,14 @@
-// The example browser. Data reaches the page only as text nodes, never as HTML.
-"use strict";
+// The example browser.
 
 const HUES = [215, 140, 40, 300, 185, 5, 85, 260];
-const [search, only, tally, matches, panel, sample] =
-  ["search", "only", "tally", "matches", "row", "sample"].map((id) => document.getElementById(id));
+const [search, only, tally, matches, panel] =
+  ["search", "only", "tally", "matches", "row"].map((id) => document.getElementById(id));
 
-const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-const rows = new Map(JSON.parse(sample.textContent).map((row) => [row.number, row]));
+const rows = new Map(data.map((row) => [row.number, row]));
 for (const row of rows.values()) {
   const table = row.fields.flatMap((field) => [field.entity, field.key, ...field.tokens]);
   row.text = fold([row.id, row.split, row.title, row.infobox, row.sentence, ...row.tokens, ...table].join(" "));
   row.name = row.title || row.id || `row ${row.number}`;
-}
-
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
 }
 
 function badge(finding) {
@@ -68,10 +60,7 @@ function show(row) {
 }
 
 function list() {
-  const words = fold(search.value).split(/\s+/);
-  const found = [...rows.values()].filter(
-    (row) => words.every((word) => row.text.includes(word)) && (!only.value || row.findings.includes(only.value)),
-  );
+  const found = searched(data, search.value).filter((row) => !only.value || row.findings.includes(only.value));
   tally.textContent = `${found.length} of ${rows.size} rows`;
   matches.replaceChildren(...found.map((row) => opener("button", row)));
   if (found.length) show(found[0]);

@@ -1,0 +1,1 @@
+"""What the HTML reports share: their layout, style, search and content security policy."""

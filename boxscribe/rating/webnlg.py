@@ -1,0 +1,44 @@
+"""The crowdworkers' ratings that the WebNLG challenge of 2020 published: a folder for each system."""
+
+import json
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from boxscribe.errors import InputError
+from boxscribe.pipelines.tabular.text import TextFile
+from boxscribe.rating.criteria import Criterion
+from boxscribe.rating.ratings import Rating, Study
+from boxscribe.storage.location import Location
+
+RATINGS_FILE = "primary.json"
+
+_LOWEST, _HIGHEST = 0, 100
+_BY_TABLE_AND_RATER = TypeAdapter(dict[str, dict[str, dict[str, Annotated[float, Field(ge=_LOWEST, le=_HIGHEST)]]]])
+
+
+def read_webnlg_ratings(folder: Location) -> Study | None:
+    """Read each `SYSTEM/primary.json`. None if the folder has no such file."""
+    systems = sorted(
+        system for system, _, name in (one.partition("/") for one in folder.files()) if name == RATINGS_FILE
+    )
+    ratings = [rating for system in systems for rating in _ratings_of(system, folder / system / RATINGS_FILE)]
+    names = dict.fromkeys(rating.criterion for rating in ratings)
+    return (
+        Study(systems, [Criterion(name, "slider", _LOWEST, _HIGHEST) for name in names], ratings) if ratings else None
+    )
+
+
+def _ratings_of(system: str, file: Location) -> Iterator[Rating]:
+    try:
+        tables = _BY_TABLE_AND_RATER.validate_json(TextFile.of(file).read())
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ", ".join([str(file), *map(json.dumps, problem["loc"])])
+        raise InputError(
+            f"{place}: {problem['msg']}. Write it as {{id: {{rater: {{criterion: 0 to 100}}}}}}."
+        ) from None
+    for table, raters in tables.items():
+        for rater, values in raters.items():
+            yield from (Rating(rater, table, system, name, value) for name, value in values.items())
