@@ -67,3 +67,21 @@ def relay(s3_environment, monkeypatch):
     with relaying(os.environ["AWS_ENDPOINT_URL"]) as relay:
         s3_environment(AWS_ENDPOINT_URL=relay.url, AWS_MAX_ATTEMPTS="1")
         yield relay
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    from tests.chromium import start_chromium
+
+    with start_chromium(tmp_path_factory.mktemp("profile")) as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def page(browser, report):
+    """The module's `report`, newly opened. It must log no error."""
+    browser.get("about:blank")
+    browser.get_log("performance")
+    browser.get(report)
+    yield browser
+    assert browser.get_log("browser") == []

@@ -26,10 +26,10 @@ def with_needs(tasks: Iterable[Task]) -> dict[str, Task]:
 def work_through(
     tasks: Iterable[Task], bench: Bench, jobs: int, seconds: float
 ) -> Generator[tuple[str, int], None, None]:
-    """Names and results as they come, until the time is up. A failure costs only the tasks that need the failed one."""
+    """Each task's name and rows as it ends, until the time is up. A failure costs only the tasks that need that one."""
     waiting, deadline = with_needs(tasks), time.monotonic() + seconds
     done: set[str] = set()
-    running: dict[Future[tuple[Result, float]], str] = {}
+    running: dict[Future[tuple[int, float]], str] = {}
     others = multiprocessing.active_children()
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
     try:
@@ -61,7 +61,7 @@ def _start_worker() -> None:
     pa.set_cpu_count(1)
 
 
-def _do(task: Task, bench: Bench) -> tuple[Result, float]:
+def _do(task: Task, bench: Bench) -> tuple[int, float]:
     """Two trainings' lines would mingle, and each run's history.json has them."""
     began = time.process_time()
     with redirect_stderr(StringIO()):

@@ -24,7 +24,7 @@ def render(report: ComparisonReport, outputs: Mapping[str, SystemOutput], datase
     first = next(iter(outputs.values()))
     metrics = list(next(iter(report.scores.values())))
     headline = "official_bleu" if "official_bleu" in metrics else first.scorer.headline
-    score_NS = np.column_stack([_table_scores(output, headline) for output in outputs.values()])
+    score_NS = np.column_stack([output.table_scores(headline) for output in outputs.values()])
     shown = np.argsort(-np.ptp(score_NS, axis=1), kind="stable")[:MOST_TABLES].tolist()
     return render_page(
         "boxscribe.comparison",
@@ -45,10 +45,6 @@ def render(report: ComparisonReport, outputs: Mapping[str, SystemOutput], datase
             ],
         },
     )
-
-
-def _table_scores(output: SystemOutput, metric: str) -> list[float]:
-    return [output.statistics.scores_of(row)[metric] for row in output.statistics.statistic_NK.tolist()]
 
 
 def _table(example: Example, task: str, predictions: Sequence[Prediction], scores: Sequence[float]) -> object:

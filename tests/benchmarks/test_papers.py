@@ -68,7 +68,7 @@ def test_a_table_is_rectangular_and_states_its_rows(comparison):
 
 
 def test_a_table_names_the_lines_that_a_system_leads_significantly(tmp_path):
-    bench = Bench({"en": write_dataset(tmp_path / "en", test=30)}, Location.of(tmp_path), "test")
+    bench = Bench({"en": write_dataset(tmp_path / "en", test=(30,))}, Location.of(tmp_path), "test")
     nema = next(one for one in TABLES if one.name == "nema-1")
     for number, scoring in enumerate(nema.scorings, start=1):
         kept = slice(None) if number in (3, 7) else slice(4)

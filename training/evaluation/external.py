@@ -125,6 +125,10 @@ class SystemOutput:
         ids = [example.id for example in self.examples]
         return RowStatistics.of(ids, self.scorer, self._scorer_statistics, self._is_unsupported)
 
+    def table_scores(self, metric: str) -> list[float]:
+        """The score of each table on its own."""
+        return [self.statistics.scores_of(row)[metric] for row in self.statistics.statistic_NK.tolist()]
+
     @cached_property
     def _scorer_statistics(self) -> list[list[float]]:
         with Progress(f"scoring {self.file}"):

@@ -1,6 +1,5 @@
 """The report in a real browser."""
 
-import json
 from dataclasses import replace
 
 import pytest
@@ -9,11 +8,11 @@ from selenium.webdriver.support.select import Select
 
 import boxscribe
 from boxscribe.schemas.manifest import TemplateCounts
-from tests.pipelines.audit.chromium import BROWSER, DRIVER, start_chromium
+from tests.chromium import needs_chromium, one, requested, texts
 from tests.pipelines.audit.rows import dataset_of, person, row
 from tests.schemas.datasets import edit_manifest
 
-pytestmark = pytest.mark.skipif(not (BROWSER and DRIVER), reason="chromium and chromedriver aren't both on the PATH")
+pytestmark = needs_chromium
 
 SCRIPT = "</script><script>document.title='ran'</script><img src='pixel.png'><!--"
 
@@ -27,29 +26,6 @@ def report(tmp_path_factory):
     dataset = dataset_of(folder / "data", rows, test=[replace(person(1003), id="copy", title="Copy")])
     boxscribe.audit(edit_manifest(dataset, templates=TemplateCounts(dropped={SCRIPT: 1})), folder / "report.html")
     return (folder / "report.html").as_uri()
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with start_chromium(tmp_path_factory.mktemp("profile")) as chromium:
-        yield chromium
-
-
-@pytest.fixture
-def page(browser, report):
-    browser.get("about:blank")
-    browser.get_log("performance")
-    browser.get(report)
-    yield browser
-    assert browser.get_log("browser") == []
-
-
-def one(page, selector):
-    return page.find_element("css selector", selector)
-
-
-def texts(page, selector):
-    return [element.text for element in page.find_elements("css selector", selector)]
 
 
 def test_search_needs_every_word_and_ignores_case_and_accents(page):
@@ -88,9 +64,7 @@ def test_markup_in_the_data_stays_text(page):
 
 def test_the_page_requests_nothing_but_itself(page, report):
     one(page, "#search").send_keys("pixel")
-    events = [json.loads(entry["message"])["message"] for entry in page.get_log("performance")]
-    urls = [event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"]
-    assert [url for url in urls if not url.startswith(("chrome", "data:"))] == [report]
+    assert requested(page) == [report]
 
 
 def test_the_policy_refuses_a_script_that_is_not_the_reports_own(page):

@@ -1,4 +1,6 @@
 import json
+import math
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -10,7 +12,14 @@ import boxscribe
 from boxscribe.demo.dump import write_dump
 from boxscribe.schemas.rows import planned_tokens
 from boxscribe.storage.location import Location
-from boxscribe.training.evaluation.significance import RowStatistics, paired_test
+from boxscribe.training.evaluation.significance import (
+    MOST_SYSTEMS,
+    RowStatistics,
+    corrected,
+    holm,
+    paired_mean_test,
+    paired_test,
+)
 from boxscribe.training.metrics.scorers import SCORERS, Comparison
 
 
@@ -106,5 +115,34 @@ def test_the_statistics_of_a_file_of_predictions_give_its_scores(dataset, tmp_pa
 
 def test_predictions_for_other_rows_are_refused(dataset, tmp_path):
     file = write_predictions(tmp_path / "predictions.jsonl", dataset, "plan")
-    with pytest.raises(boxscribe.InputError, match="line 1: this is not a prediction for"):
+    with pytest.raises(boxscribe.InputError, match="line 1 is not a prediction for"):
         RowStatistics.read(file, "plan", dataset, "test")
+
+
+def test_the_test_of_means_is_the_general_one():
+    first, second = np.random.default_rng(4).normal(size=(2, 25))
+    assert vars(paired_mean_test(first, second)) == pytest.approx(
+        vars(paired_test(means(first), means(second))["mean"])
+    )
+
+
+def test_holms_correction():
+    assert holm([0.04, 0.01, 0.03, 0.6, 0.5]) == pytest.approx([0.12, 0.05, 0.12, 1, 1])
+
+
+def test_equally_good_systems_differ_in_about_one_pair_of_twenty_and_one_study_of_twenty():
+    rng, pairs, studies = np.random.default_rng(5), [], []
+    for _ in range(200):
+        value_SN = rng.normal(size=20) + rng.exponential(size=(4, 20))
+        found = corrected(
+            {(a, b): {"mean": paired_mean_test(value_SN[a], value_SN[b])} for a, b in combinations(range(4), 2)}
+        )
+        pairs += [one.p_value <= 0.05 for one in found]
+        studies.append(any(one.significant for one in found))
+    assert 0.03 < np.mean(pairs) < 0.07
+    assert 0.01 < np.mean(studies) < 0.08
+
+
+def test_the_most_systems_can_still_differ_significantly():
+    least = paired_mean_test(np.ones(50), np.zeros(50)).p_value
+    assert least * math.comb(MOST_SYSTEMS, 2) <= 0.05 < least * math.comb(MOST_SYSTEMS + 1, 2)
