@@ -44,7 +44,9 @@ def _agreement(outputs: Mapping[str, SystemOutput]) -> str:
 
 def _sacrebleu(baseline: SystemOutput, others: Sequence[SystemOutput]) -> list[float]:
     references = list(zip_longest(*([row.sentence for row in example.rows] for example in baseline.examples)))
-    systems = [(str(output.file), [one.text for one in output.predictions]) for output in (baseline, *others)]
+    systems: list[tuple[str, Sequence[str]]] = [
+        (str(output.file), [one.text for one in output.predictions]) for output in (baseline, *others)
+    ]
     bleu = BLEU(lowercase=True, force=True, references=references)
     _, results = PairedTest(systems, {"BLEU": bleu}, None, test_type="ar", n_samples=TRIALS)()
     return [float(getattr(result, "p_value")) for result in results["BLEU"][1:]]  # noqa: B009

@@ -35,8 +35,8 @@ def table(bench: Bench) -> str:
     report = boxscribe.compare(dataset, list(systems.values()), out=bench.out / "webnlg.html", overwrite=True)
     rows = []
     for name, evaluation in zip(systems, report.systems.values(), strict=True):
-        groups = [evaluation, *((evaluation.by_subset or {})[subset] for subset in ("seen", "unseen"))]
-        bleu = [f"{group.scores['official_bleu']:.2f}" for group in groups]
+        parts = [(evaluation.by_subset or {})[subset].scores for subset in ("seen", "unseen")]
+        bleu = [f"{scores['official_bleu']:.2f}" for scores in (evaluation.scores, *parts)]
         rows.append([name, *bleu, f"{evaluation.unsupported_sentences:.1f}%"])
     columns = ["System", "All", "Seen", "Unseen", "Unsupported"]
     return markdown("WebNLG 2017", columns, rows, verdicts(report, list(systems), ours=runs))

@@ -1,6 +1,7 @@
 """Read the outputs of several systems, each a run or a file, for the same tables."""
 
 import logging
+import os
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import PurePosixPath
@@ -23,7 +24,7 @@ def read_systems(
     dataset: Dataset, systems: Sequence[RunLike], split: Split, encoding: str | None, max_rows: int | None = None
 ) -> dict[str, SystemOutput]:
     """Each system's output by its name, for the split or a fixed sample. A run is evaluated, unless it has been."""
-    places = [Location.of(getattr(system, "location", system)) for system in systems]
+    places = [Location.of(system if isinstance(system, str | os.PathLike) else system.location) for system in systems]
     _require_distinct(places)
     examples = list(dataset.examples(scorable_split(dataset, split)))
     sample = RowFilter(max_rows={split: max_rows} if max_rows else {}).apply(dataset)

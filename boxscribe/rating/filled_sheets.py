@@ -81,7 +81,8 @@ def _records(file: Location, encoding: str | None) -> Iterator[Record]:
 def _of_ods_or_xls(file: Location) -> Iterator[Record]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.read_bytes()))
-        grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        grids = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
     except CalamineError as error:
         raise InputError(f"{file} can't be read ({error}). Save it as .xlsx, without a password.") from None
     for name, grid in grids.items():

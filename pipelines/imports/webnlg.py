@@ -37,7 +37,7 @@ class WebNLG(Importer):
         files = files_in(self.source)
         self._lang = self.pack.lang.partition("-")[0]
         self._parts = [
-            (file, split_named(path))
+            (file, split_named(path.replace("testdata", "test")))
             for path, file in sorted(files.items())
             if _XML.search(path) and _OTHER_TASK not in file.name and self._is_in_our_language(file)
         ]

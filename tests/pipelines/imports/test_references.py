@@ -14,7 +14,9 @@ NAMES = [f"Lamp{number}" for number in range(40)]
 
 
 def texts(name):
-    return [f"The {name} is made by Brandt in Visby.", f"The {name} is made by Brandt in Visby today."]
+    """Two that are nearly alike, and unlike any other table's."""
+    text = f"The {name} has a {name}-foot, a {name}-arm, a {name}-shade and a {name}-cord"
+    return [f"{text}.", f"{text} too."]
 
 
 def long_form(*columns):
@@ -58,7 +60,7 @@ def test_a_repeated_id_must_be_another_text_for_the_same_table(tmp_path, second,
 
 def test_references_survive_an_export_and_an_import(tmp_path):
     dataset = import_e2e(tmp_path)
-    boxscribe.export(dataset, tmp_path / "export", format="jsonl")
+    boxscribe.export("jsonl", dataset, tmp_path / "export")
     again = boxscribe.import_dataset(
         "table", tmp_path / "export", tmp_path / "again", lang="en", text_column="sentence"
     )

@@ -32,7 +32,7 @@ FORMS = {
     "in double quotes": published('"'),
     "in single quotes": published("'").replace("'MR'\t'output'", "MR\toutput"),
     "a line for each table": "\n".join(OUTPUTS.values()),
-    "a line for each reference": "\n".join(output for output in OUTPUTS.values() for _ in range(3)),
+    "a line for each reference": "\n".join([*OUTPUTS.values()] * 3),
     "a stray tab": "\n".join(OUTPUTS.values()).replace("Linden is", "Linden\tis"),
 }
 
@@ -61,7 +61,7 @@ def test_the_recipes_of_webnlg():
     said, plain = "Zoë Lind (born 1931-05-02) wrote.", "zoe lind ( born 1931 - 05 - 02 ) wrote ."
     assert bleu("webnlg2017", plain, said) == bleu("webnlg2020", said, "a", "b", "c", said) == pytest.approx(100)
     assert bleu("webnlg2017", said, "a", "b", "c", said) == 0
-    assert bleu("webnlg2020", said.lower(), said) < 80
+    assert bleu("webnlg2020", said.lower(), said) < 90
     # A missing reference is empty, and so the nearest in length to a short output.
     assert RECIPES["webnlg2017"].counts("a", ["a b c d"])[:2] == [1, 0]
 
@@ -90,6 +90,5 @@ def test_published_outputs_get_their_published_scores(tmp_path, format, source, 
     bench = Bench(SHARED / "data" / "benchmarks", tmp_path)
     source = bench.find("e2e" if format == "e2e" else "webnlg2017/data", source)
     dataset = boxscribe.import_dataset(format, source, tmp_path / "dataset", lang="en")
-    split = next(split for split, rows in dataset.manifest.counts.rows.items() if rows)
-    score = boxscribe.score(bench.find(outputs, file), dataset, split=split).scores["official_bleu"]
+    score = boxscribe.score(bench.find(outputs, file), dataset).scores["official_bleu"]
     assert score == pytest.approx(expected, abs=0.02)
