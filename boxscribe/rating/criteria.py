@@ -1,6 +1,5 @@
 """What raters are asked, and which answers count."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -10,8 +9,7 @@ from boxscribe.messages import suggest
 
 Scale = Literal["grade", "rank", "yes_no", "slider"]
 
-_WHOLE_NUMBER = re.compile(r"(\d{1,3})(?:[.,]0*)?")
-_YES_NO = dict.fromkeys(["yes", "y", "true", "1"], 1) | dict.fromkeys(["no", "n", "false", "0"], 0)
+_YES_NO = dict.fromkeys(["yes", "y", "true"], 1) | dict.fromkeys(["no", "n", "false"], 0)
 _ERRORS = "3: no error. 2: one error. 1: more than one."
 
 
@@ -33,10 +31,11 @@ class Criterion:
 
     def parse(self, cell: str) -> int | None:
         """The answer in a cell, where yes is 1 and no is 0. None if it is no valid answer."""
-        text = number[1] if (number := _WHOLE_NUMBER.fullmatch(cell)) else cell.lower()
-        if self.scale == "yes_no":
-            return _YES_NO.get(text)
-        return int(text) if number and self.lowest <= int(text) <= self.highest else None
+        try:
+            number = float(cell.replace(",", "."))
+        except ValueError:
+            return _YES_NO.get(cell.lower()) if self.scale == "yes_no" else None
+        return int(number) if number.is_integer() and self.lowest <= number <= self.highest else None
 
 
 _CRITERIA = (

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from openpyxl import Workbook
-from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.styles import DEFAULT_FONT, Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
@@ -19,7 +19,7 @@ ITEM = "item"
 
 _WIDTHS = {ITEM: 13, "table": 52, "sentence": 52}
 """In characters."""
-_ANSWER_WIDTH, _COMMENT_WIDTH, _INSTRUCTIONS_WIDTH = 14, 30, 130
+_ANSWER_WIDTH, _COMMENT_WIDTH, _INSTRUCTIONS_WIDTH = 15, 30, 130
 _LINE_POINTS = 15
 _MOST_LINES, _MOST_CHARACTERS = 27, 32_767
 """What Excel shows in one row, and holds in one cell."""
@@ -49,8 +49,10 @@ def workbook_bytes(tables: Sequence[RatedTable], criteria: Sequence[Criterion]) 
     widths = _WIDTHS | dict.fromkeys((one.heading for one in criteria), _ANSWER_WIDTH) | {"comment": _COMMENT_WIDTH}
     for column, (heading, width) in enumerate(widths.items(), start=1):
         _write(sheet, 1, column, heading)
-        sheet.cell(1, column).font = Font(bold=True)
+        sheet.cell(1, column).font = Font(DEFAULT_FONT.name, DEFAULT_FONT.size, bold=True)
+        sheet.cell(1, column).alignment = _alignment(column, len(widths))
         sheet.column_dimensions[get_column_letter(column)].width = width
+    sheet.row_dimensions[1].height = 2 * _LINE_POINTS
     row = 2
     for number, table in enumerate(tables):
         _write_table(sheet, row, table, len(widths), is_shaded=number % 2 == 1)
@@ -78,7 +80,7 @@ def _write_table(sheet: Worksheet, first: int, table: RatedTable, columns: int, 
         lines = max(_lines(sentence, "sentence"), _lines(text, "table") / len(rows))
         sheet.row_dimensions[row].height = _LINE_POINTS * min(lines + 0.5, _MOST_LINES)
         for column in range(1, columns + 1):
-            sheet.cell(row, column).alignment = Alignment(vertical="top", wrap_text=True)
+            sheet.cell(row, column).alignment = _alignment(column, columns)
             if is_shaded:
                 sheet.cell(row, column).fill = _SHADE
             if row == first:
@@ -92,6 +94,11 @@ def _write(sheet: Worksheet, row: int, column: int, text: str) -> None:
     cell = sheet.cell(row, column, text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…")
     # The prefix keeps it text even if the rater enters the cell and leaves it again.
     cell.data_type, cell.quotePrefix, cell.alignment = "s", True, Alignment(vertical="top", wrap_text=True)
+
+
+def _alignment(column: int, columns: int) -> Alignment:
+    is_answer = len(_WIDTHS) < column < columns
+    return Alignment("center" if is_answer else "left", "top", wrap_text=True)
 
 
 def _lines(text: str, column: str) -> int:

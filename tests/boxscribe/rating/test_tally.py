@@ -144,7 +144,7 @@ def test_a_cell_is_an_answer_on_its_scale_or_none():
         cell = "".join(rng.choices("00123569.,-/e²", k=rng.randint(1, 4)))
         value = adequacy.parse(cell)
         assert value is None or (value in range(1, 6) and value == float(cell.replace(",", ".")))
-    assert [adequacy.parse(cell) for cell in ("4", "4.0", "4,00", "４", "4.5", "0", "4/5")] == [4] * 4 + [None] * 3
+    assert [adequacy.parse(cell) for cell in ("4", "4E+00", "4,00", "４", "4.5", "0", "4/5")] == [4] * 4 + [None] * 3
 
 
 @pytest.mark.parametrize(
