@@ -17,7 +17,7 @@ _WHOLE_TEXTS = {
 MODELS = {
     "t5-small": (
         "hf:google-t5/t5-small",
-        _WHOLE_TEXTS | {"epochs": 2, "batch_size": 16, "learning_rate": 1e-3, "precision": "bfloat16"},
+        _WHOLE_TEXTS | {"epochs": 1, "batch_size": 16, "learning_rate": 1e-3, "precision": "bfloat16"},
     ),
     "bifocal": ("bifocal", _WHOLE_TEXTS | {"epochs": 8, "batch_size": 64, "length_penalty": 1.0, "length_reward": 0.0}),
 }
