@@ -28,9 +28,13 @@ def table(bench: Bench) -> str:
 
 
 def _read(folder: Path) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"system": file.parent.name, "id": output, "worker": worker, **values}
-        for file in folder.glob("*/primary.json")
-        for output, workers in json.loads(file.read_bytes()).items()
-        for worker, values in workers.items()
-    ).set_index(["system", "id", "worker"])
+    return (
+        pd.DataFrame(
+            {"system": file.parent.name, "id": output, "worker": worker, **values}
+            for file in folder.glob("*/primary.json")
+            for output, workers in json.loads(file.read_bytes()).items()
+            for worker, values in workers.items()
+        )
+        .set_index(["system", "id", "worker"])
+        .select_dtypes("number")
+    )

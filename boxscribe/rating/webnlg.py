@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.tabular.text import TextFile
@@ -15,7 +15,16 @@ from boxscribe.storage.location import Location
 RATINGS_FILE = "primary.json"
 
 _LOWEST, _HIGHEST = 0, 100
-_BY_TABLE_AND_RATER = TypeAdapter(dict[str, dict[str, dict[str, Annotated[float, Field(ge=_LOWEST, le=_HIGHEST)]]]])
+
+
+class _Answers(BaseModel, extra="allow"):
+    """One rater's on one sentence. Every key but the rater's own comment is a criterion."""
+
+    feedback: str = ""
+    __pydantic_extra__: dict[str, Annotated[float, Field(ge=_LOWEST, le=_HIGHEST)]]
+
+
+_BY_TABLE_AND_RATER = TypeAdapter(dict[str, dict[str, _Answers]])
 
 
 def read_webnlg_ratings(folder: Location) -> Study | None:
@@ -40,5 +49,6 @@ def _ratings_of(system: str, file: Location) -> Iterator[Rating]:
             f"{place}: {problem['msg']}. Write it as {{id: {{rater: {{criterion: 0 to 100}}}}}}."
         ) from None
     for table, raters in tables.items():
-        for rater, values in raters.items():
-            yield from (Rating(rater, table, system, name, value) for name, value in values.items())
+        for rater, answers in raters.items():
+            for name, value in (answers.model_extra or {}).items():
+                yield Rating(rater, table, system, name, value)

@@ -162,7 +162,7 @@ def test_webnlgs_ratings_are_averaged_by_table_and_then_by_system(tmp_path):
     ours = {
         "1": {"w1": {"Fluency": 40}, "w2": {"Fluency": 60}},
         "2": {"w1": {"Fluency": 56}},
-        "3": {"w3": {"Fluency": 59}},
+        "3": {"w3": {"Fluency": 59, "feedback": "Reads well."}},
     }
     saved(tmp_path, {"a/primary.json": json.dumps(ours), "b/primary.json": json.dumps({"2": {"w2": {"Fluency": 50}}})})
     tally = boxscribe.tally_ratings(tmp_path)
