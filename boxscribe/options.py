@@ -39,7 +39,8 @@ Thresholds = Annotated[
     Mapping[str, float] | None,
     Option("CHECK=SHARE", "The share of rows above which a finding is an error.", flag="--threshold"),
 ]
-ScoredSplit = Annotated[Literal["train", "valid", "test"], Option("", "The rows to score.")]
+ScoredSplit = Annotated[Literal["train", "valid", "test"], Option("", "The split to use.")]
+ScoredRows = Annotated[int | None, Option("N", "Score a fixed sample of the split.", minimum=1)]
 Planner = Annotated[RunLike | None, Option("RUN", "The planner whose plans a realizer is given.")]
 Faithful = Annotated[bool, Option("", "Forbid numbers and names that the table lacks.")]
 Decoding = Annotated[
@@ -246,7 +247,7 @@ class EvaluateOptions(Options):
     planner: Planner = None
     faithful: Faithful = False
     settings: Decoding = None
-    max_rows: Annotated[int | None, Option("N", "Score a fixed sample of the split.", minimum=1)] = None
+    max_rows: ScoredRows = None
     device: WhichDevice = None
 
 
@@ -268,6 +269,7 @@ class CompareOptions(Options):
     systems: Systems
     _: KW_ONLY
     split: ScoredSplit = "test"
+    max_rows: ScoredRows = None
     out: Annotated[PathLike | None, Option("REPORT.html", "Write a page with the outputs side by side.")] = None
     encoding: Encoding = None
     overwrite: Annotated[bool, Option("", "Replace a file that is not a comparison.")] = False

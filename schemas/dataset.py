@@ -88,7 +88,7 @@ class Dataset:
         return ROW_SCHEMAS[self.manifest.format_version]
 
     @property
-    def has_references(self) -> bool:
+    def has_table_ids(self) -> bool:
         """Whether a table may have several references."""
         return "table_id" in self.schema.names
 
@@ -172,17 +172,17 @@ class Dataset:
 
         Where tables have several references, these needn't be adjacent, and so the split is held in memory.
         """
-        if not self.has_references:
+        if not self.has_table_ids:
             return (Example([row]) for row in self.rows(split))
         return map(Example, map_reduce(self.rows(split), lambda row: row.table_id or row.id).values())
 
     def table_ids(self, shard: Shard) -> Iterator[str]:
         """Stream the id of each row's table."""
-        for batch in self.batches(shard, ["table_id" if self.has_references else "id"]):
+        for batch in self.batches(shard, ["table_id" if self.has_table_ids else "id"]):
             yield from (table_id or "" for table_id in batch[0].to_pylist())
 
     def count_tables(self, split: Split) -> int:
-        if not self.has_references:
+        if not self.has_table_ids:
             return sum(shard.rows for shard in self.shards(split))
         return len({table_id for shard in self.shards(split) for table_id in self.table_ids(shard)})
 

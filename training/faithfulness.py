@@ -12,8 +12,8 @@ _NUMBER = re.compile(r"0*(\d+(?:[.,]\d+)*)")
 
 
 def numbers(tokens: Iterable[str]) -> set[str]:
-    """The runs of digits, with their inner separators and without leading zeros: 44th holds 44."""
-    return set(_NUMBER.findall(ascii_digits(" ".join(tokens))))
+    """The runs of digits, with their inner separators and without leading zeros: 44th and 44.0 hold 44."""
+    return {number.removesuffix(".0") for number in _NUMBER.findall(ascii_digits(" ".join(tokens)))}
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def print_dataset(dataset: Dataset) -> None:
     for heading, numbers in (("rows", counts.rows), ("rejected", counts.rejects), ("skipped", counts.skipped)):
         if numbers:
             print(f"  {heading}: " + ", ".join(f"{number:,} {plain(name)}" for name, number in numbers.items()))
-    if dataset.has_references:
+    if dataset.has_table_ids:
         print("  tables: " + ", ".join(f"{dataset.count_tables(split):,} {split}" for split in counts.rows))
     if dataset.manifest.benchmark:
         print(f"  benchmark: {dataset.manifest.benchmark}")

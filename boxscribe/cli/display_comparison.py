@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from boxscribe import ComparisonReport, Tally
     from boxscribe.training.evaluation.significance import PairedDifference
 
-_LEGEND = "* is significant: p is at most 0.05, after Holm's correction for {pairs}."
 _NOTES = {"preference": " (mean rank, so lower is better)", "true": " (share of yes)"}
 
 
@@ -34,10 +33,12 @@ def comparison_text(report: ComparisonReport) -> str:
     lines = [
         *_aligned([["", *metrics], *scores, [], *differences]),
         "",
-        _LEGEND.format(pairs=counted(len(pairs), "pair")),
+        _legend(len(pairs)),
         f"{counted(report.rows, 'table')} of the {report.split} split. {first.signature}",
     ]
-    return "\n".join(lines + [f"official_bleu: {first.official_signature}"] * bool(first.official_signature))
+    if first.official_signature:
+        lines.append(f"official_bleu: {first.official_signature}")
+    return "\n".join(lines)
 
 
 def tally_text(tally: Tally) -> str:
@@ -57,8 +58,15 @@ def tally_text(tally: Tally) -> str:
             ]
         lines += [*(f"  {line}" for line in _aligned(rows)), ""]
     pairs = len(set(map(_pair, tally.differences)))
-    legend = _LEGEND.format(pairs=counted(pairs, "pair")) if pairs else ""
-    return "\n".join([*lines, f"{counted(tally.raters, 'rater')}. {legend}".rstrip()])
+    lines.append(f"{counted(tally.raters, 'rater')}. {_legend(pairs) if pairs else ''}".rstrip())
+    if tally.comments:
+        lines.append(f"--json has their {counted(len(tally.comments), 'comment')}.")
+    return "\n".join(lines)
+
+
+def _legend(pairs: int) -> str:
+    correction = f", after Holm's correction for {pairs:,} pairs" if pairs > 1 else ""
+    return f"* is significant: p is at most 0.05{correction}."
 
 
 def _pair(difference: PairedDifference) -> str:
@@ -66,7 +74,7 @@ def _pair(difference: PairedDifference) -> str:
 
 
 def _starred(difference: PairedDifference) -> str:
-    return f"{'* ' * difference.significant}{difference.difference:+.2f}"
+    return f"{'* ' if difference.significant else ''}{difference.difference:+z.2f}"
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:

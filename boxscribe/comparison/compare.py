@@ -30,7 +30,7 @@ def compare(options: CompareOptions) -> ComparisonReport:
         if options.overwrite:
             require_outside_versions(out, overwrite=True)
         require_replaceable(out, page_signature("compare"), "a comparison", options.overwrite)
-    outputs = read_systems(dataset, options.systems, options.split, options.encoding)
+    outputs = read_systems(dataset, options.systems, options.split, options.encoding, options.max_rows)
     evaluations = {name: output.evaluation() for name, output in outputs.items()}
     differences = compare_all_pairs({name: output.statistics for name, output in outputs.items()})
     report = ComparisonReport(options.split, next(iter(evaluations.values())).rows, evaluations, differences)

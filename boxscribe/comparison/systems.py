@@ -35,7 +35,7 @@ def read_systems(
         if place.is_folder():
             outputs[place] = read_output(_predictions_of(system, sample, split), sample, split, sampled)
         else:
-            outputs[place] = read_output(place, dataset, split, examples, encoding).only(sampled)
+            outputs[place] = read_output(place, dataset, split, examples, encoding, sample=sampled).only(sampled)
     if odd := next((place for place in places if outputs[place].task != outputs[places[0]].task), None):
         raise InputError(
             f"{places[0]} has {outputs[places[0]].task}s, and {odd} has {outputs[odd].task}s. Give systems of one kind."

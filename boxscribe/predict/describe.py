@@ -12,6 +12,7 @@ from boxscribe.languages.pack import Pack
 from boxscribe.messages import counted
 from boxscribe.option_types import PathLike, takes
 from boxscribe.options import PRETRAINED, DescribeOptions
+from boxscribe.pipelines.imports.e2e import parse_meaning
 from boxscribe.pipelines.imports.user_tables import make_table, read_tables
 from boxscribe.pipelines.tabular.records import abridged
 from boxscribe.pipelines.tabular.text import TextFile, codec_name, given_file
@@ -50,7 +51,7 @@ def describe(options: DescribeOptions) -> list[Prediction]:
     _require_sentences(run, options)
     reader = planner or run
     tables = read_given(reader, options.tables, options.lang or _only_lang(run, reader), codec_name(options.encoding))
-    tables = [_as_learned(table, reader.predictor.codec) for table in tables]
+    tables = [_as_learned(_with_slots(table, reader.predictor.codec), reader.predictor.codec) for table in tables]
     if planner:
         for lang in {table.lang for table in tables}.intersection(run.langs, planner.langs):
             warn_of_chaining(run, planner, lang)
@@ -136,6 +137,14 @@ def _only_lang(run: Run, reader: Run) -> str:
     if len(shared) > 1:
         raise InputError(f"{run.location} was trained on {', '.join(shared)}. Choose one with --lang.")
     return shared[0]
+
+
+def _with_slots(table: Table, codec: Codec[Any, Any]) -> Table:
+    """Read a row of E2E's own files as the slots of its meaning representation, and without its reference."""
+    cells = {field.key: field.value for field in table.fields}
+    if "mr" in cells and cells.keys() <= {"mr", "ref"} and codec.unknown_keys(["mr"]):
+        return replace(table, fields=parse_meaning(cells["mr"], "The column MR"))
+    return table
 
 
 def _as_learned(table: Table, codec: Codec[Any, Any]) -> Table:

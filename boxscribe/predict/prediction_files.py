@@ -53,10 +53,12 @@ def read_output(
     examples: Sequence[Example],
     encoding: str | None = None,
     allow_subset: bool = False,
+    sample: Sequence[Example] = (),
 ) -> SystemOutput:
     """Read a file or a list as one prediction for each of the split's `examples`.
 
     With `allow_subset`, a file that is named for a subset, such as `unseen`, may have only that subset's predictions.
+    One with ids may have only those of the `sample`.
     """
     source: Readable | str = "the list"
     if isinstance(given, str | os.PathLike):
@@ -69,6 +71,8 @@ def read_output(
         entries = [_prediction(item, f"item {number}") for number, item in enumerate(given, start=1)]
     if allow_subset and isinstance(source, Location):
         examples = _named_subset(source, len(entries), examples)
+    if sample and {str(entry.record.get("id")) for entry in entries} == {example.id for example in sample}:
+        examples = sample
     if len(entries) == sum(len(example.rows) for example in examples) > len(examples):
         entries = _of_first_references(entries, dataset, split, source)
     arrange = _by_id if any("id" in entry.record for entry in entries) else _in_order

@@ -18,8 +18,8 @@ from boxscribe.pipelines.tabular.records import Hints, Record
 from boxscribe.pipelines.tabular.text import OLE, TextFile, first_bytes
 from boxscribe.rating.criteria import Criterion, choose_criteria
 from boxscribe.rating.key import KEY_FILE, SHEETS, Item, Key
-from boxscribe.rating.ratings import Rating, Study
-from boxscribe.rating.workbook import ITEM
+from boxscribe.rating.ratings import Comment, Rating, Study
+from boxscribe.rating.workbook import COMMENT, ITEM
 from boxscribe.storage.location import Location
 
 _HINTS = Hints([ITEM], many=True)
@@ -45,19 +45,21 @@ def read_filled_sheets(folder: Location, encoding: str | None) -> Study:
     key = Key.read(folder / KEY_FILE)
     criteria = choose_criteria(key.criteria, len(key.systems))
     answers: Answers = {}
+    comments: dict[Item, str] = {}
     mistakes = [
         mistake
         for file in _sheet_files(folder)
         for record in _records(file, encoding)
-        for mistake in _take_row(record, key, criteria, answers)
+        for mistake in _take_row(record, key, criteria, answers, comments)
     ] or list(_half_ranked(answers, key))
     if mistakes:
-        more = [f"and {len(mistakes) - _SHOWN_MISTAKES:,} more"] * (len(mistakes) > _SHOWN_MISTAKES)
+        more = [f"and {len(mistakes) - _SHOWN_MISTAKES:,} more"] if len(mistakes) > _SHOWN_MISTAKES else []
         raise InputError("\n".join([*mistakes[:_SHOWN_MISTAKES], *more]))
     if not answers:
         raise InputError(f"No sheet in {folder / SHEETS} has a rating yet. Put the filled sheets there.")
     _warn_of_blanks(answers, key)
-    return Study(key.systems, criteria, list(_ratings(answers)))
+    remarks = [Comment(str(item.rater), item.table, item.system, text) for item, text in comments.items()]
+    return Study(key.systems, criteria, list(_ratings(answers)), remarks)
 
 
 def _sheet_files(folder: Location) -> Iterator[Location]:
@@ -71,14 +73,14 @@ def _sheet_files(folder: Location) -> Iterator[Location]:
 def _records(file: Location, encoding: str | None) -> Iterator[Record]:
     start = first_bytes(file, 128)
     if start.startswith(OLE) or _OPEN_DOCUMENT in start:
-        return _of_ods_or_xls(file)
+        return _ods_or_xls_records(file)
     records = open_records(file, _HINTS, encoding)
     if isinstance(records, TextFile):
         raise _no_sheet(file)
     return records()
 
 
-def _of_ods_or_xls(file: Location) -> Iterator[Record]:
+def _ods_or_xls_records(file: Location) -> Iterator[Record]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.read_bytes()))
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
@@ -99,21 +101,27 @@ def _no_sheet(place: object) -> InputError:
     )
 
 
-def _take_row(record: Record, key: Key, criteria: Sequence[Criterion], answers: Answers) -> Iterator[str]:
-    """Add the row's answers, and yield a message for each cell that is wrong."""
-    cells = _cells_by_first_word(record)
+def _take_row(
+    record: Record, key: Key, criteria: Sequence[Criterion], answers: Answers, comments: dict[Item, str]
+) -> Iterator[str]:
+    """Add the row's answers and its comment, and yield a message for each cell that is wrong."""
+    cells = _cells(record, {ITEM: ITEM, COMMENT: COMMENT} | {one.name: one.heading for one in criteria})
     if ITEM not in cells:
         raise _no_sheet(record.place)
     if missing := [one.heading for one in criteria if one.name not in cells]:
         raise InputError(f"{record.place}: the sheet has no column '{missing[0]}'. Restore its heading.")
     code, filled = cells[ITEM].lower(), [one for one in criteria if cells[one.name]]
     if code not in key.items:
-        if code or filled:
+        if filled and not code:
+            yield f"{record.place} has answers, but no item. Restore its code, or remove a row that you added."
+        elif code:
             yield (
                 f"{record.place}: {KEY_FILE} has no item '{code[:40]}'. Restore the code, or if the sheet is of "
                 "another study, move it there."
             )
         return
+    if cells.get(COMMENT):
+        comments[key.items[code]] = cells[COMMENT]
     for criterion in filled:
         place, cell = f"{record.place}, column '{criterion.name}' of item {code}", cells[criterion.name]
         if (value := criterion.parse(cell)) is None:
@@ -122,10 +130,18 @@ def _take_row(record: Record, key: Key, criteria: Sequence[Criterion], answers: 
             yield f"{place} differs from {earlier.place}. Keep one copy of a sheet, and give each rater their own."
 
 
-def _cells_by_first_word(record: Record) -> Mapping[str, str]:
-    """The cell of the first column whose heading starts with each word."""
-    pairs = record.value if record.is_from_cells else ()
-    return {re.split(r"\W", heading.lower())[0]: cell for heading, cell in reversed(pairs)}
+def _cells(record: Record, headings: Mapping[str, str]) -> dict[str, str]:
+    """For each name, the cell below its heading, or if a rater has changed that, below one that starts with it."""
+    given = [(heading.lower(), cell) for heading, cell in record.value] if record.is_from_cells else []
+    cells = {}
+    for name, ours in headings.items():
+        similar = [(heading, cell) for heading, cell in given if re.match(rf"{name}\b", heading)]
+        found = [(heading, cell) for heading, cell in similar if heading == ours] or similar
+        if len(found) > 1:
+            raise InputError(f"{record.place}: several columns could be '{ours}'. Give one that heading, and no other.")
+        if found:
+            cells[name] = found[0][1]
+    return cells
 
 
 def _rankings(answers: Answers) -> Mapping[tuple[int, str], list[tuple[Item, Criterion]]]:

@@ -16,7 +16,18 @@ class Rating:
 
 
 @dataclass(frozen=True)
+class Comment:
+    """What a rater wrote beside a system's sentence."""
+
+    rater: str
+    table: str
+    system: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Study:
     systems: Sequence[str]
     criteria: Sequence[Criterion]
     ratings: Sequence[Rating]
+    comments: Sequence[Comment]

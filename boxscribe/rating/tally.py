@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from more_itertools import map_reduce
+from numpy.typing import NDArray
 from scipy.stats import t as student
 
 from boxscribe.errors import InputError
@@ -18,8 +19,8 @@ from boxscribe.progress import Progress
 from boxscribe.rating.agreement import krippendorff_alpha
 from boxscribe.rating.criteria import Criterion
 from boxscribe.rating.filled_sheets import read_filled_sheets
-from boxscribe.rating.key import KEY_FILE
-from boxscribe.rating.ratings import Rating, Study
+from boxscribe.rating.key import KEY_FILE, SHEETS
+from boxscribe.rating.ratings import Comment, Rating, Study
 from boxscribe.rating.webnlg import RATINGS_FILE, read_webnlg_ratings
 from boxscribe.storage.location import Location
 from boxscribe.training.evaluation.significance import ALPHA, Difference, PairedDifference, corrected, paired_mean_test
@@ -55,12 +56,14 @@ class Tally:
         means: For each criterion, each system's mean, interval and number of tables.
         differences: For each pair of systems and each criterion, the difference on the tables rated for both.
         agreement: For each criterion, Krippendorff's alpha, or None where it is undefined.
+        comments: What raters wrote beside a sentence, with its `rater`, `table` and `system`, as `text`.
     """
 
     raters: int
     means: Mapping[str, Mapping[str, MeanRating]]
     differences: Sequence[RatedDifference]
     agreement: Mapping[str, float | None]
+    comments: Sequence[Comment]
 
     def summary(self) -> dict[str, Any]:
         """Return what `rating tally --json` prints."""
@@ -83,8 +86,8 @@ def tally_ratings(options: TallyOptions) -> Tally:
     if folder.is_folder() and (study := read_webnlg_ratings(folder)):
         return tally(study)
     raise InputError(
-        f"{folder} has no {KEY_FILE}. Give the --out folder of `rating sheets`, or one language's folder of "
-        f"WebNLG's ratings, which has SYSTEM/{RATINGS_FILE}."
+        f"{folder} has no {KEY_FILE}. Give the --out folder of `rating sheets`, which has that and {SHEETS}/, or one "
+        f"language's folder of WebNLG's ratings, which has SYSTEM/{RATINGS_FILE}."
     )
 
 
@@ -100,6 +103,7 @@ def tally(study: Study) -> Tally:
         },
         differences=_differences(study.systems, rated),
         agreement={criterion.name: krippendorff_alpha(own, criterion.scale) for criterion, own in ratings.items()},
+        comments=study.comments,
     )
 
 
@@ -121,7 +125,7 @@ def _mean(tables: ByTable, criterion: Criterion) -> MeanRating:
 
 
 def _differences(systems: Sequence[str], rated: Mapping[Criterion, Mapping[str, ByTable]]) -> list[RatedDifference]:
-    pairs, tests, outcomes = list(combinations(systems, 2)), dict[tuple[str, str], dict[str, Difference]](), {}
+    pairs, tests, leads = list(combinations(systems, 2)), dict[tuple[str, str], dict[str, Difference]](), {}
     with Progress("testing the differences", len(pairs), "pairs") as progress:
         for pair in pairs:
             for criterion, by_system in rated.items():
@@ -130,8 +134,11 @@ def _differences(systems: Sequence[str], rated: Mapping[Criterion, Mapping[str, 
                     first_N, second_N = (np.array([own[table] for table in tables]) for own in (first, second))
                     tests.setdefault(pair, {})[criterion.name] = paired_mean_test(first_N, second_N)
                     lead_N = (first_N - second_N).round(9) * (-1 if criterion.scale == "rank" else 1)
-                    outcomes[pair, criterion.name] = [int(one.sum()) for one in (lead_N > 0, lead_N == 0, lead_N < 0)]
+                    leads[pair, criterion.name] = lead_N
             progress.advance()
-    return [
-        RatedDifference(*vars(one).values(), *outcomes[(one.first, one.second), one.metric]) for one in corrected(tests)
-    ]
+    return [_with_outcomes(one, leads[(one.first, one.second), one.metric]) for one in corrected(tests)]
+
+
+def _with_outcomes(difference: PairedDifference, lead_N: NDArray[np.float64]) -> RatedDifference:
+    wins, ties, losses = (int(tables.sum()) for tables in (lead_N > 0, lead_N == 0, lead_N < 0))
+    return RatedDifference(**asdict(difference), wins=wins, ties=ties, losses=losses)

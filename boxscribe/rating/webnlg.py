@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from boxscribe.errors import InputError
 from boxscribe.pipelines.tabular.text import TextFile
 from boxscribe.rating.criteria import Criterion
-from boxscribe.rating.ratings import Rating, Study
+from boxscribe.rating.ratings import Comment, Rating, Study
 from boxscribe.storage.location import Location
 
 RATINGS_FILE = "primary.json"
@@ -32,14 +32,19 @@ def read_webnlg_ratings(folder: Location) -> Study | None:
     systems = sorted(
         system for system, _, name in (one.partition("/") for one in folder.files()) if name == RATINGS_FILE
     )
-    ratings = [rating for system in systems for rating in _ratings_of(system, folder / system / RATINGS_FILE)]
+    ratings, comments = list[Rating](), list[Comment]()
+    for system in systems:
+        for table, rater, answers in _answers_in(folder / system / RATINGS_FILE):
+            ratings += [Rating(rater, table, system, *answer) for answer in (answers.model_extra or {}).items()]
+            if answers.feedback.strip():
+                comments.append(Comment(rater, table, system, answers.feedback))
     names = dict.fromkeys(rating.criterion for rating in ratings)
-    return (
-        Study(systems, [Criterion(name, "slider", _LOWEST, _HIGHEST) for name in names], ratings) if ratings else None
-    )
+    criteria = [Criterion(name, "slider", _LOWEST, _HIGHEST) for name in names]
+    return Study(systems, criteria, ratings, comments) if ratings else None
 
 
-def _ratings_of(system: str, file: Location) -> Iterator[Rating]:
+def _answers_in(file: Location) -> Iterator[tuple[str, str, _Answers]]:
+    """Yield each table's id, with each of its raters and their answers."""
     try:
         tables = _BY_TABLE_AND_RATER.validate_json(TextFile.of(file).read())
     except ValidationError as error:
@@ -50,5 +55,4 @@ def _ratings_of(system: str, file: Location) -> Iterator[Rating]:
         ) from None
     for table, raters in tables.items():
         for rater, answers in raters.items():
-            for name, value in (answers.model_extra or {}).items():
-                yield Rating(rater, table, system, name, value)
+            yield table, rater, answers

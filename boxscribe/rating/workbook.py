@@ -15,7 +15,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from boxscribe.rating.criteria import Criterion
 from boxscribe.schemas.rows import Field
 
-ITEM = "item"
+ITEM, COMMENT = "item", "comment"
 
 _WIDTHS = {ITEM: 13, "table": 52, "sentence": 52}
 """In characters."""
@@ -46,7 +46,7 @@ def workbook_bytes(tables: Sequence[RatedTable], criteria: Sequence[Criterion]) 
     # A spreadsheet saves only the open worksheet as CSV, so the ratings come first.
     sheet, instructions = book.worksheets[0], book.create_sheet("Instructions")
     sheet.title, sheet.freeze_panes = "Ratings", "A2"
-    widths = _WIDTHS | dict.fromkeys((one.heading for one in criteria), _ANSWER_WIDTH) | {"comment": _COMMENT_WIDTH}
+    widths = _WIDTHS | dict.fromkeys((one.heading for one in criteria), _ANSWER_WIDTH) | {COMMENT: _COMMENT_WIDTH}
     for column, (heading, width) in enumerate(widths.items(), start=1):
         _write(sheet, 1, column, heading)
         sheet.cell(1, column).font = Font(DEFAULT_FONT.name, DEFAULT_FONT.size, bold=True)

@@ -9,7 +9,8 @@ import numpy as np
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.imports.base import Importer, SourceRow, reference_id
-from boxscribe.schemas.rows import Split, split_of
+from boxscribe.pipelines.tabular.records import abridged
+from boxscribe.schemas.rows import TITLE_KEY, Split, split_of
 
 _HASH_DIGITS = 16
 
@@ -24,7 +25,7 @@ class Assigned:
 
 
 @dataclass(frozen=True, slots=True)
-class _Seen:
+class _Digest:
     """What the first pass keeps of a row. `key` is the source's id, or else a hash of the row."""
 
     key: str
@@ -48,16 +49,17 @@ def assign_ids_and_splits(importer: Importer, resplit: bool) -> list[Assigned]:
     ids = list(_distinct_ids(rows))
     table_ids = list(_table_ids(rows, ids, importer.finds_references))
     twins = [[row.table for row in rows], [row.text for row in rows]] if resplit else []
-    keys = _smallest_keys([row.key for row in rows], [table_ids, *twins])
+    own_keys = [row.key for row in rows]
+    keys = _smallest_keys(own_keys, [own_keys, table_ids, *twins])
     return [
         Assigned(row_id, table_id, row.split or split_of(key))
         for row, row_id, table_id, key in zip(rows, ids, table_ids, keys, strict=True)
     ]
 
 
-def _validated(importer: Importer, resplit: bool) -> Iterator[_Seen]:
+def _validated(importer: Importer, resplit: bool) -> Iterator[_Digest]:
     first_place: dict[bool, str] = {}
-    first_with_id: dict[str, _Seen] = {}
+    first_with_id: dict[str, _Digest] = {}
     texts_with_id: set[tuple[str, bytes]] = set()
     for row in importer:
         if row.reject_reason:
@@ -66,37 +68,46 @@ def _validated(importer: Importer, resplit: bool) -> Iterator[_Seen]:
             raise InputError(f"{row.place} has no id. Give every row one, or import without ids.")
         table = "\n".join(f"{field.entity or ''}\t{field.key}\t{field.value}" for field in row.fields)
         key = row.id or _hash(f"{table}\n{row.text}").hex()[:_HASH_DIGITS]
-        seen = _Seen(key, bool(row.id), row.table_id, row.split, _hash(table.lower()), _hash(row.text.lower()))
-        seen = replace(seen, split=None) if resplit else seen
+        digest = _Digest(key, bool(row.id), row.table_id, row.split, _hash(table.lower()), _hash(row.text.lower()))
+        digest = replace(digest, split=None) if resplit else digest
         if row.id:
-            if (first := first_with_id.setdefault(row.id, seen)) is not seen:
-                _require_reference(importer, row, seen, first, is_new_text=(row.id, seen.text) not in texts_with_id)
-            texts_with_id.add((row.id, seen.text))
-        first_place.setdefault(seen.split is not None, row.place)
+            if (first := first_with_id.setdefault(row.id, digest)) is not digest:
+                _require_reference(importer, row, digest, first, is_new_text=(row.id, digest.text) not in texts_with_id)
+            texts_with_id.add((row.id, digest.text))
+        first_place.setdefault(digest.split is not None, row.place)
         if len(first_place) > 1:
             raise InputError(
                 f"{first_place[True]} is in a split, but {first_place[False]} is in none. Give every row one, by "
                 "its file's name or a column 'split', or pass --resplit."
             )
-        yield seen
+        yield digest
 
 
-def _require_reference(importer: Importer, row: SourceRow, seen: _Seen, first: _Seen, is_new_text: bool) -> None:
+def _require_reference(importer: Importer, row: SourceRow, digest: _Digest, first: _Digest, is_new_text: bool) -> None:
     """Refuse a repeated id, unless its row is another text for the same table in the same split."""
-    remedy = "Make ids distinct, or import without them."
+    if row.table_id is None and is_new_text and (digest.table, digest.split) == (first.table, first.split):
+        return
+    earlier = next(other for other in importer if other.id == row.id and not other.reject_reason)
     if row.table_id is not None:
         remedy = "Give each entry once."
-    elif seen.table != first.table:
-        remedy = f"Rows with one id are references of one table, but their other values differ. {remedy}"
-    elif seen.split != first.split:
+    elif digest.table != first.table:
+        remedy = (
+            f"Rows with one id are references of one table, but these differ in {_differing_keys(earlier, row)}. "
+            "If they are one table, make that equal or remove it. If not, make their ids distinct."
+        )
+    elif digest.split != first.split:
         remedy = "Rows with one id are references of one table. Put them in one split, or pass --resplit."
-    elif is_new_text:
-        return
-    earlier = next(other.place for other in importer if other.id == row.id)
-    raise InputError(f"{row.place} repeats the id '{row.id}' of {earlier}. {remedy}")
+    else:
+        remedy = "It also repeats a text of that id. Remove the copy, or make the ids distinct."
+    raise InputError(f"{row.place} repeats the id '{row.id}' of {earlier.place}. {remedy}")
 
 
-def _distinct_ids(rows: Sequence[_Seen]) -> Iterator[str]:
+def _differing_keys(first: SourceRow, second: SourceRow) -> str:
+    ours, theirs = ({(field.key, field.value.lower()) for field in row.fields} for row in (first, second))
+    return abridged(sorted({f"'{key}'" for key, _ in ours ^ theirs if key != TITLE_KEY})) or "the order of their fields"
+
+
+def _distinct_ids(rows: Sequence[_Digest]) -> Iterator[str]:
     taken, copies = {row.key for row in rows}, Counter[str]()
     for row in rows:
         copies[row.key] += 1
@@ -108,7 +119,7 @@ def _distinct_ids(rows: Sequence[_Seen]) -> Iterator[str]:
         yield reference_id(row.key, copies[row.key])
 
 
-def _table_ids(rows: Sequence[_Seen], ids: Sequence[str], by_content: bool) -> Iterator[str]:
+def _table_ids(rows: Sequence[_Digest], ids: Sequence[str], by_content: bool) -> Iterator[str]:
     """The id of each row's table. Without ids, rows with equal values in one split share one, but for plain copies."""
     first_with: dict[tuple[bytes, Split | None], str] = {}
     for row, row_id in zip(rows, ids, strict=True):

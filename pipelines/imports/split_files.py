@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
 from boxscribe.errors import InputError
 from boxscribe.pipelines.export import MARKER
@@ -60,8 +61,14 @@ def report_files(source: Location, read: Sequence[Location], resplit: bool) -> N
     if unread:
         _log.warning("%s: these files aren't read: %s", source, abridged(unread))
     for split in () if resplit else SPLITS:
-        if paths := [path for path, named in splits.items() if named == split]:
-            _log.warning("Taken as the %s split, by name: %s", split, abridged(paths))
+        if names := dict.fromkeys(_outermost(path, split) for path, named in splits.items() if named == split):
+            _log.warning("Taken as the %s split, by name: %s", split, abridged(list(names)))
+
+
+def _outermost(path: str, split: Split) -> str:
+    """The path's first folder that is named for the split, or else the path."""
+    folders = accumulate(f"{name}/" for name in path.split("/")[:-1])
+    return next((folder for folder in folders if split_named(folder) == split), path)
 
 
 def _is_export_marker(file: Location) -> bool:

@@ -1,5 +1,6 @@
 """A user's own table: one column is the text, and the others are its fields."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,7 @@ from boxscribe.pipelines.imports.boxscribe_jsonl import exported_row, is_exporte
 from boxscribe.pipelines.imports.split_files import SPLIT_NAMES, files_in, split_named
 from boxscribe.pipelines.imports.user_tables import hints_for, record_fields, record_items, table_of
 from boxscribe.pipelines.tabular.reader import open_records
-from boxscribe.pipelines.tabular.records import Record, Records
+from boxscribe.pipelines.tabular.records import Record, Records, abridged
 from boxscribe.pipelines.tabular.text import TextFile
 from boxscribe.schemas.fields import field_key
 from boxscribe.schemas.rows import TITLE_KEY, Field, Split
@@ -27,6 +28,7 @@ from boxscribe.storage.location import Location
 _TABLE_FILE = re.compile(r"\.(?:csv|tsv|tab|json|jsonl|ndjson|parquet)(?:\.gz)?$", re.IGNORECASE)
 _WORKBOOK = re.compile(r"\.xlsx(?:\.gz)?$", re.IGNORECASE)
 _ROWS_TO_GUESS_FROM = 200
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +73,12 @@ class UserTable(Importer):
                 raise InputError(
                     f"{file} has no column '{key}' for {option}. {suggest(key, _words_by_column(records))}"
                 )
+        numbered = re.compile(rf"{re.escape(self._columns.text)}_?\d+")
+        if texts := sorted(filter(numbered.fullmatch, _words_by_column(records))):
+            _log.warning(
+                f"{file}: these columns become fields, which a model sees: {abridged(texts)}. If they are further "
+                f"references, give each the heading '{self._columns.text}'."
+            )
         return records
 
     def _source_rows(self, row: Record, split: Split | None) -> Iterator[SourceRow]:

@@ -1,6 +1,7 @@
 """WebNLG, in the XML of the challenges of 2017 (Gardent et al.) and 2020 (Castro Ferreira et al.)."""
 
 import json
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -29,6 +30,7 @@ _OTHER_TASK = "semantic-parsing"
 _TYPES_FILE = "rdf-to-text-generation-test-instance-types.json"
 _SUBSET_OF_TYPE = {"type1": SEEN, "type2": "unseen entities", "type3": UNSEEN}
 _QUOTES = re.compile(r"""^["<]|[">](?:@\w+)?$|''""")
+_log = logging.getLogger(__name__)
 
 
 class WebNLG(Importer):
@@ -49,6 +51,9 @@ class WebNLG(Importer):
         # Only the entries of 2020 say what shape their graph has.
         self.benchmark = "webnlg2020" if "shape" in next(_entries(self._parts[0][0])).attrib else "webnlg2017"
         self._types = next((file for file in files.values() if file.name == _TYPES_FILE and self._lang == "en"), None)
+        has_test = any(split == "test" for _, split in self._parts)
+        if has_test and not self._types and (self.benchmark, self._lang) == ("webnlg2020", "en"):
+            _log.warning(f"{self.source} lacks {_TYPES_FILE}, so the subset `{SEEN}` also has the unseen entities.")
         self.files = [*(file for file, _ in self._parts), *filter(None, [self._types])]
 
     def __iter__(self) -> Iterator[SourceRow]:

@@ -75,7 +75,7 @@ class TrainSpec:
 
     def validation_examples(self, batch_size: int, worker: Worker) -> Iterator[list[Example]]:
         """The worker's batches of validation tables, with their training targets as the references."""
-        if any(dataset.has_references for dataset in self.datasets):
+        if any(dataset.has_table_ids for dataset in self.datasets):
             examples = [example for dataset in self.datasets for example in dataset.examples("valid")]
             examples.sort(key=lambda example: sum(len(field.tokens) for field in example.row.fields))
             batches, rewrite = list(chunked(examples, batch_size))[worker.rank :: worker.world_size], self._trimmer

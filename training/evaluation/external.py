@@ -26,6 +26,7 @@ FORM = 'Write each line as {"id": "…", "prediction": "…"}, or for a plan, as
 
 _DIRECTION = re.compile(f"[{DIRECTION_MARKS}]")
 _MARKER = re.compile(r"</?s>|<(?:pad|[bes]os|end|\|endoftext\|)>|\[(?:PAD|CLS|SEP)]", re.IGNORECASE)
+"""The start, end and padding tokens that a decoder leaves."""
 _UNKNOWN = re.compile(r"(<unk>|\[UNK])", re.IGNORECASE)
 _TREEBANK = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"}
 
@@ -56,8 +57,7 @@ class Retokenizer:
         return cls(tokens, {token.lower() for token in tokens})
 
     def __call__(self, text: str) -> list[str]:
-        """Tokenize the text, less the start, end and padding tokens that a decoder leaves."""
-        text = _UNKNOWN.sub(r" \1 ", _MARKER.sub(" ", _DIRECTION.sub("", text)))
+        text = _UNKNOWN.sub(r" \1 ", _DIRECTION.sub("", text))
         whole = self.lowered if text == text.lower() else self.tokens
         return [self._bracket(token) for chunk in text.split() for token in self._split(chunk, whole)]
 
@@ -148,6 +148,7 @@ def _sentence(entry: ExternalPrediction, retokenize: Retokenizer) -> Prediction:
     # The tokens are the model's own, unless someone has edited the sentence since.
     if _is_strings(tokens) and "".join(entry.record["tokens"]) == "".join(sentence.split()):
         return Prediction(entry.record["tokens"], sentence)
+    sentence = " ".join(_MARKER.sub(" ", sentence).split())
     return Prediction(retokenize(sentence), sentence)
 
 

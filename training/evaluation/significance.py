@@ -184,7 +184,7 @@ def paired_test(first: RowStatistics, second: RowStatistics, trials: int = TRIAL
 def paired_mean_test(first_N: NDArray[np.float64], second_N: NDArray[np.float64]) -> Difference:
     """The same test, where a score is the mean of one value for each row."""
     change_N1 = (second_N - first_N)[:, None] / len(first_N)
-    observed = -change_N1.sum()
+    observed = (first_N - second_N).mean()
     return Difference.of(observed, observed + 2 * _swaps(change_N1, TRIALS)[:, 0])
 
 

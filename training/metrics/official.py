@@ -16,13 +16,15 @@ class Recipe:
     """How a benchmark prepares texts for sacreBLEU.
 
     Attributes:
-        tokenizer: sacreBLEU's name for it. With "none", texts are transliterated to ASCII, and split at non-letters.
+        tokenizer: sacreBLEU's name for it.
+        transliterate: Whether texts are first made ASCII, and split at every character that is no part of a word.
         references: How many of a table's references count, of which a missing one is empty. None takes all.
     """
 
     benchmark: Benchmark
     lowercase: bool
     tokenizer: str
+    transliterate: bool = False
     references: int | None = None
 
     @cached_property
@@ -31,7 +33,7 @@ class Recipe:
 
     @property
     def signature(self) -> str:
-        preparation = "pre:unidecode,split-nonword|" if self.tokenizer == "none" else ""
+        preparation = "pre:unidecode,split-nonword|" if self.transliterate else ""
         settings = str(self._bleu.get_signature()).partition("|")[2]
         return f"{self.benchmark}|{preparation}nrefs:{self.references or 'var'}|{settings}"
 
@@ -43,14 +45,14 @@ class Recipe:
         return [score.sys_len, score.ref_len, *score.counts, *score.totals]
 
     def _prepare(self, text: str) -> str:
-        return " ".join(re.split(r"(\W)", unidecode(text))) if self.tokenizer == "none" else text
+        return " ".join(re.split(r"(\W)", unidecode(text))) if self.transliterate else text
 
 
 RECIPES: Mapping[Benchmark, Recipe] = {
     recipe.benchmark: recipe
     for recipe in (
         Recipe("e2e", lowercase=True, tokenizer="13a"),
-        Recipe("webnlg2017", lowercase=True, tokenizer="none", references=3),
+        Recipe("webnlg2017", lowercase=True, tokenizer="none", transliterate=True, references=3),
         Recipe("webnlg2020", lowercase=False, tokenizer="13a"),
     )
 }

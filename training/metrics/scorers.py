@@ -81,8 +81,8 @@ class SentenceScorer(Scorer):
 
     headline = "bleu"
 
-    def __init__(self, has_references: bool = False, recipe: Recipe | None = None) -> None:
-        self.signature = text.BLEU_SIGNATURE.replace("nrefs:1", "nrefs:var" if has_references else "nrefs:1")
+    def __init__(self, has_table_ids: bool = False, recipe: Recipe | None = None) -> None:
+        self.signature = text.BLEU_SIGNATURE.replace("nrefs:1", "nrefs:var" if has_table_ids else "nrefs:1")
         self._recipe, self.official_signature = recipe, recipe.signature if recipe else None
 
     def compare(self, example: Example, prediction: Prediction) -> Comparison:
@@ -177,7 +177,7 @@ def scorer_for(task: str, dataset: Dataset) -> Scorer:
     """The task's scorer. That of sentences also gives `official_bleu` if the dataset is a public benchmark."""
     benchmark = dataset.manifest.benchmark
     recipe = RECIPES[benchmark] if benchmark else None
-    return SentenceScorer(dataset.has_references, recipe) if task == "sentence" else SCORERS[task]
+    return SentenceScorer(dataset.has_table_ids, recipe) if task == "sentence" else SCORERS[task]
 
 
 def _readable_references(example: Example, references: Sequence[object]) -> dict[str, object]:

@@ -51,6 +51,16 @@ def test_a_run_is_evaluated_and_must_be_of_the_others_kind(systems, tmp_path):
     assert [one.metric for one in plans.differences] == ["precision", "recall", "dld"]
 
 
+def test_a_sample_is_taken_from_whole_files_runs_and_sampled_evaluations(systems, tmp_path):
+    dataset, files = systems
+    run = boxscribe.train(dataset, tmp_path / "run", model="bifocal", preset="tiny", settings={"epochs": 1})
+    sampled = boxscribe.evaluate(run, dataset, max_rows=7)
+    report = boxscribe.compare(dataset, [files[0], run, sampled.predictions], max_rows=7)
+    exact, *ours = report.systems.values()
+    assert (report.rows, exact.scores["bleu"]) == (7, pytest.approx(100))
+    assert [one.scores for one in ours] == [sampled.scores] * 2
+
+
 def test_files_alone_need_no_torch(systems):
     code = "import sys, boxscribe; boxscribe.compare(sys.argv[1], sys.argv[2:]); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code, systems[0].location, *systems[1][:2]]).returncode == 0

@@ -12,7 +12,7 @@ import boxscribe
 from boxscribe.rating.agreement import krippendorff_alpha
 from boxscribe.rating.criteria import choose_criteria
 from boxscribe.rating.ratings import Rating
-from tests.boxscribe.rating.study import FORMULA, fill, rows_of, write_study
+from tests.boxscribe.rating.study import FORMULA, fill, items, rows_of, write_study
 from tests.pipelines.imports.catalogue import delimited, saved, workbook
 
 
@@ -64,6 +64,27 @@ def with_answers(rows, spell):
         rows[0],
         *([*row[:3], *(spell(cell) if isinstance(cell, int) else cell for cell in row[3:])] for row in rows[1:]),
     ]
+
+
+def test_a_column_that_a_rater_adds_takes_no_criterions_place(study, rows, expected):
+    def save(added, own):
+        header = [rows[0][0], added, *(own if cell == "fluency (1-5)" else cell for cell in rows[0][1:])]
+        saved(study, {"sheets/1.csv": delimited([header, *([row[0], 1, *row[1:]] for row in rows[1:])])})
+
+    for added, own in (("fluency (first pass)", "fluency (1-5)"), ("notes", "Fluency")):
+        save(added, own)
+        assert boxscribe.tally_ratings(study) == expected
+    save("fluency (first pass)", "Fluency")
+    with pytest.raises(boxscribe.InputError, match="several columns could be 'fluency"):
+        boxscribe.tally_ratings(study)
+
+
+def test_a_comment_is_given_with_its_system(cli, study, rows):
+    rows[1][-1], item = "Odd, but true.", items(study)[rows[1][0]]
+    saved(study, {"sheets/1.csv": delimited(rows)})
+    comments = json.loads(cli("rating", "tally", study, "--json").out)["comments"]
+    assert comments == [item | {"rater": "1", "text": "Odd, but true."}]
+    assert "their 1 comment." in cli("rating", "tally", study).out
 
 
 FORMS = {
@@ -168,6 +189,7 @@ def test_webnlgs_ratings_are_averaged_by_table_and_then_by_system(tmp_path):
     tally = boxscribe.tally_ratings(tmp_path)
     a, b = tally.means["Fluency"].values()
     assert (a.mean, b.interval, tally.differences[0].difference) == (55, None, 6)
+    assert [one.text for one in tally.comments] == ["Reads well."]
     assert a.interval == pytest.approx(tuple(stats.ttest_1samp([50, 56, 59], 0).confidence_interval()))
     saved(tmp_path, {"b/primary.json": json.dumps({"2": {"w2": {"Fluency": 101}}})})
     with pytest.raises(boxscribe.InputError, match='"2", "w2", "Fluency": Input should be less'):

@@ -40,6 +40,20 @@ def test_references_stay_in_one_split_and_are_no_duplicates(tmp_path, content, o
     assert not {name for name in found if "duplicate" in name or "leakage" in name}
 
 
+def test_a_copy_of_a_reference_stays_in_its_tables_split(tmp_path):
+    rows = ([name, "Brandt", text] for name in NAMES for text in texts(name) * 2)
+    dataset = import_table(tmp_path, delimited([["name", "maker", "description"], *rows]))
+    assert len({(row.title, row.split) for row in dataset.rows()}) == len(NAMES)
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_field"), [("Description 2", True), ("description.1", True), ("description", False)]
+)
+def test_a_numbered_text_column_gets_a_warning(tmp_path, caplog, heading, is_field):
+    dataset = import_table(tmp_path, delimited([["name", "description", heading], *([n, *texts(n)] for n in NAMES)]))
+    assert ("further references" in caplog.text, dataset.has_table_ids) == (is_field, not is_field)
+
+
 def test_a_table_without_references_stays_of_format_1(tmp_path):
     dataset = import_table(tmp_path, delimited())
     assert (dataset.manifest.format_version, "table_id" in dataset.schema.names) == (1, False)
@@ -48,9 +62,9 @@ def test_a_table_without_references_stays_of_format_1(tmp_path):
 @pytest.mark.parametrize(
     ("second", "message"),
     [
-        ("1,Stool,train,Two.", "other values differ"),
+        ("1,Stool,train,Two.", "differ in 'name'"),
         ("1,Lamp,test,Two.", "one split"),
-        ("1,Lamp,train,One.", "distinct"),
+        ("1,Lamp,train,One.", "Remove the copy"),
     ],
 )
 def test_a_repeated_id_must_be_another_text_for_the_same_table(tmp_path, second, message):
@@ -85,3 +99,5 @@ def test_training_uses_each_reference_and_decodes_each_table_once(tmp_path, capl
     given = {"name": row.title, "eatType": "pub", "food": "Cuban", "customer rating": "5 out of 5"}
     typed, stored = boxscribe.describe(run, [given, row])
     assert typed.attention.fields == stored.attention.fields
+    for name in ("testset.csv", "testset_w_refs.csv"):
+        assert boxscribe.describe(run, next(tmp_path.rglob(name)))[0].attention.fields == stored.attention.fields

@@ -43,5 +43,5 @@ def test_intervals_agree_with_scipy():
 
 def test_the_share_of_sentences_with_a_number_that_the_table_lacks():
     sentences = [["44th", "5"], ["1,000"], ["four"], ["4", "45"]]
-    compared = [Comparison(tokens, [["x"]], [["44", "05"], ["1,000"]]) for tokens in sentences]
+    compared = [Comparison(tokens, [["x"]], [["44.0", "05"], ["1,000"]]) for tokens in sentences]
     assert SCORERS["sentence"].unsupported_numbers(compared) == 25

@@ -30,6 +30,8 @@ FORMS = {
     "as published": published(),
     "in another order": published(places=PLACES[::-1]),
     "in double quotes": published('"'),
+    "under the heading prediction": published(places=PLACES[::-1]).replace("output", "prediction"),
+    "with a decoder's marks": "".join(f"<pad> {output}</s>\n" for output in OUTPUTS.values()),
     "in single quotes": published("'").replace("'MR'\t'output'", "MR\toutput"),
     "a line for each table": "\n".join(OUTPUTS.values()),
     "a line for each reference": "\n".join([*OUTPUTS.values()] * 3),
@@ -51,6 +53,12 @@ def test_outputs_for_another_split_are_refused(e2e, tmp_path):
     (tmp_path / "outputs").write_text(published())
     with pytest.raises(InputError, match="line 2: no table of this split has the MR"):
         boxscribe.score(tmp_path / "outputs", e2e, split="valid")
+
+
+def test_a_missing_output_is_named_by_its_meaning(e2e, tmp_path):
+    (tmp_path / "outputs").write_text(published(places=PLACES[1:]))
+    with pytest.raises(InputError, match=r"lacks 1 of the 8 MRs of this split, such as name\[The Quill]"):
+        boxscribe.score(tmp_path / "outputs", e2e)
 
 
 def bleu(benchmark, prediction, *texts):
