@@ -61,8 +61,9 @@ def read_output(
     One with ids may have only those of the `sample`.
     """
     source: Readable | str = "the list"
+    encoding = codec_name(encoding)
     if isinstance(given, str | os.PathLike):
-        source, encoding = given_file(given), codec_name(encoding)
+        source = given_file(given)
         entries: Predictions = []
         if dataset.manifest.settings.get("format") == "e2e":
             entries = read_e2e_outputs(source, encoding, examples)

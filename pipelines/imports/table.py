@@ -73,7 +73,7 @@ class UserTable(Importer):
                 raise InputError(
                     f"{file} has no column '{key}' for {option}. {suggest(key, _words_by_column(records))}"
                 )
-        numbered = re.compile(rf"{re.escape(self._columns.text)}_?\d+")
+        numbered = re.compile(rf"{re.escape(self._columns.text)}[_.-]?\d+")
         if texts := sorted(filter(numbered.fullmatch, _words_by_column(records))):
             _log.warning(
                 f"{file}: these columns become fields, which a model sees: {abridged(texts)}. If they are further "

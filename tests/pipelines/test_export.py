@@ -10,7 +10,7 @@ import pytest
 
 import boxscribe
 from boxscribe.errors import InputError, OutputConflictError
-from boxscribe.schemas.rows import SPLITS
+from boxscribe.schemas.rows import SPLITS, rows_to_arrow
 from tests.pipelines.imports.catalogue import import_folder, import_table
 
 _LOAD = """
@@ -60,7 +60,7 @@ def test_entities_go_into_wikibios_keys(tmp_path):
 def test_jsonl_holds_whole_rows(dataset, tmp_path):
     assert boxscribe.export("jsonl", dataset, tmp_path) == [f"{tmp_path}/{split}.jsonl" for split in SPLITS]
     lines = (tmp_path / "test.jsonl").read_text(encoding="utf-8").splitlines()
-    assert list(map(json.loads, lines)) == list(map(asdict, dataset.rows("test")))
+    assert list(map(json.loads, lines)) == rows_to_arrow(dataset.rows("test")).to_pylist()
 
 
 def test_jsonl_comes_back_as_the_same_rows(dataset, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 from boxscribe.schemas.rows import (
     REJECT_SCHEMA,
-    ROW_SCHEMA,
+    ROW_SCHEMAS,
     Field,
     Mention,
     Reject,
@@ -20,7 +20,7 @@ from boxscribe.schemas.rows import (
 from tests.schemas.datasets import invented_row
 
 
-@pytest.mark.parametrize(("record", "schema"), [(Row, ROW_SCHEMA), (Reject, REJECT_SCHEMA)])
+@pytest.mark.parametrize(("record", "schema"), [(Row, ROW_SCHEMAS[2]), (Reject, REJECT_SCHEMA)])
 def test_the_dataclass_and_the_arrow_schema_name_the_same_columns(record, schema):
     assert [field.name for field in fields(record)] == schema.names
 

@@ -134,7 +134,7 @@ def test_each_bad_cell_is_named(cli, study, rows):
     ("row", "column", "cell", "message"),
     [
         (1, 0, "zzzz-1-1a", "key.json has no item 'zzzz-1-1a'"),
-        (1, 0, "", "key.json has no item ''"),
+        (1, 0, "", "has answers, but no item"),
         (1, 5, "", "another sentence of its table has none"),
         (0, 4, "Sprache", "no column 'fluency"),
         (0, 0, "code", "no column 'item'"),

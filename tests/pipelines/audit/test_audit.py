@@ -24,7 +24,7 @@ MARKED_UP = person(1, spouse="[[Noor]]")
 
 
 def browsed(report):
-    return json.loads(lxml.html.parse(report).getroot().get_element_by_id("sample").text)
+    return json.loads(lxml.html.parse(report).getroot().get_element_by_id("data").text)
 
 
 def test_the_command_prints_the_stored_findings_and_exits_by_them(tmp_path):

@@ -43,7 +43,7 @@ def test_references_stay_in_one_split_and_are_no_duplicates(tmp_path, content, o
 def test_a_copy_of_a_reference_stays_in_its_tables_split(tmp_path):
     rows = ([name, "Brandt", text] for name in NAMES for text in texts(name) * 2)
     dataset = import_table(tmp_path, delimited([["name", "maker", "description"], *rows]))
-    assert len({(row.title, row.split) for row in dataset.rows()}) == len(NAMES)
+    assert len({(row.title, split) for split in SPLITS for row in dataset.rows(split)}) == len(NAMES)
 
 
 @pytest.mark.parametrize(
@@ -99,5 +99,5 @@ def test_training_uses_each_reference_and_decodes_each_table_once(tmp_path, capl
     given = {"name": row.title, "eatType": "pub", "food": "Cuban", "customer rating": "5 out of 5"}
     typed, stored = boxscribe.describe(run, [given, row])
     assert typed.attention.fields == stored.attention.fields
-    for name in ("testset.csv", "testset_w_refs.csv"):
-        assert boxscribe.describe(run, next(tmp_path.rglob(name)))[0].attention.fields == stored.attention.fields
+    published = boxscribe.describe(run, tmp_path / "source" / "testset_w_refs.csv")
+    assert published[0].attention.fields == stored.attention.fields

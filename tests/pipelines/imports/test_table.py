@@ -212,7 +212,7 @@ def test_splits_come_from_a_column_or_from_names(tmp_path):
         (b"PK\x03\x04workbook", {}, "an Excel workbook"),
         ("```json\n" + JSON_LINES, {}, "line 1, column 1: this isn't valid JSON (Expecting value: '```json')"),
         (json.dumps(RECORDS)[:-1], {}, "Expecting ',' delimiter"),
-        ('{"name": "Una", "description": ["One.", "Two."]}', {}, "several values for 'description'"),
+        ('{"name": "Una", "description": "One.", "split": ["train", "test"]}', {}, "several values for 'split'"),
         ("name,description,split\nUna,Una is.,yes\n", {}, "line 2: the column 'split' says 'yes'"),
         ("name,description,split\nUna,Una is.,test\nOtt,Ott is.,\n", {}, "line 3 is in none"),
         ("name,description\nUna,\n", {}, "no row with both a text and a table"),
