@@ -18,12 +18,11 @@ _OF_RAY = re.compile(rf"step-(\d+)/{re.escape(CHECKPOINT)}")
 
 def last_checkpoint(out: Location) -> Checkpoint | None:
     """The newest checkpoint that is whole, or None if the run has none."""
-    steps = sorted((int(found[1]), name) for name in (out / CHECKPOINTS).files() if (found := _OF_RAY.fullmatch(name)))
-    for _, name in reversed(steps):
+    for _, file in reversed(_of_ray(out)):
         try:
-            return Checkpoint.from_bytes((out / CHECKPOINTS / name).read_bytes())
+            return Checkpoint.from_bytes(file.read_bytes())
         except InputError:  # Ray doesn't write atomically.
-            _log.warning(f"  {out / CHECKPOINTS / name} is damaged, so training goes further back")
+            _log.warning(f"  {file} is damaged, so training goes further back")
     return Checkpoint.from_bytes((out / STARTING_POINT).read_bytes()) if (out / STARTING_POINT).is_file() else None
 
 
@@ -32,3 +31,15 @@ def save_checkpoint(checkpoint: Checkpoint, out: Location) -> None:
     (out / STARTING_POINT).write_bytes(checkpoint.to_bytes())
     for name in {name.partition("/")[0] for name in (out / CHECKPOINTS).files()} - {CHECKPOINT}:
         (out / CHECKPOINTS / name).remove()
+
+
+def prune_checkpoints(out: Location, newest: int) -> None:
+    """Of Ray's checkpoints from before the step `newest`, keep only the last."""
+    for file in [file for step, file in _of_ray(out) if step < newest][:-1]:
+        file.parent.remove()
+
+
+def _of_ray(out: Location) -> list[tuple[int, Location]]:
+    """The steps and files of Ray's checkpoints, the oldest first."""
+    steps = sorted((int(found[1]), name) for name in (out / CHECKPOINTS).files() if (found := _OF_RAY.fullmatch(name)))
+    return [(step, out / CHECKPOINTS / name) for step, name in steps]

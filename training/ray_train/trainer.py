@@ -19,7 +19,7 @@ from pathlib import Path
 import ray
 import ray.train
 from pyarrow.fs import FSSpecHandler, PyFileSystem
-from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
+from ray.train import FailureConfig, RunConfig, ScalingConfig
 from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import TorchTrainer, get_device
 
@@ -30,7 +30,7 @@ from boxscribe.schemas.run_files import CHECKPOINTS, VOCABULARY
 from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.checkpoint import CHECKPOINT, Checkpoint
-from boxscribe.training.engine.checkpoint_files import last_checkpoint
+from boxscribe.training.engine.checkpoint_files import last_checkpoint, prune_checkpoints
 from boxscribe.training.engine.loop import Loop
 from boxscribe.training.engine.metrics_log import record
 from boxscribe.training.engine.single_process import open_loop
@@ -46,6 +46,12 @@ _log = logging.getLogger(__name__)
 
 _MAX_RESTARTS = 2
 """The most restarts in a row without a new checkpoint."""
+
+_RAYS_LIST = f"{CHECKPOINTS}/checkpoint_manager_snapshot.json"
+"""Ray's list of a run's checkpoints. No attempt inherits it, as we find and prune them ourselves.
+
+Ray refuses to start if a kill has cut the list short, or if the list names a checkpoint that is gone.
+"""
 
 
 def fit(spec: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
@@ -80,6 +86,7 @@ def run_workers(
 ) -> "ray.train.Result":
     # NCCL refuses two workers on one GPU.
     backend = backend or ("nccl" if bundle.get("GPU") == 1 else "gloo")
+    (out / _RAYS_LIST).remove()
     trainer = TorchTrainer(
         lambda: recording_errors(work),
         torch_config=torch_config(backend),
@@ -88,7 +95,6 @@ def run_workers(
             name=CHECKPOINTS,
             storage_path=out.path,
             storage_filesystem=None if out.is_local else PyFileSystem(FSSpecHandler(out.filesystem)),
-            checkpoint_config=CheckpointConfig(num_to_keep=2),
             failure_config=FailureConfig(max_failures=0, controller_failure_limit=0, max_preemption_failures=0),
         ),
     )
@@ -145,6 +151,7 @@ def _report(loop: Loop, out: Location) -> None:
         # A checkpoint is named by its step, so that one which is lost and written again doesn't count as progress.
         step = loop.state.step
         ray.train.report({"step": step}, ray.train.Checkpoint.from_directory(folder), f"step-{step}")
+    prune_checkpoints(out, step)
 
 
 def _checkpoints(out: Location) -> set[str]:

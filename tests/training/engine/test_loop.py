@@ -7,7 +7,7 @@ from boxscribe.errors import InputError
 from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.checkpoint import Checkpoint
-from boxscribe.training.engine.checkpoint_files import last_checkpoint
+from boxscribe.training.engine.checkpoint_files import last_checkpoint, prune_checkpoints
 from boxscribe.training.engine.loop import Loop
 from boxscribe.training.history import Epoch, History, Validation
 from boxscribe.training.optim.step import Optimization, learning_rate
@@ -88,3 +88,12 @@ def test_a_damaged_checkpoint_is_passed_over_or_refused(tmp_path):
         flip_bit(out / f"checkpoints/{name}checkpoint.safetensors")
     with pytest.raises(InputError, match="checkpoint is damaged"):
         last_checkpoint(out)
+
+
+def test_pruning_keeps_the_checkpoint_before_the_one_just_written(tmp_path):
+    out = Location.of(tmp_path)
+    for name in ["", "step-4/", "step-8/", "step-12/", "step-16/", "step-20/"]:
+        (out / f"checkpoints/{name}checkpoint.safetensors").write_bytes(b"")
+    prune_checkpoints(out, 16)  # Training has gone back past a damaged step 20.
+    kept = {path.name for path in (tmp_path / "checkpoints").iterdir()}
+    assert kept == {"checkpoint.safetensors", "step-12", "step-16", "step-20"}

@@ -10,6 +10,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from boxscribe.errors import InfrastructureError, InputError
 from boxscribe.options import Resources
+from boxscribe.schemas.run_files import VOCABULARY
 from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.loop import Loop
@@ -110,6 +111,22 @@ def test_only_failures_in_a_row_without_a_checkpoint_end_a_training_run(
     with pytest.raises(InfrastructureError, match="Training failed: no luck"):
         trainer.fit(recipes[0], Location.of(tmp_path), Resources())
     assert len(made) == attempts
+
+
+def test_a_run_resumes_although_a_kill_emptied_rays_list_of_checkpoints(cluster, tmp_path):
+    from boxscribe.training.ray_train import trainer
+
+    spec, out = recipe(write_dataset(tmp_path / "data"), "gsc", epochs=4), Location.of(tmp_path / "run")
+    (out / VOCABULARY).write_bytes(b"")
+    killed = Loop(spec, Worker(), CPU)
+    next(killed.run())
+    (out / "checkpoints/step-4/checkpoint.safetensors").write_bytes(killed.checkpoint().to_bytes())
+    (out / "checkpoints/checkpoint_manager_snapshot.json").write_bytes(b"")
+
+    last = trainer.fit(spec, out, Resources())
+    assert last.state.step == 16
+    assert last.state.history.epochs[0] == killed.state.history.epochs[0]  # A repeated epoch would differ in its time.
+    assert {path.name for path in (tmp_path / "run/checkpoints").glob("step-*")} == {"step-12", "step-16"}
 
 
 def test_a_folder_that_only_the_driver_has_is_explained(recipes, tmp_path):
