@@ -18,7 +18,7 @@ _OF_RAY = re.compile(rf"step-(\d+)/{re.escape(CHECKPOINT)}")
 
 def last_checkpoint(out: Location) -> Checkpoint | None:
     """The newest checkpoint that is whole, or None if the run has none."""
-    for _, file in reversed(_of_ray(out)):
+    for file in reversed(ray_checkpoints(out).values()):
         try:
             return Checkpoint.from_bytes(file.read_bytes())
         except InputError:  # Ray doesn't write atomically.
@@ -35,11 +35,11 @@ def save_checkpoint(checkpoint: Checkpoint, out: Location) -> None:
 
 def prune_checkpoints(out: Location, newest: int) -> None:
     """Of Ray's checkpoints from before the step `newest`, keep only the last."""
-    for file in [file for step, file in _of_ray(out) if step < newest][:-1]:
+    for file in [file for step, file in ray_checkpoints(out).items() if step < newest][:-1]:
         file.parent.remove()
 
 
-def _of_ray(out: Location) -> list[tuple[int, Location]]:
-    """The steps and files of Ray's checkpoints, the oldest first."""
+def ray_checkpoints(out: Location) -> dict[int, Location]:
+    """The files of Ray's checkpoints by their steps, the oldest first."""
     steps = sorted((int(found[1]), name) for name in (out / CHECKPOINTS).files() if (found := _OF_RAY.fullmatch(name)))
-    return [(step, out / CHECKPOINTS / name) for step, name in steps]
+    return {step: out / CHECKPOINTS / name for step, name in steps}

@@ -30,7 +30,7 @@ from boxscribe.schemas.run_files import CHECKPOINTS, VOCABULARY
 from boxscribe.storage.location import Location
 from boxscribe.training.data.loader import Worker
 from boxscribe.training.engine.checkpoint import CHECKPOINT, Checkpoint
-from boxscribe.training.engine.checkpoint_files import last_checkpoint, prune_checkpoints
+from boxscribe.training.engine.checkpoint_files import last_checkpoint, prune_checkpoints, ray_checkpoints
 from boxscribe.training.engine.loop import Loop
 from boxscribe.training.engine.metrics_log import record
 from boxscribe.training.engine.single_process import open_loop
@@ -62,7 +62,7 @@ def fit(spec: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
         workers = capacity.wait_for_workers(resources, bundle, deadline)
         if not is_private():
             _log.info(f"  starting {capacity.describe_workers(workers, bundle)}")
-        before = _checkpoints(out)
+        before = ray_checkpoints(out).keys()
         try:
             with _pending_workers(bundle, resources.workers - workers) as pending:
                 work = partial(_train_worker, spec, out, resources.accumulate, pending)
@@ -74,7 +74,7 @@ def fit(spec: TrainSpec, out: Location, resources: Resources) -> Checkpoint:
             else:
                 raise InfrastructureError(f"The last checkpoint in {out} is damaged. The same command trains it again.")
         except WorkersFailedError as error:
-            failures = 1 if _checkpoints(out) - before else failures + 1
+            failures = 1 if ray_checkpoints(out).keys() - before else failures + 1
             if failures > _MAX_RESTARTS:
                 raise
             _log.warning(f"  a worker failed, so training goes back to its last checkpoint: {error.cause}")
@@ -152,10 +152,6 @@ def _report(loop: Loop, out: Location) -> None:
         step = loop.state.step
         ray.train.report({"step": step}, ray.train.Checkpoint.from_directory(folder), f"step-{step}")
     prune_checkpoints(out, step)
-
-
-def _checkpoints(out: Location) -> set[str]:
-    return {name for name in (out / CHECKPOINTS).files() if name.endswith(CHECKPOINT)}
 
 
 @contextmanager

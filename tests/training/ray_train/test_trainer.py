@@ -104,7 +104,7 @@ def test_only_failures_in_a_row_without_a_checkpoint_end_a_training_run(
     def fail(work, out, *_):
         made.append(work)
         if len(made) <= checkpoints:
-            (out / f"checkpoints/checkpoint_{len(made)}/checkpoint.safetensors").write_bytes(b"")
+            (out / f"checkpoints/step-{len(made)}/checkpoint.safetensors").write_bytes(b"")
         raise trainer.WorkersFailedError("no luck")
 
     monkeypatch.setattr(trainer, "run_workers", fail)
